@@ -1,0 +1,1 @@
+"""The lab of emulated boards, shared by scripts/lab and the tests."""
