@@ -1,0 +1,51 @@
+# Compiles and links the files that the configuration chose.
+
+sources := $(strip $(chosen))
+libraries := $(addprefix -l,$(sort $(foreach file,$(sources),$(libraries-of-$(file))))) -lelf -lz
+
+warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
+	-Wformat=2 -Wno-format-nonliteral -Wundef -Wvla -Wpointer-arith -Wwrite-strings \
+	-Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
+gcc_warnings := -Wduplicated-cond -Wlogical-op -Wno-format-truncation -Wno-format-zero-length
+clang_warnings := -Wmissing-variable-declarations -Wno-format-zero-length
+
+language := -std=gnu11 -I. -I$(O) -include $(O)/generated/autoconf.h -D_GNU_SOURCE \
+	-D_FILE_OFFSET_BITS=64 -DOPBOX_VERSION='"$(VERSION)"' -funsigned-char
+common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
+
+static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
+	-Os -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
+static_link := -static -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code $(LDFLAGS)
+lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
+
+# $(call object_rules,DIR,COMMAND): compiles any source file into $(O)/DIR, and again when the
+# command changes.
+define object_rules
+$$(call remember,$(O)/generated/$1.command,$2)
+$(O)/$1/%.o: %.c $(O)/generated/$1.command $(toolchain_stamps)
+	$$(call announce,CC,$$@)
+	$(Q)mkdir -p $$(@D) && $2 $$(file_flags) -MMD -MP -MT $$@ -c -o $$@ $$<
+-include $$(shell find $(O)/$1 -name '*.d' 2>/dev/null)
+endef
+objects_in = $(patsubst %.c,$(O)/$1/%.o,$2)
+
+$(eval $(call object_rules,obj,$$(CC) $$(static_flags) $$(lto)))
+link_stamp := $(O)/generated/link.command
+$(call remember,$(link_stamp),$(static_link) $(sources) $(libraries) $(LDLIBS))
+
+.PHONY: all
+all: $(O)/opbox
+
+$(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
+	$(call announce,LINK,$@)
+	$(Q)$(CC) $(static_flags) $(lto) $(static_link) -Wl,-Map,$(O)/opbox.map -o $@ \
+		$(filter %.o,$^) $(libraries) $(LDLIBS)
+
+$(O)/opbox: $(O)/opbox.debug
+	$(call announce,STRIP,$@)
+	$(Q)$(STRIP) -R .comment -o $@.new $< && mv $@.new $@
+
+# For clang-tidy and editors.
+.PHONY: print-flags
+print-flags:
+	@printf '%s\n' $(language)
