@@ -66,12 +66,13 @@ else
 
 $(O)/.config:
 	$(Q)$(configure) defconfig configs/default_defconfig
-$(O)/generated/config.mk: $(O)/.config Kconfig $(O)/generated/Kconfig $(O)/generated/isa
-	$(Q)$(configure) header
+$(O)/generated/config.mk: $(O)/.config Kconfig $(O)/generated/Kconfig $(O)/generated/isa \
+		scripts/lib/configure
+	$(Q)$(configure) flags
 	$(Q)cp $< $@
 
 include $(O)/generated/config.mk $(O)/generated/sources.mk
-include scripts/lib/product.mk scripts/lib/tests.mk
+include scripts/lib/product.mk scripts/lib/install.mk scripts/lib/tests.mk
 
 endif
 endif

@@ -53,3 +53,13 @@ def any_opbox(request, make_opbox):
     if request.param == "root" and os.geteuid() != 0:
         pytest.skip("needs root")
     return make_opbox(user=request.param)
+
+
+def pytest_unconfigure(config):
+    """Ends the output with one plain line of totals."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats and not hasattr(config, "workerinput"):
+        passed, failed, errors = (
+            len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error")
+        )
+        print(f"{passed} passed, {failed + errors} failed")

@@ -1,9 +1,8 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the scripts use the variables
 # Shared by the scripts: paths, messages, Debian packages and the table of ISAs.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${OPBOX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/opbox}
-# shellcheck disable=SC2034
 all_arches=(x86_64 aarch64 armv7 armv5 riscv64 mips mipsel)
 
 say() {
@@ -25,7 +24,6 @@ host_arch() {
 }
 
 # Sets triplet and debian_arch, and isa_flags, which all code for that ISA is compiled with.
-# shellcheck disable=SC2034
 describe_arch() {
 	isa_flags=
 	case $1 in
@@ -34,7 +32,7 @@ describe_arch() {
 	armv7) triplet=arm-linux-gnueabihf debian_arch=armhf ;;
 	armv5) triplet=arm-linux-gnueabi debian_arch=armel ;;
 	riscv64) triplet=riscv64-linux-gnu debian_arch=riscv64 ;;
-	mips | mipsel) triplet=$1-linux-gnu debian_arch=$1 ;;
+	mips | mipsel) triplet=$1-linux-gnu debian_arch=$1 isa_flags=-msoft-float ;;
 	*) die "unknown ARCH '$1'; choose from: ${all_arches[*]}" ;;
 	esac
 }
@@ -63,3 +61,14 @@ install_packages() {
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
 		install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Prints the project's files, also in a tree that came from a tarball.
+source_files() (
+	cd "$root" || exit
+	if [[ -e .git ]]; then
+		git -c safe.directory="$root" ls-files --cached --others --exclude-standard
+	else
+		find . \( -path ./build -o -path ./dist -o -name __pycache__ -o -name '.*_cache' \) \
+			-prune -o ! -type d -printf '%P\n'
+	fi | LC_ALL=C sort
+)

@@ -9,9 +9,13 @@ warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wol
 gcc_warnings := -Wduplicated-cond -Wlogical-op -Wno-format-truncation -Wno-format-zero-length
 clang_warnings := -Wmissing-variable-declarations -Wno-format-zero-length
 
-language := -std=gnu11 -I. -I$(O) -include $(O)/generated/autoconf.h -D_GNU_SOURCE \
+# As flags, not as a header, the configuration leaves no trace in the files that do not test it, so
+# ccache shares their objects between configs.
+config_flags := $(O)/generated/config.flags
+language := -std=gnu11 -I. -I$(O) @$(config_flags) -D_GNU_SOURCE \
 	-D_FILE_OFFSET_BITS=64 -DOPBOX_VERSION='"$(VERSION)"' -funsigned-char
-common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
+common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
+	-ffile-prefix-map=$(CURDIR)=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
 	-Os -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
@@ -22,7 +26,7 @@ lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=
 # command changes.
 define object_rules
 $$(call remember,$(O)/generated/$1.command,$2)
-$(O)/$1/%.o: %.c $(O)/generated/$1.command $(toolchain_stamps)
+$(O)/$1/%.o: %.c $(O)/generated/$1.command $(config_flags) $(toolchain_stamps)
 	$$(call announce,CC,$$@)
 	$(Q)mkdir -p $$(@D) && $2 $$(file_flags) -MMD -MP -MT $$@ -c -o $$@ $$<
 -include $$(shell find $(O)/$1 -name '*.d' 2>/dev/null)
@@ -45,7 +49,9 @@ $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)
 	$(Q)$(STRIP) -R .comment -o $@.new $< && mv $@.new $@
 
-# For clang-tidy and editors.
-.PHONY: print-flags
+# For the linters.
+.PHONY: print-flags print-libc
+print-libc:
+	@$(CC) -print-file-name=libc.a
 print-flags:
-	@printf '%s\n' $(language)
+	@printf '%s\n' $(filter-out @%,$(language)) $(strip $(file <$(config_flags)))

@@ -30,7 +30,7 @@ endef
 
 define link_static
 $(call announce,LINK,$@)
-$(Q)mkdir -p $(@D) && $(CC) $(static_flags) $(static_link) $(wrap_flags) -o $@ $(link_inputs)
+$(Q)mkdir -p $(@D) && $(CC) $(static_flags) $(static_link) $1 $(wrap_flags) -o $@ $(link_inputs)
 endef
 
 $(O)/san/support.a: $(call objects_in,san,$(support))
@@ -49,6 +49,9 @@ $(O)/san/seam/%/opbox: $(call objects_in,san,tests/seam/%.c $(sources)) $(san_re
 	$(call link_san)
 $(O)/san/fuzz/%: $(call objects_in,san,tests/fuzz/%.c $(without_main)) $(san_rest)
 	$(call link_san,-fsanitize=fuzzer)
+# The product without LTO, whose map file tells scripts/size what each source file costs.
+$(O)/static/opbox: $(call objects_in,$(static_objects),$(sources)) $(link_stamp)
+	$(call link_static,-Xlinker -Map=$@.map)
 $(O)/static/unit/%: $(call objects_in,$(static_objects),tests/unit/%.c $(without_main)) $(static_rest)
 	$(call link_static)
 $(O)/static/seam/%/opbox: $(call objects_in,$(static_objects),tests/seam/%.c $(sources)) $(static_rest)
