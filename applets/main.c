@@ -1,0 +1,111 @@
+/* The multicall front: finds the applet by the program's name or by the first argument. */
+
+#include "applets/install.h"
+#include "core/base/feature.h"
+#include "core/base/text.h"
+#include "core/sys/file.h"
+#include "core/sys/signal.h"
+
+/* With `prefixed`, the name may start with what --install --prefix put there. */
+static const struct applet *find_applet(const char *name, bool prefixed)
+{
+	const struct applet *longest = NULL;
+
+	registry_each(applets, each) {
+		const char *own = (*each)->name;
+
+		if (prefixed ? text_ends_with(name, own) : names_equal(name, own))
+			if (!longest || strlen(own) > strlen(longest->name))
+				longest = *each;
+	}
+	return longest;
+}
+
+static void write_overview(struct out *out)
+{
+	out_text(out, "Usage: opbox APPLET [OPTIONS]    (or a symlink named APPLET)\n"
+		      "       opbox --list | --version | --install [--prefix TEXT] DIR\n\n"
+		      "Shows where this device's CPU time goes.\n\n");
+	for (const struct applet *each = NULL; (each = applet_after(each));)
+		out_printf(out, "  %-9s %s\n", each->name, each->summary);
+	out_text(out, "\n'opbox APPLET --help' lists an applet's options. To begin:\n"
+		      "  opbox record -- COMMAND\n  opbox report\n");
+}
+
+static int refuse_applet(const char *name)
+{
+	const char *symbol = feature_symbol("APPLET_", name);
+
+	if (symbol) {
+		applet_say("opbox: this build has no %s; build it with %s=y", name, symbol);
+		return EXIT_FAILED;
+	}
+	registry_each(applets, each)
+		if (names_distance(name, (*each)->name) <= strlen(name) / 3) {
+			applet_say("opbox: unknown applet '%s'; did you mean %s?", name,
+				   (*each)->name);
+			return EXIT_USAGE;
+		}
+	applet_say("opbox: unknown %s '%s'; 'opbox --help' lists them",
+		   *name == '-' ? "option" : "applet", name);
+	return EXIT_USAGE;
+}
+
+static int run_front(const struct applet *self, char **argv)
+{
+	const char *word = argv[1];
+
+	(void)self;
+	if (!word) {
+		write_overview(&standard_error);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+		const struct applet *about = argv[2] ? find_applet(argv[2], false) : NULL;
+
+		if (about)
+			applet_write_help(about, &standard_output);
+		else
+			write_overview(&standard_output);
+	} else if (!strcmp(word, "--version") || !strcmp(word, "-V")) {
+		out_text(&standard_output, "opbox " OPBOX_VERSION "\n");
+	} else if (!strcmp(word, "--list")) {
+		for (const struct applet *each = NULL; (each = applet_after(each));)
+			out_printf(&standard_output, "%s\n", each->name);
+	} else {
+		return refuse_applet(word);
+	}
+	return EXIT_DONE;
+}
+
+/* Init scripts may start us without descriptors 0 to 2; a profile must not become one of them. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (sys_fcntl(fd, F_GETFD, 0) == -EBADF)
+			sys_open(AT_FDCWD, "/", O_RDONLY, 0);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct applet front = { .name = "", .main = run_front };
+	const char *program = argc ? path_base(argv[0]) : "";
+	const struct applet *applet = find_applet(program, true);
+
+	if (!argc)
+		return EXIT_USAGE;
+	fill_standard_descriptors();
+	standard_output.fd = STDOUT_FILENO;
+	standard_error.fd = STDERR_FILENO;
+	sys_signal_ignore(SIGPIPE);
+	sys_signal_ignore(SIGXFSZ);
+	/* "opbox-record" may be a prefixed link, but only a left-out applet's own name is refused. */
+	if (!applet && feature_symbol("APPLET_", program))
+		return refuse_applet(program);
+	if (!applet && argv[1]) {
+		applet = strcmp(argv[1], "--install") ? find_applet(argv[1], false)
+						      : &install_applet;
+		argv += applet != NULL;
+	}
+	return applet_run(applet ? applet : &front, argv);
+}

@@ -1,0 +1,121 @@
+#include "core/base/table.h"
+
+#include "core/sys/memory.h"
+
+/* Every TABLE has this layout. It is open addressing with linear probing. */
+struct __attribute__((may_alias)) any_table {
+	u8 *at;
+	u32 len, cap;
+	struct table_index index;
+};
+
+typedef u32 __attribute__((may_alias)) key_word;
+
+static inline __attribute__((always_inline)) u32 home_slot(const struct any_table *table,
+							   const key_word *key, size_t words)
+{
+	u32 hash = 0;
+
+	for (size_t i = 0; i < words; i++) {
+		hash = (hash ^ key[i]) * 0x9e3779b1U;
+		hash ^= hash >> 15;
+	}
+	return hash & (table->index.size - 1);
+}
+
+static const void *row_of(const struct any_table *table, size_t row_bytes, u32 id)
+{
+	return table->at + id * row_bytes;
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static u32 *probe(const struct any_table *table, size_t row_bytes, size_t key_bytes,
+		  const key_word *key)
+{
+	size_t words = key_bytes / sizeof(u32);
+
+	for (u32 at = home_slot(table, key, words);; at = (at + 1) & (table->index.size - 1)) {
+		u32 *slot = &table->index.slots[at];
+		const key_word *row;
+		size_t same = 0;
+
+		if (!*slot)
+			return slot;
+		row = row_of(table, row_bytes, *slot - 1);
+		while (same < words && row[same] == key[same])
+			same++;
+		if (same == words)
+			return slot;
+	}
+}
+
+static bool grow_index(struct any_table *table, size_t row_bytes, size_t key_bytes)
+{
+	u32 size = table->index.size ? table->index.size * 2 : 16;
+	u32 *slots = size < 1U << 30 ? sys_alloc(size * sizeof(u32)) : NULL;
+
+	if (!slots)
+		return false;
+	sys_free(table->index.slots);
+	table->index = (struct table_index){ slots, size };
+	for (u32 id = 0; id < table->len; id++)
+		*probe(table, row_bytes, key_bytes, row_of(table, row_bytes, id)) = id + 1;
+	return true;
+}
+
+u32 table_find_bytes(const void *table, size_t row_bytes, size_t key_bytes, const void *key)
+{
+	const struct any_table *any = table;
+
+	return any->len ? *probe(any, row_bytes, key_bytes, key) - 1 : NONE;
+}
+
+u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const void *key)
+{
+	struct any_table *any = table;
+	u32 id = table_find_bytes(table, row_bytes, key_bytes, key);
+	u32 *slot;
+	void *row;
+
+	if (id != NONE)
+		return id;
+	if (any->len >= any->index.size / 8 * 5 && !grow_index(any, row_bytes, key_bytes))
+		return NONE;
+	slot = probe(any, row_bytes, key_bytes, key);
+	row = vec_splice_bytes(table, row_bytes, NONE, 0, 1);
+	if (!row)
+		return NONE;
+	memcpy(row, key, key_bytes);
+	*slot = any->len;
+	return any->len - 1;
+}
+
+void table_remove_bytes(void *table, size_t row_bytes, size_t key_bytes, u32 id)
+{
+	struct any_table *any = table;
+	u32 *slots = any->index.slots, mask = any->index.size - 1, last = any->len - 1;
+	u32 at = (u32)(probe(any, row_bytes, key_bytes, row_of(any, row_bytes, id)) - slots);
+
+	/* The rest of the run may have probed past this slot, so it is placed anew. */
+	slots[at] = 0;
+	for (at = (at + 1) & mask; slots[at]; at = (at + 1) & mask) {
+		u32 entry = slots[at];
+
+		slots[at] = 0;
+		*probe(any, row_bytes, key_bytes, row_of(any, row_bytes, entry - 1)) = entry;
+	}
+	if (id != last) {
+		*probe(any, row_bytes, key_bytes, row_of(any, row_bytes, last)) = id + 1;
+		memcpy(any->at + id * row_bytes, row_of(any, row_bytes, last), row_bytes);
+	}
+	any->len = last;
+}
+
+void table_free(void *table)
+{
+	struct any_table *any = table;
+
+	sys_free(any->index.slots);
+	sys_free(any->at);
+	*any = (struct any_table){ 0 };
+}

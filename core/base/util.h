@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string.h>
+
+#include "core/sys/types.h"
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#undef MIN
+#undef MAX
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
+#define PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
+#define NONE UINT32_MAX /* an id that names nothing */
+
+/* ENABLED(FOO) is 1 when CONFIG_FOO is set, else 0: unset, the name stays a longer string. */
+#define ENABLED(symbol) (sizeof(TEXT_OF(CONFIG_##symbol)) == sizeof("1"))
+#define TEXT_OF(macro) TEXT_OF_TOKENS(macro)
+#define TEXT_OF_TOKENS(tokens) #tokens

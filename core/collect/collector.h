@@ -1,0 +1,52 @@
+#pragma once
+
+/* The one collector behind record, start and top: source to sink to profile to store. */
+
+#include "core/health/health.h"
+#include "core/store/store.h"
+
+struct collector {
+	const struct recording *request;
+	struct profile profile;
+	struct target target;
+	struct machine machine;
+	struct plan plan;
+	struct sink sink;
+	struct source source;
+	struct watchdog *watchdog;
+	struct store *store; /* NULL when the profile stays in memory */
+
+	bool sampling;   /* the source is open */
+	bool ended;      /* the target is gone, the time or the file is full, or a signal came */
+	int stop_signal; /* SIGINT, SIGTERM or SIGHUP, if one ended it */
+	int signal_fd;
+	u64 started_ns, accounted_ns, next_check_ns, next_flush_ns;
+	u64 flushed_work; /* the samples and findings that the last write covered */
+	u32 fold_at_threads;
+	u64 max_memory;
+	VEC(struct pollfd) poll_set;
+};
+
+/*
+ * Checks the request on this device, and changes nothing. On failure, as after any call below,
+ * collector_close is still due. The collector must not move, and `request` must outlive it.
+ */
+int collector_open(struct collector *collector, const struct recording *request, struct err *err);
+/* Starts sampling, runs the command, and commits the file. `place` may be NULL. */
+int collector_start(struct collector *collector, const struct store_place *place, struct err *err);
+/*
+ * Collects until the monotonic time `until_ns`, any caught signal, a finding to show, or the end.
+ * It also returns about once a second. Call it again while `ended` is false.
+ */
+int collector_run(struct collector *collector, u64 until_ns, struct err *err);
+/* Returns once all that was sampled so far is in the profile, judged, and in the file, if any. */
+int collector_dump(struct collector *collector, struct err *err);
+/* Stops and starts the source, for a collector that lives on between samplings. */
+void collector_pause(struct collector *collector);
+int collector_resume(struct collector *collector, struct err *err);
+/* Finishes the file (with `finish`; else drops what it has not written) and starts another. */
+int collector_rotate(struct collector *collector, const struct store_place *place, bool finish,
+		     struct err *err);
+/* Stops sampling, finishes the file, and ends a command that still runs. */
+int collector_finish(struct collector *collector, struct err *err);
+void collector_close(struct collector *collector);

@@ -1,0 +1,67 @@
+#pragma once
+
+/* Event names and their encodings on this machine's PMUs. */
+
+#include "core/base/cpuset.h"
+#include "core/base/err.h"
+#include "core/profile/findings.h"
+#include "core/sys/perf.h"
+
+#define MAX_PMUS 4
+
+struct cpu_backend;
+
+/* One kind of core. */
+struct pmu {
+	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
+	u32 type;      /* for perf_event_attr */
+	struct cpuset cpus;
+	const struct cpu_backend *backend; /* NULL for a core that no table knows */
+};
+
+/* What this kernel's perf_event lets this user do, found by trying. */
+struct perf_support {
+	int refusal;       /* 0, or the -errno that even a user-mode cpu-clock event gets */
+	bool kernel_mode;  /* may see the kernel */
+	bool pid_with_cpu; /* Linux 2.6.32 ignores the pid when given a CPU */
+	bool sample_id_all, user_stack, mmap2, comm_exec, build_id, clockid, max_stack, format_lost;
+	bool set_period;       /* PERF_EVENT_IOC_PERIOD works */
+	bool callchain_filter; /* exclude_callchain_kernel and exclude_callchain_user */
+};
+
+struct machine {
+	char cpu[64]; /* "Cortex-A9", "Cortex-A53 + Cortex-A72" */
+	u32 mhz;      /* 0 when unknown */
+	struct pmu pmus[MAX_PMUS];
+	u32 pmu_count;
+	struct perf_support perf;
+};
+
+void machine_detect(struct machine *machine);
+/* Explains a refusal by sys_perf_open(pid): the setting, its value, the command to change it. */
+int machine_explain(const struct machine *machine, int code, int pid, struct err *err);
+
+struct event {
+	char name[64]; /* as it is reported, without period or modes */
+	u32 type;      /* with config: the encoding where a PMU's table has none of its own */
+	u64 config;
+	u64 period; /* 0 when none was given */
+	bool exclude_user, exclude_kernel;
+	bool is_clock;    /* counts nanoseconds */
+	bool is_cycles;   /* so a clock can stand in for it */
+	bool is_hardware; /* needs a PMU */
+};
+
+/* Parses NAME[:PERIOD][:u|:k]. An unknown name is a usage error that suggests near ones. */
+int event_parse(struct event *event, const struct machine *machine, const char *text,
+		struct err *err);
+/*
+ * Holds the event against the CPU tables, with event-approximate and event-unsupported. Where the
+ * core lacks it, changes it to the nearest that answers the same question, or fails if there is
+ * none or `strict` is set.
+ */
+int event_settle(struct event *event, const struct machine *machine, bool strict,
+		 struct findings *findings, struct err *err);
+/* Sets the type and configs for that CPU (NONE: any), or returns -ENOENT. Leaves the rest. */
+int event_encode(const struct event *event, const struct machine *machine, u32 cpu,
+		 struct perf_event_attr *attr);

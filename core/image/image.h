@@ -1,0 +1,46 @@
+#pragma once
+
+/* Code as processes map it while they are recorded: what it is, and how to read it. */
+
+#include "core/profile/profile.h"
+
+struct image;
+struct image_set;
+struct elf_file;
+
+/* One executable mapping, as the kernel reports it. */
+struct mapping_record {
+	i32 pid;
+	u64 start, length, file_offset;
+	const char *path;  /* also //anon, [vdso], "" or a name that ends in " (deleted)" */
+	u64 device, inode; /* 0 when unknown; device is major << 32 | minor */
+	const u8 *build_id;
+	u32 build_id_bytes; /* 0 when unknown */
+};
+
+/* `foreign` images come from another machine's recording, so no file here is asked about them. */
+struct image_set *image_set_new(struct profile *profile, bool foreign);
+void image_set_free(struct image_set *images);
+size_t image_set_bytes(const struct image_set *images);
+
+/*
+ * The image behind a mapping, shared by all who map it, or NULL when memory has run out. Cheap:
+ * most images are never sampled. An address in the mapping has the frame offset address + *bias.
+ */
+struct image *image_get(struct image_set *images, const struct mapping_record *mapping, u64 *bias);
+struct image *image_hold(struct image *image);
+void image_release(struct image *image); /* once for each image_get and image_hold */
+
+/* The profile's id for it, or NONE. The first call identifies the file, as `pid` sees it. */
+u32 image_id(struct image *image, i32 pid);
+u32 image_kernel_id(struct image_set *images);
+const char *image_path(const struct image *image);
+u32 image_serial(const struct image *image); /* never reused, for caches */
+/* Its ELF file, the vdso's included, or NULL. Valid until the next call on any image. */
+struct elf_file *image_elf(struct image *image, i32 pid);
+
+/*
+ * Saves in the profile the names of its frames that cannot be found later. Each frame is looked
+ * at once. The kernel's names cost a pass over kallsyms, so they are saved only `with_kernel`.
+ */
+void image_set_save_names(struct image_set *images, bool with_kernel);

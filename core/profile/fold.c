@@ -1,0 +1,48 @@
+/* Keeps a profile of many short processes small, by folding exited threads together by name. */
+
+#include "core/profile/profile.h"
+
+static u32 fold_context(const struct profile *from, struct profile *to, u32 context,
+			bool (*alive)(void *user, i32 tid), void *user)
+{
+	const struct context_key *where = &from->contexts.at[context].key;
+	struct thread_key thread = from->threads.at[where->thread].key;
+
+	if (thread.pid > 0 && !alive(user, thread.tid)) {
+		thread.tid = FOLDED_ID;
+		if (!alive(user, thread.pid))
+			thread.pid = FOLDED_ID;
+	}
+	return profile_context(to, profile_thread(to, &thread), where->cpu, where->event);
+}
+
+bool profile_fold_threads(struct profile *profile, bool (*alive)(void *user, i32 tid), void *user)
+{
+	struct profile folded = { 0 };
+
+	vec_each(&profile->counts, count) {
+		struct count_key key = count->key;
+		struct profile_count *sum;
+		u32 id;
+
+		key.context = fold_context(profile, &folded, key.context, alive, user);
+		id = key.context == NONE ? NONE : table_intern(&folded.counts, &key);
+		if (id == NONE) {
+			profile_free(&folded);
+			return false;
+		}
+		sum = &folded.counts.at[id];
+		sum->samples += count->samples;
+		sum->weight += count->weight;
+		sum->saved_samples += count->saved_samples;
+		sum->saved_weight += count->saved_weight;
+	}
+	table_free(&profile->threads);
+	table_free(&profile->contexts);
+	table_free(&profile->counts);
+	profile->threads = folded.threads;
+	profile->contexts = folded.contexts;
+	profile->counts = folded.counts;
+	profile->generation++;
+	return true;
+}

@@ -1,0 +1,188 @@
+#pragma once
+
+/*
+ * The model: counts of distinct stacks. A stack is a node in a tree of frames, a frame is an image
+ * and an offset, and a context says on which thread, CPU and event a count was taken. Rows refer
+ * to each other, and to strings, by id, and only to rows that came before them. The numbers of the
+ * enums are stored in profiles.
+ */
+
+#include "core/base/strings.h"
+#include "core/profile/findings.h"
+
+#define MAX_EVENTS 32 /* in one profile */
+#define MAX_STACK_DEPTH 1024
+#define MAX_NAME_BYTES 4096 /* longer names are cut */
+
+/* What a frame's offset means depends on the kind of its image. */
+enum image_kind {
+	IMAGE_UNKNOWN, /* no mapping held the address; offset 0 */
+	IMAGE_FILE,    /* offset in the ELF file */
+	IMAGE_KERNEL,  /* address */
+	IMAGE_SPECIAL, /* offset in a mapping that the kernel gives, such as [vdso] */
+	IMAGE_ANON,    /* address, in the process `owner` */
+	IMAGE_CUT,     /* the outermost frame of an unfinished stack; the offset is a cut_reason */
+};
+
+enum cut_reason {
+	CUT_NO_RULE,    /* nothing tells how to leave this frame */
+	CUT_BAD_CALLER, /* the return address is not one */
+	CUT_STACK_COPY, /* the stack is larger than the part that was copied */
+	CUT_DEPTH,      /* more frames than the limit */
+	CUT_PRESSURE,   /* shortened so that no sample is dropped */
+	CUT_NO_ACCESS,  /* the kernel gave no user registers or stack */
+	CUT_REASONS,
+};
+
+struct profile_image {
+	struct image_key {
+		u32 path;
+		u32 kind;
+		u32 identity; /* the build id in hex, or the kernel's boot id; else "" */
+		u32 owner;    /* a pid, for IMAGE_ANON */
+		u64 size;     /* these two identify a file that has no build id */
+		u64 modified_ns;
+	} key;
+};
+
+/* A caller's offset is its return address minus 1, which lies within the call. */
+struct profile_frame {
+	struct frame_key {
+		u64 offset;
+		u32 image;
+		u32 zero;
+	} key;
+};
+
+struct profile_stack {
+	struct stack_key {
+		u32 caller; /* a stack, or NONE at the outermost frame */
+		u32 frame;
+	} key;
+};
+
+#define FOLDED_ID (-1) /* the pid or tid of exited threads that were folded together by name */
+
+/* Pid 0 is the kernel's idle task. An exec or a rename gives the thread a new row. */
+struct profile_thread {
+	struct thread_key {
+		i32 pid, tid;
+		u32 process, name;
+		u32 program; /* the executable's path, or "" */
+	} key;
+};
+
+struct profile_context {
+	struct context_key {
+		u32 thread;
+		u32 cpu; /* or NONE */
+		u32 event;
+	} key;
+};
+
+struct profile_count {
+	struct count_key {
+		u32 stack; /* NONE when only the thread is known */
+		u32 context;
+	} key;
+	u64 samples;
+	u64 weight;                      /* the samples' periods, summed */
+	u64 saved_samples, saved_weight; /* how much of each the store has written */
+};
+
+/* The name of code that cannot be found again by its image's path. */
+struct profile_name {
+	struct name_key {
+		u64 start; /* as a frame's offset */
+		u32 image;
+		u32 name;
+	} key;
+	u64 size;
+	u32 module; /* the kernel module that holds it, or "" */
+};
+
+enum event_flag {
+	EVENT_IS_CLOCK = 1,  /* weights are nanoseconds */
+	EVENT_IS_TIMING = 2, /* a slow clock beside other events; it tells only who ran */
+	EVENT_NO_USER = 4,
+	EVENT_NO_KERNEL = 8,
+	EVENT_FIXED_PERIOD = 16,
+};
+
+struct profile_event {
+	char name[64];
+	u32 flags;
+	u64 period;     /* the mean that was asked for */
+	u64 covered_ns; /* for how long it was sampled */
+};
+
+struct profile_cpu {
+	u64 covered_ns; /* for how long this CPU was watched */
+	u64 lost;
+};
+
+/* What is known of a recording as a whole. */
+struct profile_run {
+	char isa[16]; /* uname's machine */
+	char cpu[64]; /* Cortex-A9 */
+	char kernel[72];
+	char host[72];
+	char boot_id[40];
+	char source[16];    /* perf, oprofile, poll or import */
+	char settings[512]; /* as a command line, with the target */
+	u64 start_ns;       /* by the wall clock */
+	u64 duration_ns;    /* by the monotonic clock */
+	u64 lost, throttled;
+	u32 cpu_mhz; /* 0 when unknown */
+	i32 collector_pid;
+	bool has_stacks, system_wide;
+};
+
+/* All zeros is an empty profile. */
+struct profile {
+	struct profile_run run;
+	struct findings findings;
+	VEC(struct profile_event) events;
+	VEC(struct profile_cpu) cpus; /* by CPU number */
+	/* These two leave out timing events, and outlast profile_forget. */
+	u64 samples;
+	u64 idle_task_samples;
+
+	u32 generation; /* rises when the ids below change, for those who cache them */
+	struct strings strings;
+	TABLE(struct profile_image) images;
+	TABLE(struct profile_frame) frames;
+	TABLE(struct profile_stack) stacks;
+	TABLE(struct profile_thread) threads;
+	TABLE(struct profile_context) contexts;
+	TABLE(struct profile_count) counts;
+	TABLE(struct profile_name) names;
+};
+
+/* Each returns the row's id, or NONE when memory has run out or an id given to it is NONE. */
+u32 profile_string(struct profile *profile, const char *text);
+u32 profile_image(struct profile *profile, const struct image_key *key);
+u32 profile_plain_image(struct profile *profile, enum image_kind kind, const char *path);
+u32 profile_frame(struct profile *profile, u32 image, u64 offset);
+u32 profile_stack(struct profile *profile, u32 caller, u32 frame); /* the caller may be NONE */
+u32 profile_thread(struct profile *profile, const struct thread_key *key);
+u32 profile_context(struct profile *profile, u32 thread, u32 cpu, u32 event);
+/* Events of one name and mode are one event. NONE also past MAX_EVENTS. */
+u32 profile_event(struct profile *profile, const char *name, u32 flags, u64 period);
+
+bool profile_count(struct profile *profile, u32 stack, u32 context, u64 samples, u64 weight);
+bool profile_name(struct profile *profile, u32 image, u64 start, u64 size, const char *name,
+		  const char *module);
+struct profile_cpu *profile_cpu(struct profile *profile, u32 cpu); /* or NULL */
+
+static inline const char *profile_text(const struct profile *profile, u32 string)
+{
+	return strings_get(&profile->strings, string);
+}
+
+size_t profile_bytes(const struct profile *profile);
+/* Folds together by name the threads that are not `alive`. Thread and context ids change. */
+bool profile_fold_threads(struct profile *profile, bool (*alive)(void *user, i32 tid), void *user);
+/* Drops the rows and their memory, but keeps the run, events and findings. */
+void profile_forget(struct profile *profile);
+void profile_free(struct profile *profile);

@@ -1,0 +1,60 @@
+#include "core/source/source.h"
+
+#include "core/base/feature.h"
+#include "core/base/text.h"
+
+u32 source_event_id(const struct source *source, const struct planned_event *planned)
+{
+	const struct event *event = &planned->event;
+	u32 flags = (event->is_clock ? EVENT_IS_CLOCK : 0) |
+		    (event->exclude_user ? EVENT_NO_USER : 0) |
+		    (event->exclude_kernel ? EVENT_NO_KERNEL : 0) |
+		    (source->plan->fixed_period ? EVENT_FIXED_PERIOD : 0);
+
+	return profile_event(source->sink->profile, event->name, flags, event->period);
+}
+
+static int choose_named(struct source *source, const char *name, struct err *err)
+{
+	const char *symbol = feature_symbol("SOURCE_", name);
+
+	registry_each(sources, each)
+		if (names_equal((*each)->name, name)) {
+			source->kind = *each;
+			return source->kind->usable(source->machine, source->target, err);
+		}
+	if (symbol)
+		return err_set(err, "this build has no %s source; build it with %s=y", name,
+			       symbol);
+	return err_usage(err, "unknown source '%s'; use auto, perf, oprofile or poll", name);
+}
+
+static const struct source_kind *next_kind(const struct source_kind *after)
+{
+	const struct source_kind *next = NULL;
+
+	registry_each(sources, each)
+		if ((!after || (*each)->rank > after->rank) &&
+		    (!next || (*each)->rank < next->rank))
+			next = *each;
+	return next;
+}
+
+int source_choose(struct source *source, const char *name, struct err *err)
+{
+	const struct source_kind *kind = source->kind;
+	struct err later, *reason = err; /* the best source's refusal is the one to mend */
+
+	if (name && !names_equal(name, "auto"))
+		return choose_named(source, name, err);
+	err_set(err, "this build has no source of samples that works here; "
+		     "build it with CONFIG_SOURCE_PERF=y and CONFIG_SOURCE_POLL=y");
+	while ((kind = next_kind(kind))) {
+		if (!kind->usable(source->machine, source->target, reason)) {
+			source->kind = kind;
+			return 0;
+		}
+		reason = &later;
+	}
+	return -1;
+}

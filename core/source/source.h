@@ -1,0 +1,75 @@
+#pragma once
+
+/* Where live samples come from. Each kind is one entry of the `sources` registry. */
+
+#include "core/base/registry.h"
+#include "core/event/event.h"
+#include "core/source/recording.h"
+#include "core/source/sink.h"
+#include "core/sys/file.h"
+
+#define MAX_SAMPLED_EVENTS 24
+
+struct planned_event {
+	struct event event; /* its period is the mean to start with, and is never 0 */
+	u64 rate_hz;        /* if not 0, the period should follow this rate of samples */
+	bool filter_modes;  /* the PMU cannot exclude a mode, so samples are filtered by theirs */
+};
+
+/* What is really sampled, once the request has been held against the device. */
+struct plan {
+	struct planned_event events[MAX_SAMPLED_EVENTS];
+	u32 event_count;
+	bool fixed_period, strict;
+	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
+};
+
+/* Running totals of one planned event on one CPU, since the source was opened or restarted. */
+struct reading {
+	bool has_counter; /* false: the source knows only `samples`, `weight` and `lost` */
+	u64 counter;
+	u64 counter_ns; /* for how long the event held a counter, on the target's time */
+	u64 target_ns;  /* how long the target ran here; for the whole system, the time watched */
+	u64 busy_ns;    /* the time outside the idle task, as clock samples show it */
+	u64 samples, weight; /* also those that a mode filter then dropped */
+	u64 period;          /* the mean now in use */
+	u64 lost, throttled;
+};
+
+struct source;
+
+struct source_kind {
+	const char *name;
+	u8 rank; /* --source auto tries the lowest first */
+	bool uses_perf_event;
+	/* 0 if this kernel and user can use it for that target; else says why not. Changes nothing. */
+	int (*usable)(const struct machine *machine, const struct target *target, struct err *err);
+	/* Starts sampling (a held command: from its exec), and fills `fds`. Undoes all on failure. */
+	int (*open)(struct source *source, struct err *err);
+	/* Takes what has arrived into the sink (with `all`, up to this instant); sets `wake_ns`. */
+	void (*drain)(struct source *source, bool all);
+	/* Opens the events afresh, from a plan that may have changed. NULL: close and open. */
+	int (*restart)(struct source *source, struct err *err);
+	/* False where that CPU is not watched just now. */
+	bool (*read)(struct source *source, u32 event, u32 cpu, struct reading *reading);
+	void (*close)(struct source *source);
+};
+
+REGISTRY(struct source_kind, sources);
+
+struct source {
+	const struct source_kind *kind;
+	const struct machine *machine;
+	struct plan *plan;
+	struct target *target;
+	struct sink *sink;
+	void *state; /* the kind's own */
+	/* The collector calls drain when one of these is ready, and at the latest at wake_ns. */
+	VEC(struct pollfd) fds;
+	u64 wake_ns;
+};
+
+/* The profile's id for a planned event, or NONE. */
+u32 source_event_id(const struct source *source, const struct planned_event *planned);
+/* Sets source->kind to the named one, or for NULL and "auto" to the first usable after it. */
+int source_choose(struct source *source, const char *name, struct err *err);

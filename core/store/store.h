@@ -1,0 +1,40 @@
+#pragma once
+
+/* The profile file. docs/profile-format.md describes its bytes. */
+
+#include "core/base/err.h"
+#include "core/profile/profile.h"
+
+struct store;
+
+struct store_place {
+	int dir;          /* a directory's descriptor or AT_FDCWD; the store does not close it */
+	const char *name; /* or "-" for a stream to `stream_fd` */
+	int stream_fd;
+	const char *keep_as; /* what the file that was there is renamed to, or NULL */
+	bool append;         /* add this run to that file instead */
+	u64 max_bytes;
+};
+
+/* Proves that the place can be written, and changes nothing there until store_commit. */
+struct store *store_create(const struct store_place *place, struct err *err);
+/* The recording has started: writes its first chunks and takes the file's place. */
+int store_commit(struct store *store, struct profile *profile, struct err *err);
+
+enum store_step {
+	STORE_APPEND, /* writes what is new; compacts if the file has grown loose */
+	STORE_SYNC,   /* the same, and waits for the disk */
+	STORE_FINISH, /* compacts, marks the run as cleanly ended, and waits for the disk */
+};
+
+/*
+ * Notices by profile->generation that ids have changed since the last call: after profile_forget
+ * or profile_fold_threads, which the collector calls only when all before was written. On failure
+ * the file stays whole and the next call writes what is owed. err->code is -EFBIG at max_bytes.
+ */
+int store_write(struct store *store, struct profile *profile, enum store_step step,
+		struct err *err);
+void store_close(struct store *store); /* takes NULL */
+
+/* Reads a file, or standard input for "-", into an empty profile. Damage becomes findings. */
+int store_read(struct profile *profile, const char *path, struct err *err);

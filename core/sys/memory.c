@@ -1,0 +1,40 @@
+#include "core/sys/memory.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+void *sys_alloc(size_t bytes)
+{
+	return calloc(1, bytes ? bytes : 1);
+}
+
+void *sys_realloc(void *block, size_t bytes)
+{
+	return realloc(block, bytes ? bytes : 1);
+}
+
+void sys_free(void *block)
+{
+	free(block);
+}
+
+int sys_mmap(void **map, size_t bytes, int prot, int flags, int fd, u64 offset)
+{
+	void *at = mmap(NULL, bytes, prot, flags, fd, (off_t)offset);
+
+	if (at == MAP_FAILED)
+		return -errno;
+	*map = at;
+	return 0;
+}
+
+void sys_munmap(void *map, size_t bytes)
+{
+	munmap(map, bytes);
+}
+
+size_t sys_page_size(void)
+{
+	return getauxval(AT_PAGESZ);
+}

@@ -1,0 +1,87 @@
+#include "core/sys/process.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int sys_fork(void)
+{
+	return (int)sys_result(fork());
+}
+
+int sys_exec(char *const *argv)
+{
+	return (int)sys_result(execvp(argv[0], argv));
+}
+
+void sys_exit(int status)
+{
+	_exit(status);
+}
+
+int sys_wait(int pid, int *status, int flags, struct rusage *usage)
+{
+	return (int)sys_result(wait4(pid, status, flags, usage));
+}
+
+int sys_kill(int pid, int signal)
+{
+	return (int)sys_result(kill(pid, signal));
+}
+
+int sys_setsid(void)
+{
+	return (int)sys_result(setsid());
+}
+
+int sys_pid(void)
+{
+	return getpid();
+}
+
+u32 sys_user(void)
+{
+	return geteuid();
+}
+
+const char *sys_env(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+int sys_uname(struct utsname *name)
+{
+	return (int)sys_result(uname(name));
+}
+
+int sys_get_limit(int resource, struct rlimit *limit)
+{
+	return (int)sys_result(getrlimit(resource, limit));
+}
+
+int sys_set_limit(int resource, const struct rlimit *limit)
+{
+	return (int)sys_result(setrlimit(resource, limit));
+}
+
+int sys_get_affinity(int pid, unsigned long *mask, size_t bytes)
+{
+	return (int)sys_result(syscall(SYS_sched_getaffinity, pid, bytes, mask));
+}
+
+int sys_set_affinity(int pid, const unsigned long *mask, size_t bytes)
+{
+	return (int)sys_result(syscall(SYS_sched_setaffinity, pid, bytes, mask));
+}
+
+int sys_set_realtime(int priority)
+{
+	struct sched_param param = { .sched_priority = priority };
+
+	/* musl's sched_setscheduler always fails, as POSIX wants it to cover all threads. */
+	return (int)sys_result(syscall(SYS_sched_setscheduler, 0, SCHED_FIFO, &param));
+}

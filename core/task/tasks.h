@@ -1,0 +1,40 @@
+#pragma once
+
+/*
+ * Processes, threads and their mappings, as they are now. Changes must come in the order they
+ * happened. A change that finds no memory is dropped, and leaves addresses unknown, not misnamed.
+ */
+
+#include "core/image/image.h"
+
+struct tasks;
+struct process;
+
+struct mapping {
+	u64 start, end;
+	u64 bias; /* address + bias is the frame's offset */
+	struct image *image;
+};
+
+/* With `foreign` they are from another machine's recording, and /proc is never asked. */
+struct tasks *tasks_new(struct profile *profile, struct image_set *images, bool foreign);
+void tasks_free(struct tasks *tasks);
+size_t tasks_bytes(const struct tasks *tasks);
+
+void tasks_fork(struct tasks *tasks, i32 pid, i32 tid, i32 parent_pid, i32 parent_tid);
+void tasks_rename(struct tasks *tasks, i32 pid, i32 tid, const char *name, bool is_exec);
+void tasks_map(struct tasks *tasks, const struct mapping_record *mapping);
+void tasks_exit(struct tasks *tasks, i32 pid, i32 tid); /* samples may still follow it */
+/* Reads from /proc the names and mappings of a process that runs already, or of all for -1. */
+void tasks_scan(struct tasks *tasks, i32 pid);
+/* Records were lost: each process is read from /proc again before its next sample. */
+void tasks_distrust(struct tasks *tasks);
+/* Call about once a second: forgets tasks that exited before the last call. */
+void tasks_sweep(struct tasks *tasks);
+
+/* The profile's id for the thread, or NONE; and its process, which may be NULL. */
+u32 tasks_thread(struct tasks *tasks, i32 pid, i32 tid, struct process **process);
+const struct mapping *process_mapping(struct process *process, u64 address); /* or NULL */
+bool tasks_is_alive(const struct tasks *tasks, i32 tid);
+/* Steps through the live threads; *position starts at 0. */
+bool tasks_next_alive(const struct tasks *tasks, u32 *position, i32 *pid, i32 *tid);
