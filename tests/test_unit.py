@@ -1,11 +1,9 @@
 """Runs each program of tests/unit under the sanitizers."""
 
 import pytest
-from support.builds import ROOT, build_unit, check_run
-
-NAMES = sorted(path.stem for path in (ROOT / "tests/unit").glob("*.c"))
+from support.builds import UNIT_TESTS, build_unit, check_run
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", UNIT_TESTS)
 def test_unit(name):
     check_run([build_unit(name)], timeout=600)

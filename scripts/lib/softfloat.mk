@@ -3,7 +3,8 @@
 # point that gcc's own soft-float builds take from glibc. scripts/deps runs it in an empty directory.
 
 CC := $(SYSROOT)/bin/cc
-CFLAGS := -Os -w -D_LIBC -I$(SOURCES)/glibc -I$(SOURCES)/glibc/sysdeps/mips/mips32
+CFLAGS := -Os -w -D_LIBC -I$(SOURCES)/glibc -I$(SOURCES)/glibc/sysdeps/mips/mips32 \
+	-D'strong_alias(old,new)=__typeof__(old) new __attribute__((alias(\#old)))'
 gcc_file = $(shell $(TRIPLET)-gcc -print-file-name=$1)
 
 operations := add%f3 sub%f3 mul%f3 div%f3 neg%f2 eq%f2 ge%f2 le%f2 unord%f2 fix%fsi fix%fdi \

@@ -5,6 +5,10 @@ ifeq ($(CROSS_COMPILE)$(filter-out default,$(origin CC)),)
 ARCH ?= $(or $(strip $(file <$(O)/generated/arch)),$(shell scripts/lib/host-arch))
 OPBOX_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/opbox
 sysroot := $(OPBOX_CACHE)/$(ARCH)
+arches := $(shell sed -n 's/^all_arches=(\(.*\))/\1/p' scripts/lib/common.sh)
+ifeq ($(filter $(ARCH),$(arches)),)
+$(error unknown ARCH=$(ARCH); choose from: $(arches))
+endif
 ifeq ($(wildcard $(sysroot)/libraries.stamp),)
 $(error no toolchain for ARCH=$(ARCH); run "scripts/deps $(ARCH)", or set CC or CROSS_COMPILE to your own)
 endif

@@ -23,10 +23,11 @@ EMULATORS = {
     "armv7": ["qemu-arm", "-cpu", "cortex-a9"],
     "armv5": ["qemu-arm", "-cpu", "arm926"],
     "riscv64": ["qemu-riscv64"],
-    "mips": ["qemu-mips"],
-    "mipsel": ["qemu-mipsel"],
+    "mips": ["qemu-mips", "-cpu", "24Kc"],
+    "mipsel": ["qemu-mipsel", "-cpu", "24Kc"],
 }
 ARCHES = tuple(EMULATORS)
+UNIT_TESTS = sorted(path.stem for path in (ROOT / "tests/unit").glob("*.c"))
 
 
 def emulator(arch):
