@@ -49,9 +49,9 @@ $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)
 	$(Q)$(STRIP) -R .comment -o $@.new $< && mv $@.new $@
 
-# For the linters.
-.PHONY: print-flags print-libc
-print-libc:
-	@$(CC) -print-file-name=libc.a
+# For the linters and the benchmarks.
+.PHONY: print-cc print-flags
+print-cc:
+	@echo $(CC)
 print-flags:
 	@printf '%s\n' $(filter-out @%,$(language)) $(strip $(file <$(config_flags)))

@@ -24,7 +24,8 @@ def test_linter_is_content(tool):
         ("core/task/x.c", "#include <unistd.h>\nint (*x)(int) = close;", "calls close"),
         ("applets/x.c", "#include <stdlib.h>\nvoid *(*x)(size_t) = malloc;", "calls malloc"),
         ("core/task/x.c", "#include <stdlib.h>\nvoid (*x)(int) = exit;", "calls exit"),
-        ("core/task/x.c", "#include <unistd.h>\nint x = STDERR_FILENO;", "only applets print"),
+        ("core/task/x.c", "struct { int fd; } out = { .fd = 2 };", "only applets print"),
+        ("core/task/x.c", "void sys_exit(int);", "only applets print or exit"),
     ],
 )
 def test_layer_check_catches(bare_tree, path, text, complaint):

@@ -1,0 +1,42 @@
+# shellcheck shell=sh
+# Starts each measuring script. They run on the host and in the guest's BusyBox, in an empty
+# directory, and leave lines of "NAME KEY VALUE" in the file "figures".
+set -eu
+export HOME="$PWD" OPBOX_SESSION_DIR="$PWD/session"
+workloads=
+trap stop_workloads EXIT
+
+figure() {
+	echo "$*" >>figures
+}
+
+# start_workload MODE [COUNTER-FILE]: also sets pid, and the flags of both profilers for the mode.
+# shellcheck disable=SC2034
+start_workload() {
+	case $1 in
+	plain) program=paths-fp opbox_flags='' perf_flags='' ;;
+	fp) program=paths-fp opbox_flags='-g --unwind fp' perf_flags='--call-graph fp' ;;
+	table) program=paths-table opbox_flags='-g --unwind table' perf_flags='--call-graph dwarf' ;;
+	esac
+	$program "${2-counter}" &
+	pid=$!
+	workloads="$workloads $pid"
+	sleep 0.2
+}
+
+stop_workloads() {
+	for each in $workloads; do
+		kill "$each"
+		wait "$each" 2>/dev/null || true
+	done
+	workloads=
+}
+
+# describe_profile NAME: notes the size of the file "profile", its samples and its losses.
+describe_profile() {
+	figure "$1" size "$(wc -c <profile)"
+	opbox report -i profile --by image --format json >report.json
+	for key in samples lost; do
+		figure "$1" "$key" "$(grep -o "\"$key\": *[0-9]*" report.json | head -n 1 | tr -cd 0-9)"
+	done
+}

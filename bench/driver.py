@@ -1,0 +1,105 @@
+"""Measures what opbox costs, beside perf, and fails if a target is missed on this machine."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tables
+from lablib import boards
+from lablib.guest import Guest
+
+ROOT = Path(__file__).resolve().parents[1]
+BENCH = ROOT / "bench"
+PARTS = ("versus", "steady", "scale", "guest")
+PROGRAMS = {
+    "measure": ("measure.c",),
+    "crowd": ("crowd.c",),
+    "paths-fp": ("paths.c", "-fno-omit-frame-pointer"),
+    "paths-table": ("paths.c", "-fomit-frame-pointer", "-Wl,--eh-frame-hdr"),
+}
+VERSUS_HEADER = ("", "perf", "opbox", "times lower (range)", "target")
+ALSO_HEADER = ("", "measured", "limit")
+
+
+def output(*command: str | Path) -> str:
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip()
+
+
+def build_programs(arch: str) -> Path:
+    """Returns a directory that holds opbox, in its default config, and the workloads."""
+    directory = ROOT / "build/bench" / arch
+    make = ("make", "-s", f"-j{os.cpu_count()}", f"O={directory}", f"ARCH={arch}", "LTO=1")
+    output(*make, "default_defconfig", "all")
+    compiler = output(*make, "print-cc")
+    for name, (source, *flags) in PROGRAMS.items():
+        output(compiler, "-O2", *flags, "-o", directory / name, BENCH / source)
+    return directory
+
+
+def run_here(programs: Path, script: str, *arguments: str) -> tables.Figures:
+    env = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    with tempfile.TemporaryDirectory(prefix="opbox-bench-") as work:
+        command = ["sh", str(BENCH / script), *arguments]
+        done = subprocess.run(command, cwd=work, env=env, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{done.stderr[-2000:]}\nbench: {script} failed")
+        shutil.copy(f"{work}/figures", programs / f"{script}.figures")
+        return tables.Figures(Path(work, "figures").read_text())
+
+
+def run_in_guest(rounds: int) -> tables.Figures:
+    programs = build_programs("aarch64")
+    files = {name: programs / name for name in ("opbox", *PROGRAMS)}
+    files |= {f"/bench/{path.name}": path for path in BENCH.glob("*.sh")}
+    script = f"cd /tmp && sh /bench/idle.sh && sh /bench/versus.sh {rounds} 3 && cp figures /out"
+    outcome = Guest(boards.load("a53"), files, perf=True).run(script, 1800)
+    if outcome.status:
+        sys.exit(f"{outcome.console.decode(errors='replace')[-2000:]}\nbench: the guest failed")
+    return tables.Figures(outcome.files["figures"].decode())
+
+
+def describe_machine() -> str:
+    lines = output("env", "LC_ALL=C", "lscpu").splitlines()
+    model = next(line.partition(":")[2].strip() for line in lines if line.startswith("Model name"))
+    return (
+        f"{os.cpu_count()} CPUs ({model}), Linux {os.uname().release}, "
+        f"{output('perf', '--version')}; load average {os.getloadavg()[0]:.1f} at the start"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="run just this part")
+    parser.add_argument("--rounds", type=int, default=3, help="turns beside perf (default 3)")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    parts = options.only or PARTS
+
+    programs = build_programs(output(ROOT / "scripts/lib/host-arch"))
+    print(f"### On the host\n\n{describe_machine()}.\n", flush=True)
+    holds, also = True, []
+    if "versus" in parts:
+        figures = run_here(programs, "versus.sh", str(options.rounds), "5")
+        holds &= tables.print_table(VERSUS_HEADER, tables.versus_rows(figures))
+        also += tables.workload_rows(figures)
+    if "steady" in parts:
+        also += tables.steady_rows(run_here(programs, "steady.sh"))
+    if "scale" in parts:
+        also += tables.scale_rows(run_here(programs, "scale.sh"))
+    if also:
+        holds &= tables.print_table(ALSO_HEADER, also)
+    if "guest" in parts:
+        print("### In an emulated Cortex-A53\n", flush=True)
+        figures = run_in_guest(min(options.rounds, 2))
+        tables.print_table(VERSUS_HEADER, tables.versus_rows(figures), binding=False)
+        holds &= tables.print_table(ALSO_HEADER, tables.idle_rows(figures))
+    return 0 if holds else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
