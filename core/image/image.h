@@ -34,10 +34,14 @@ void image_release(struct image *image); /* once for each image_get and image_ho
 /* The profile's id for it, or NONE. The first call identifies the file, as `pid` sees it. */
 u32 image_id(struct image *image, i32 pid);
 u32 image_kernel_id(struct image_set *images);
+/* The frame of a kernel address. Where this user may not see those, all have one frame, at 0. */
+u32 image_kernel_frame(struct image_set *images, u64 address);
 const char *image_path(const struct image *image);
 u32 image_serial(const struct image *image); /* never reused, for caches */
 /* Its ELF file, the vdso's included, or NULL. Valid until the next call on any image. */
 struct elf_file *image_elf(struct image *image, i32 pid);
+/* The separate debug file of that, or NULL. Valid as long; looked for once. */
+struct elf_file *image_debug_elf(struct image *image, i32 pid);
 
 /*
  * Saves in the profile the names of its frames that cannot be found later. Each frame is looked

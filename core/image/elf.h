@@ -1,0 +1,80 @@
+#pragma once
+
+/*
+ * An ELF file that may be hostile, or change while it is open. libelf decodes its tables; all bytes
+ * come through bounded reads, never a mapping. An "offset" counts from the ELF header, also inside
+ * an APK, and an "address" is as the file was linked.
+ */
+
+#include <elf.h>
+
+#include "core/base/vec.h"
+
+#define MAX_BUILD_ID_BYTES 32
+#define BUILD_ID_TEXT_BYTES (2 * MAX_BUILD_ID_BYTES + 1)
+
+struct elf_segment {
+	u32 type, flags;            /* PT_ and PF_ */
+	u64 offset, address, bytes; /* only the bytes that the file holds */
+};
+
+struct elf_section {
+	u32 name, type, link, flags; /* SHT_ and SHF_ */
+	u64 offset, address, bytes;
+};
+
+/* Something derived from a file, such as an index, that lives as long as the file is open. */
+struct elf_cache {
+	void (*release)(struct elf_cache *cache);
+	size_t bytes; /* keep it true: it counts against the collector's memory */
+};
+
+enum { ELF_CACHE_FUNCTIONS, ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHES };
+
+struct elf_file {
+	int fd;            /* or -1, and then... */
+	u8 *memory;        /* ...these are its bytes */
+	u64 base, bytes;   /* where it lies in the descriptor's file */
+	u64 entry;         /* with its Thumb bit */
+	u32 flags;         /* e_flags */
+	u16 machine, type; /* EM_ and ET_ */
+	bool is_64, big_endian;
+	char build_id[BUILD_ID_TEXT_BYTES]; /* in hex, or "" */
+	VEC(struct elf_segment) segments;
+	VEC(struct elf_section) sections; /* none after sstrip */
+	byte_buffer section_names;
+	struct elf_file *debug; /* its separate debug file, once someone has found it */
+	struct elf_cache *caches[ELF_CACHES];
+};
+
+/*
+ * Both take over the descriptor or the block from sys_alloc, also when they fail. They return 0,
+ * -ENOEXEC for what is no ELF file, or another -errno.
+ */
+int elf_open(struct elf_file **elf, int fd, u64 base, u64 bytes);
+int elf_open_memory(struct elf_file **elf, u8 *memory, size_t bytes);
+void elf_close(struct elf_file *elf); /* takes NULL */
+size_t elf_memory_bytes(const struct elf_file *elf);
+
+/* Each returns how many bytes it read, which is fewer at the end of the file or segment. */
+size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes);
+size_t elf_read_address(const struct elf_file *elf, u64 address, void *to, size_t bytes);
+/* Replaces the buffer's content with these bytes; false unless all came and are at most `limit`. */
+bool elf_load(const struct elf_file *elf, u64 offset, u64 bytes, size_t limit, byte_buffer *to);
+
+bool elf_offset_to_address(const struct elf_file *elf, u64 offset, u64 *address);
+const struct elf_segment *elf_segment_at(const struct elf_file *elf, u64 address); /* a PT_LOAD */
+const struct elf_segment *elf_segment_of_type(const struct elf_file *elf, u32 type);
+/* NULL also for a section whose bytes the file does not hold. */
+const struct elf_section *elf_section_named(const struct elf_file *elf, const char *name);
+/* As elf_load, but it inflates an SHF_COMPRESSED section. Needs FEATURE_ZLIB for that. */
+bool elf_load_section(const struct elf_file *elf, const struct elf_section *section, size_t limit,
+		      byte_buffer *to);
+
+struct elf_function {
+	u64 start, end; /* addresses, without the Thumb bit */
+	bool thumb;
+};
+
+/* The function that holds an address, by the symbols. The first call builds an index. */
+bool elf_function_at(struct elf_file *elf, u64 address, struct elf_function *function);
