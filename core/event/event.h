@@ -2,16 +2,16 @@
 
 /* Event names and their encodings on this machine's PMUs. */
 
+#include "arch/cpu/backend.h"
 #include "core/base/cpuset.h"
 #include "core/base/err.h"
 #include "core/profile/findings.h"
 #include "core/sys/perf.h"
 
-#define MAX_PMUS 4
+#define MAX_PMUS 8
+#define EVENT_TEXT_BYTES 160 /* holds any event as it is typed */
 
-struct cpu_backend;
-
-/* One kind of core. */
+/* One kind of core. Without /sys, or before Linux 2.6.38, even a working PMU has no name. */
 struct pmu {
 	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
 	u32 type;      /* for perf_event_attr */
@@ -37,14 +37,28 @@ struct machine {
 	struct perf_support perf;
 };
 
+/* The two steps below, on a machine that need not be zeroed. */
 void machine_detect(struct machine *machine);
+void machine_find_cores(struct machine *machine); /* reads /proc and /sys, and opens no event */
+void machine_negotiate(struct machine *machine);  /* fills `perf` */
+const struct pmu *machine_pmu(const struct machine *machine, u32 cpu); /* or NULL */
+/* True where no one PMU serves all CPUs: hardware events must then be opened for each CPU. */
+bool machine_is_mixed(const struct machine *machine);
 /* Explains a refusal by sys_perf_open(pid): the setting, its value, the command to change it. */
 int machine_explain(const struct machine *machine, int code, int pid, struct err *err);
+
+enum event_origin {
+	EVENT_GENERIC, /* the kernel's own names, which it maps to each core */
+	EVENT_RAW,     /* rNNN: the same number on every core */
+	EVENT_NAMED,   /* each kind of core has its number, in its table or in sysfs */
+	EVENT_OF_PMU,  /* PMU/TERMS/: for that one PMU */
+};
 
 struct event {
 	char name[64]; /* as it is reported, without period or modes */
 	u32 type;      /* with config: the encoding where a PMU's table has none of its own */
-	u64 config;
+	u64 config, config1, config2;
+	u8 origin;
 	u64 period; /* 0 when none was given */
 	bool exclude_user, exclude_kernel;
 	bool is_clock;    /* counts nanoseconds */
@@ -52,6 +66,8 @@ struct event {
 	bool is_hardware; /* needs a PMU */
 };
 
+/* As text_next_item, but the commas in PMU/event=1,umask=2/ do not split it. */
+bool event_next_text(const char **list, char *text, size_t size);
 /* Parses NAME[:PERIOD][:u|:k]. An unknown name is a usage error that suggests near ones. */
 int event_parse(struct event *event, const struct machine *machine, const char *text,
 		struct err *err);

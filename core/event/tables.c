@@ -1,0 +1,128 @@
+//kconfig: config FEATURE_CPU_TABLES
+//kconfig:	bool
+#include "core/event/tables.h"
+
+#include "core/base/parse.h"
+#include "core/base/text.h"
+
+/* Copies up to one of `ends`, and returns what follows that character. */
+static const char *take(const char *text, const char *ends, char *to, size_t size)
+{
+	size_t length = strcspn(text, ends);
+
+	text_copy(to, MIN(size, length + 1), text);
+	return text + length + (text[length] != 0);
+}
+
+bool table_next_event(struct table_walk *walk)
+{
+	struct table_event *event = &walk->event;
+
+	while (!walk->next || !*walk->next) {
+		const struct cpu_backend *table = walk->backend;
+
+		if (table == walk->table)
+			return false;
+		while (table->base != walk->table)
+			table = table->base;
+		walk->table = table;
+		walk->next = table->events;
+	}
+	scan_u64(&walk->next, 16, &event->number);
+	walk->next = take(walk->next + 1, " ", event->name, sizeof(event->name));
+	walk->next = take(walk->next, "\n", event->description, sizeof(event->description));
+	event->lacked = walk->table != walk->backend && event->number < 64 &&
+			walk->backend->lacks >> event->number & 1;
+	return true;
+}
+
+bool table_find_event(const struct cpu_backend *backend, const char *name, u64 number,
+		      struct table_event *found)
+{
+	struct table_walk walk = { .backend = backend };
+	bool any = false;
+
+	while (table_next_event(&walk)) {
+		if (name ? !names_equal(name, walk.event.name) : number != walk.event.number)
+			continue;
+		*found = walk.event;
+		any = true;
+		if (!found->lacked) /* else the core may have it under a number of its own */
+			break;
+	}
+	return any;
+}
+
+bool table_find_line(const char *lines, const char *key, char *rest, size_t size)
+{
+	char word[40];
+
+	while (lines && *lines) {
+		lines = take(take(lines, " ", word, sizeof(word)), "\n", rest, size);
+		if (names_equal(word, key))
+			return true;
+	}
+	return false;
+}
+
+static bool is_marked(const struct cpu_backend *backend, const char *text)
+{
+	char mark[32];
+
+	for (const char *marks = backend->marks; *marks;) {
+		size_t length;
+
+		marks = take(marks, " ", mark, sizeof(mark));
+		length = strlen(mark);
+		for (const char *at = text; *at; at++) {
+			char part[sizeof(mark)];
+
+			text_copy(part, length + 1, at);
+			/* A Cortex-A53 is no Cortex-A5. */
+			if (names_equal(part, mark) && (at[length] < '0' || at[length] > '9'))
+				return true;
+		}
+	}
+	return false;
+}
+
+const struct cpu_backend *backend_detect(const char *pmu_name, const char *identity)
+{
+	const struct cpu_backend *best = NULL;
+	u32 best_score = 0;
+
+	registry_each(cpus, each) {
+		u32 score = is_marked(*each, pmu_name) ? 2 : is_marked(*each, identity);
+
+		if (score && !((*each)->traits & CPU_FAMILY))
+			score += 2;
+		if (score > best_score) {
+			best_score = score;
+			best = *each;
+		}
+	}
+	return best;
+}
+
+const struct cpu_backend *backend_named(const char *name)
+{
+	registry_each(cpus, each) {
+		const char *short_name = strchr((*each)->name, '-');
+
+		if (names_equal(name, (*each)->name) || names_equal(name, (*each)->oprofile_type) ||
+		    (short_name && names_equal(name, short_name + 1)))
+			return *each;
+	}
+	return backend_detect(name, "");
+}
+
+const struct cpu_backend *backend_after(const struct cpu_backend *after)
+{
+	const struct cpu_backend *next = NULL;
+
+	registry_each(cpus, each)
+		if ((!after || strverscmp((*each)->name, after->name) > 0) &&
+		    (!next || strverscmp((*each)->name, next->name) < 0))
+			next = *each;
+	return next;
+}
