@@ -4,7 +4,7 @@
 
 #include "core/base/cpuset.h"
 #include "core/base/err.h"
-#include "core/base/vec.h"
+#include "core/base/table.h"
 
 /* As the user gave it. With nothing set, it is the whole system. */
 struct target_request {
@@ -22,6 +22,17 @@ struct target_thread {
 	i32 pid, tid;
 };
 
+/* A process that was named, or with -t a thread. */
+struct target_root {
+	i32 pid, tid;
+	u64 start_time; /* tells it from a later one with its id */
+};
+
+struct target_tid {
+	i32 key;
+};
+
+/* Beside -p or -t too, a command only sets the time: it is then not among `threads`. */
 struct target {
 	bool system;        /* all that runs on `cpus`; a command then only sets the time */
 	bool follow;        /* new threads and children belong to it: not so for -t */
@@ -32,8 +43,15 @@ struct target {
 	bool command_ended;
 	int exit_status; /* the command's: 128 + signal, or 126 or 127 when it could not be run */
 	int exit_signal; /* or 0 */
+	bool command_traced; /* a source waits for it just now, and calls target_command_exited */
+
+	VEC(struct target_root) roots; /* target_ended drops those that it finds ended */
+	TABLE(struct target_tid) known;
+	const char *command_name;
+	int release_pipe[2], failure_fd; /* open while the command is held */
 };
 
+/* With `wait` it blocks until every name matches, or until SIGINT, SIGTERM or SIGHUP. */
 int target_open(struct target *target, const struct target_request *request, struct err *err);
 /* Appends threads that the named processes have started since; returns how many, or -errno. */
 int target_rescan(struct target *target);
@@ -43,4 +61,5 @@ int target_release(struct target *target, struct err *err);
 bool target_ended(struct target *target);
 /* Ends a command that still runs, with `signal` and after a grace with SIGKILL, and reaps it. */
 void target_end_command(struct target *target, int signal);
+void target_command_exited(struct target *target, int wait_status);
 void target_close(struct target *target); /* a command that is still held never runs */

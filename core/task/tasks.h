@@ -34,7 +34,13 @@ void tasks_sweep(struct tasks *tasks);
 
 /* The profile's id for the thread, or NONE; and its process, which may be NULL. */
 u32 tasks_thread(struct tasks *tasks, i32 pid, i32 tid, struct process **process);
-const struct mapping *process_mapping(struct process *process, u64 address); /* or NULL */
+/* Or NULL. Never asks /proc, so the result stays valid until the next call of another kind. */
+const struct mapping *process_mapping(struct process *process, u64 address);
+/*
+ * The process has really run at this user address. If no mapping holds it, /proc is asked; when
+ * that does not help, it is not asked again until the next sweep.
+ */
+void process_expect(struct process *process, u64 address);
 bool tasks_is_alive(const struct tasks *tasks, i32 tid);
 /* Steps through the live threads; *position starts at 0. */
 bool tasks_next_alive(const struct tasks *tasks, u32 *position, i32 *pid, i32 *tid);

@@ -1,0 +1,127 @@
+#include "core/task/command.h"
+
+#include "core/base/file.h"
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/process.h"
+#include "core/sys/signal.h"
+
+#define GRACE_NS (2 * SECOND)
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
+
+static _Noreturn void run_when_released(const struct target_request *request, const int release[2],
+					int failure_fd)
+{
+	char go;
+	int rc;
+
+	sys_signal_restore();
+	sys_close(release[1]);
+	if (sys_read(release[0], &go, 1) != 1) /* opbox has died */
+		sys_exit(STATUS_CANNOT_RUN);
+	if (request->command_output_to_stderr)
+		sys_dup2(STDERR_FILENO, STDOUT_FILENO);
+	rc = sys_exec(request->command);
+	sys_write(failure_fd, &rc, sizeof(rc));
+	sys_exit(rc == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+static void close_pipes(struct target *target)
+{
+	sys_close(target->release_pipe[0]);
+	sys_close(target->release_pipe[1]);
+	sys_close(target->failure_fd);
+	target->command_held = false;
+}
+
+int command_hold(struct target *target, const struct target_request *request, struct err *err)
+{
+	int failure[2] = { -1, -1 };
+	int rc = sys_signal_catch(SIGCHLD); /* were it ignored, the exit status would be lost */
+
+	target->command_name = request->command[0];
+	target->release_pipe[0] = target->release_pipe[1] = -1;
+	if (rc >= 0 && (rc = sys_pipe(target->release_pipe, 0)) >= 0 &&
+	    (rc = sys_pipe(failure, 0)) >= 0 && !(rc = sys_fork()))
+		run_when_released(request, target->release_pipe, failure[1]);
+	sys_close(failure[1]);
+	target->failure_fd = failure[0];
+	if (rc < 0) {
+		close_pipes(target);
+		return err_sys(err, rc, "start %s", target->command_name);
+	}
+	target->command_pid = rc;
+	target->command_held = true;
+	return 0;
+}
+
+static const char *remedy(int code)
+{
+	if (code == -ENOENT)
+		return "check its name, PATH, and any interpreter that it needs";
+	if (code == -ENOEXEC)
+		return "it must be built for this CPU, or start with #!";
+	return "check that it is a file that you may execute";
+}
+
+int target_release(struct target *target, struct err *err)
+{
+	int rc, failure = 0;
+
+	if (!target->command_held)
+		return 0;
+	/* This process holds the reading end too, so a command that was killed gives no SIGPIPE. */
+	rc = file_write_all(target->release_pipe[1], "", 1);
+	if (rc < 0)
+		return err_sys(err, rc, "start %s", target->command_name);
+	file_read_all(target->failure_fd, &failure, sizeof(failure));
+	close_pipes(target);
+	if (!failure)
+		return 0;
+	command_reap(target, true);
+	return err_set(err, "cannot run %.300s: %s; %s", target->command_name, strerror(-failure),
+		       remedy(failure));
+}
+
+void target_command_exited(struct target *target, int wait_status)
+{
+	target->command_ended = true;
+	target->exit_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+	target->exit_status =
+		target->exit_signal ? 128 + target->exit_signal : WEXITSTATUS(wait_status);
+}
+
+bool command_reap(struct target *target, bool block)
+{
+	while (!target->command_ended && !target->command_traced) {
+		int status = 0;
+
+		if (!sys_wait(target->command_pid, &status, block ? 0 : WNOHANG, NULL))
+			break;
+		if (!WIFSTOPPED(status))
+			target_command_exited(target, status);
+	}
+	return target->command_ended;
+}
+
+void target_end_command(struct target *target, int signal)
+{
+	u64 deadline = sys_now() + GRACE_NS;
+
+	if (target->command_held) {
+		close_pipes(target);
+		signal = SIGKILL;
+	}
+	target->command_traced = false;
+	if (!target->command_pid || command_reap(target, false))
+		return;
+	sys_kill(target->command_pid, signal);
+	while (sys_now() < deadline) {
+		sys_sleep(2 * MILLISECOND);
+		if (command_reap(target, false))
+			return;
+	}
+	sys_kill(target->command_pid, SIGKILL);
+	command_reap(target, true);
+}

@@ -1,0 +1,88 @@
+#include "core/task/match.h"
+
+#include "core/base/text.h"
+#include "core/sys/process.h"
+#include "core/task/proc.h"
+
+#define KERNEL_NAME_LENGTH 15
+
+enum match { NO_MATCH, BY_ARGUMENT, BY_NAME };
+
+/*
+ * Looks in NUL-separated arguments for `name`, as the end of a path or as whole arguments. A space
+ * in the name also stands for the break between two.
+ */
+static enum match find_argument(const char *line, int length, const char *name)
+{
+	for (int start = 0; start < length; start++) {
+		int same = 0;
+
+		if (start && line[start - 1] && line[start - 1] != '/')
+			continue;
+		while (name[same] && start + same < length &&
+		       name[same] == (line[start + same] ? line[start + same] : ' '))
+			same++;
+		if (!name[same] && !line[start + same])
+			return (size_t)start < strlen(line) ? BY_NAME : BY_ARGUMENT;
+	}
+	return NO_MATCH;
+}
+
+static bool is_ancestor(i32 pid)
+{
+	struct proc_stat stat;
+	i32 each = sys_pid();
+
+	while (each > 0 && each != pid && !proc_read_stat(each, each, &stat))
+		each = (i32)stat.field[STAT_PARENT];
+	return each == pid;
+}
+
+static enum match match_process(i32 pid, const char *name, const char *own_name)
+{
+	struct proc_stat stat;
+	char line[4096];
+	enum match match;
+	int length;
+
+	if (pid == sys_pid() || proc_read_stat(pid, pid, &stat) ||
+	    (proc_is_dead(&stat) && stat.field[STAT_THREADS] < 2))
+		return NO_MATCH;
+	if (!strcmp(stat.name, name))
+		return BY_NAME;
+	length = file_read_text(line, sizeof(line), "/proc/%d/cmdline", pid);
+	match = find_argument(line, length, name);
+	if (match == BY_NAME)
+		return match;
+	/* sudo, timeout, a script and another opbox have the name only to pass it on. */
+	if (match && (is_ancestor(pid) || find_argument(line, length, own_name)))
+		return NO_MATCH;
+	if (match)
+		return strncmp(stat.name, name, KERNEL_NAME_LENGTH) ? BY_ARGUMENT : BY_NAME;
+	return NO_MATCH;
+}
+
+int match_processes(const char *name, id_list *pids)
+{
+	enum match best = BY_ARGUMENT;
+	struct proc_stat self;
+	struct dir dir;
+	int rc = proc_read_stat(sys_pid(), sys_pid(), &self);
+
+	if (rc < 0)
+		return rc;
+	proc_open_ids(&dir, 0);
+	for (i32 pid; (pid = proc_next_id(&dir));) {
+		enum match match = match_process(pid, name, self.name);
+
+		if (match > best) {
+			best = match;
+			pids->len = 0;
+		}
+		if (match == best && vec_push(pids))
+			pids->at[pids->len - 1] = (u32)pid;
+		else if (match == best)
+			rc = -ENOMEM;
+	}
+	return rc ? rc : dir.error;
+}

@@ -1,0 +1,48 @@
+#pragma once
+
+/* What /proc says of tasks. Each int result is 0 or -errno. */
+
+#include "core/base/file.h"
+#include "core/image/image.h"
+
+#define TASK_NAME_BYTES 48 /* the kernel keeps 16; recordings of Android apps have more */
+
+/* The fields of a stat file, numbered as in proc(5). */
+enum stat_field {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_USER_TICKS = 14,
+	STAT_SYSTEM_TICKS = 15,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_CODE_START = 26,
+	STAT_CODE_END = 27,
+	STAT_STACK_START = 28,
+	STAT_PC = 30,
+	STAT_CPU = 39,
+	STAT_FIELDS,
+};
+
+struct proc_stat {
+	char name[TASK_NAME_BYTES];
+	char state;
+	u64 field[STAT_FIELDS]; /* without their signs */
+};
+
+bool proc_parse_stat(const char *text, struct proc_stat *stat);
+int proc_read_stat(i32 pid, i32 tid, struct proc_stat *stat);
+
+static inline bool proc_is_dead(const struct proc_stat *stat)
+{
+	return stat->state == 'Z' || stat->state == 'X';
+}
+
+/* True for an executable mapping in a line of a maps file. The path then points into the line. */
+bool proc_parse_mapping(char *line, struct mapping_record *mapping);
+
+/* The number on a line of a task's status file, such as "Tgid:"; 0 if it is not there. */
+u64 proc_status_number(i32 tid, const char *label, unsigned base);
+
+/* Lists the threads of a process, or for pid 0 all processes. */
+int proc_open_ids(struct dir *dir, i32 pid);
+i32 proc_next_id(struct dir *dir); /* 0 at the end, where it closes the list */

@@ -1,0 +1,196 @@
+#include "core/task/target.h"
+
+#include "core/base/parse.h"
+#include "core/base/text.h"
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/process.h"
+#include "core/sys/signal.h"
+#include "core/task/command.h"
+#include "core/task/match.h"
+#include "core/task/proc.h"
+
+#define MIN_WAIT_NS (5 * MILLISECOND)
+
+/* Returns 1 for a thread that is new, 0 for a known one, or -ENOMEM. */
+static int add_thread(struct target *target, i32 pid, i32 tid)
+{
+	if (table_find(&target->known, &tid) != NONE)
+		return 0;
+	if (!vec_reserve(&target->threads, 1) || table_intern(&target->known, &tid) == NONE)
+		return -ENOMEM;
+	target->threads.at[target->threads.len++] = (struct target_thread){ pid, tid };
+	return 1;
+}
+
+int target_rescan(struct target *target)
+{
+	int added = 0;
+
+	if (!target->follow)
+		return 0;
+	vec_each(&target->roots, root) {
+		struct dir dir;
+
+		proc_open_ids(&dir, root->pid);
+		for (i32 tid; (tid = proc_next_id(&dir));) {
+			int rc = add_thread(target, root->pid, tid);
+
+			if (rc < 0)
+				dir.error = rc;
+			else
+				added += rc;
+		}
+		if (dir.error && dir.error != -ENOENT && dir.error != -ESRCH)
+			return dir.error;
+	}
+	return added;
+}
+
+/* 0 while it runs, -ESRCH once it has ended, or another -errno. */
+static int read_root(const struct target *target, struct target_root *root)
+{
+	struct proc_stat stat;
+	int rc = proc_read_stat(root->pid, root->tid, &stat);
+
+	if (rc < 0)
+		return rc == -ENOENT ? -ESRCH : rc;
+	if (proc_is_dead(&stat) && (!target->follow || stat.field[STAT_THREADS] < 2))
+		return -ESRCH;
+	if (root->start_time && root->start_time != stat.field[STAT_START_TIME])
+		return -ESRCH;
+	root->start_time = stat.field[STAT_START_TIME];
+	return 0;
+}
+
+/* With -p, a thread's id stands for its process. */
+static int add_root(struct target *target, i32 id)
+{
+	struct target_root root = { .pid = (i32)proc_status_number(id, "Tgid:", 10) };
+	int rc;
+
+	root.tid = target->follow ? root.pid : id;
+	rc = read_root(target, &root);
+	if (rc < 0)
+		return rc;
+	if (!vec_push(&target->roots))
+		return -ENOMEM;
+	target->roots.at[target->roots.len - 1] = root;
+	return target->follow ? 0 : MIN(add_thread(target, root.pid, id), 0);
+}
+
+static int add_named(struct target *target, const char *name, bool wait)
+{
+	for (;;) {
+		u32 before = target->roots.len;
+		u64 began = sys_now();
+		id_list pids = { 0 };
+		int rc = match_processes(name, &pids);
+
+		vec_each(&pids, pid)
+			if (!rc && (rc = add_root(target, (i32)*pid)) == -ESRCH)
+				rc = 0;
+		vec_free(&pids);
+		if (rc || target->roots.len > before)
+			return rc;
+		if (!wait || sys_signal_take(SIGINT) || sys_signal_take(SIGTERM) ||
+		    sys_signal_take(SIGHUP))
+			return -ESRCH;
+		sys_sleep(MIN_WAIT_NS +
+			  8 * (sys_now() - began)); /* to leave a slow CPU mostly free */
+	}
+}
+
+static int add_item(struct target *target, const char *item, bool wait, struct err *err)
+{
+	const char *kind = target->follow ? "process" : "thread", *end = item;
+	u64 id = 0;
+	bool is_id = scan_u64(&end, 10, &id) && !*end;
+	int rc = -ESRCH;
+
+	if (!is_id && !target->follow)
+		return err_usage(err, "'%s' is not a thread id; for a name, use -p", item);
+	if (!is_id)
+		rc = add_named(target, item, wait);
+	else if (id <= INT32_MAX)
+		rc = add_root(target, (i32)id);
+	if (rc != -ESRCH)
+		return rc ? err_sys(err, rc, "look at %s %s", kind, item) : 0;
+	return err_set(err, "no %s '%s' is running; check with ps%s", kind, item,
+		       is_id || wait ? "" : ", or add --wait");
+}
+
+static int add_items(struct target *target, const word_list *lists, bool wait, struct err *err)
+{
+	char item[256];
+	int rc;
+
+	if (sys_access("/proc/self/stat", F_OK) < 0)
+		return err_set(err, "/proc is not mounted; run: mount -t proc proc /proc");
+	vec_each(lists, each)
+		for (const char *list = *each; text_next_item(&list, item, sizeof(item));)
+			if (add_item(target, item, wait, err))
+				return -1;
+	if (!target->roots.len)
+		return err_usage(err, "the list after -p or -t is empty; give an id");
+	rc = target_rescan(target);
+	return rc < 0 ? err_sys(err, rc, "list threads") : 0;
+}
+
+static int choose_cpus(struct target *target, const char *list, struct err *err)
+{
+	struct cpuset present;
+	char text[64];
+
+	cpuset_present(&present);
+	target->cpus = present;
+	if (list && !cpuset_parse(&target->cpus, list))
+		return err_usage(err, "'%s' is not a list of CPUs; write it as 0,2-3", list);
+	cpuset_each(&target->cpus, cpu)
+		if (!cpuset_has(&present, cpu)) {
+			cpuset_format(&present, text, sizeof(text));
+			return err_set(err, "there is no CPU %u; choose from %s", cpu, text);
+		}
+	return 0;
+}
+
+int target_open(struct target *target, const struct target_request *request, struct err *err)
+{
+	bool processes = request->processes.len, threads = request->threads.len;
+	bool system = request->system || request->cpus, attach = processes || threads;
+	bool command = request->command && request->command[0];
+
+	*target = (struct target){ .system = system || (!attach && !command), .follow = !threads };
+	if (system + processes + threads > 1)
+		return err_usage(err, "-p, -t and -a or -C name different targets; use one");
+	if (request->wait && !processes)
+		return err_usage(err, "--wait needs a process to wait for; add -p NAME");
+	if (choose_cpus(target, request->cpus, err) ||
+	    (attach && add_items(target, threads ? &request->threads : &request->processes,
+				 request->wait, err)) ||
+	    (command && command_hold(target, request, err)))
+		return -1;
+	if (!attach && !target->system &&
+	    add_thread(target, target->command_pid, target->command_pid) < 0)
+		return err_memory(err);
+	return 0;
+}
+
+bool target_ended(struct target *target)
+{
+	if (target->command_pid)
+		return command_reap(target, false);
+	while (target->roots.len &&
+	       read_root(target, &target->roots.at[target->roots.len - 1]) == -ESRCH)
+		target->roots.len--;
+	return !target->system && !target->roots.len;
+}
+
+void target_close(struct target *target)
+{
+	if (target->command_held)
+		target_end_command(target, SIGKILL);
+	vec_free(&target->threads);
+	vec_free(&target->roots);
+	table_free(&target->known);
+}
