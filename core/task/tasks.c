@@ -438,12 +438,21 @@ const struct mapping *process_mapping(struct process *process, u64 address)
 
 void process_expect(struct process *process, u64 address)
 {
-	if (!process || mappings_find(process->mappings, address) || process->tasks->foreign ||
-	    process->replaced || process->asked_at == process->tasks->sweeps)
+	/* ARM's page of helpers is in every process, and the kernel never reports it. */
+	static const struct mapping_record vectors = { .start = 0xffff0000,
+						       .length = 0x1000,
+						       .path = "[vectors]" };
+
+	if (!process || mappings_find(process->mappings, address))
 		return;
-	read_mappings(process, process->pid, address);
-	if (!mappings_find(process->mappings, address))
-		process->asked_at = process->tasks->sweeps;
+	if (address - vectors.start < vectors.length) {
+		add_mapping(process, &vectors, false);
+	} else if (!process->tasks->foreign && !process->replaced &&
+		   process->asked_at != process->tasks->sweeps) {
+		read_mappings(process, process->pid, address);
+		if (!mappings_find(process->mappings, address))
+			process->asked_at = process->tasks->sweeps;
+	}
 }
 
 bool tasks_is_alive(const struct tasks *tasks, i32 tid)
