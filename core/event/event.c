@@ -26,7 +26,7 @@ static bool look_up(const struct pmu *pmu, struct event *event, bool also_lacked
 {
 	struct table_event row;
 
-	if (ENABLED(FEATURE_CPU_TABLES) && table_find_event(pmu->backend, event->name, 0, &row)) {
+	if (ENABLED(FEATURE_CPU_TABLES) && pmu_find_event(pmu, event->name, 0, &row)) {
 		TEXT_COPY(event->name, row.name);
 		event->type = PERF_TYPE_RAW;
 		event->config = row.number;

@@ -140,7 +140,8 @@ static void name_machine(struct machine *machine, const char *model)
 		const struct pmu *pmu = &machine->pmus[i];
 		const char *name = *model ? model : pmu->name;
 
-		if (pmu->backend && (!(pmu->backend->traits & CPU_FAMILY) || !*name))
+		if (pmu->backend &&
+		    (!(pmu->backend->traits & CPU_FAMILY) || !*name || !strcmp(name, "cpu")))
 			name = pmu->backend->name;
 		if (!strstr(machine->cpu, name))
 			TEXT_APPEND(machine->cpu, "%s%s", *machine->cpu ? " + " : "", name);

@@ -5,12 +5,11 @@
 #include "core/event/tables.h"
 
 /* The event's row in a core's table, when it was asked for by that name or number. */
-static bool find_row(const struct event *event, const struct cpu_backend *backend,
-		     struct table_event *row)
+static bool find_row(const struct event *event, const struct pmu *pmu, struct table_event *row)
 {
 	if (event->origin == EVENT_NAMED)
-		return table_find_event(backend, event->name, 0, row);
-	return event->origin == EVENT_RAW && table_find_event(backend, NULL, event->config, row);
+		return pmu_find_event(pmu, event->name, 0, row);
+	return event->origin == EVENT_RAW && pmu_find_event(pmu, NULL, event->config, row);
 }
 
 static bool find_stand_in(const struct cpu_backend *backend, const char *lacked, char *name,
@@ -27,7 +26,7 @@ static const struct cpu_backend *
 find_lacking(const struct event *event, const struct machine *machine, struct table_event *row)
 {
 	for (u32 i = 0; i < machine->pmu_count; i++)
-		if (find_row(event, machine->pmus[i].backend, row) && row->lacked)
+		if (find_row(event, &machine->pmus[i], row) && row->lacked)
 			return machine->pmus[i].backend;
 	return NULL;
 }
@@ -38,7 +37,7 @@ static int replace_lacked(struct event *event, const struct machine *machine, bo
 	struct table_event row, unused;
 	const struct cpu_backend *backend = find_lacking(event, machine, &row);
 	struct event nearest;
-	char name[40];
+	char name[TABLE_NAME_BYTES];
 	bool found;
 
 	if (!backend)
@@ -77,7 +76,7 @@ int event_settle(struct event *event, const struct machine *machine, bool strict
 
 		if (!backend)
 			continue;
-		if (find_row(event, backend, &row) && generic_find(row.name, &generic))
+		if (find_row(event, &machine->pmus[i], &row) && generic_find(row.name, &generic))
 			event->is_cycles |= generic.is_cycles;
 		if (table_find_line(backend->approximate, event->name, how, sizeof(how)))
 			finding_add(findings, FINDING_EVENT_APPROXIMATE, SEVERITY_NOTE,

@@ -2,8 +2,10 @@
 //kconfig:	bool
 #include "core/event/tables.h"
 
+#include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/event/sysfs.h"
 
 /* Copies up to one of `ends`, and returns what follows that character. */
 static const char *take(const char *text, const char *ends, char *to, size_t size)
@@ -14,7 +16,23 @@ static const char *take(const char *text, const char *ends, char *to, size_t siz
 	return text + length + (text[length] != 0);
 }
 
-bool table_next_event(struct table_walk *walk)
+static bool in_ranges(const char *ranges, u64 number)
+{
+	u64 first, last;
+
+	while (scan_u64(&ranges, 16, &first)) {
+		last = first;
+		if (*ranges == '-') {
+			ranges++;
+			scan_u64(&ranges, 16, &last);
+		}
+		if (number >= first && number <= last)
+			return true;
+	}
+	return false;
+}
+
+static bool next_row(struct table_walk *walk)
 {
 	struct table_event *event = &walk->event;
 
@@ -31,31 +49,53 @@ bool table_next_event(struct table_walk *walk)
 	scan_u64(&walk->next, 16, &event->number);
 	walk->next = take(walk->next + 1, " ", event->name, sizeof(event->name));
 	walk->next = take(walk->next, "\n", event->description, sizeof(event->description));
-	event->lacked = walk->table != walk->backend && event->number < 64 &&
-			walk->backend->lacks >> event->number & 1;
+	event->lacked = walk->table != walk->backend && walk->backend->implements &&
+			!in_ranges(walk->backend->implements, event->number);
 	return true;
+}
+
+bool table_next_event(struct table_walk *walk)
+{
+	while (next_row(walk))
+		if (!walk->event.lacked || (walk->event.number < COMMON_EVENTS &&
+					    !(walk->backend->traits & CPU_TABLE_PARTIAL)))
+			return true;
+	return false;
 }
 
 bool table_find_event(const struct cpu_backend *backend, const char *name, u64 number,
 		      struct table_event *found)
 {
-	struct table_walk walk = { .backend = backend };
-	bool any = false;
-
-	while (table_next_event(&walk)) {
-		if (name ? !names_equal(name, walk.event.name) : number != walk.event.number)
-			continue;
+	for (struct table_walk walk = { .backend = backend }; table_next_event(&walk);) {
 		*found = walk.event;
-		any = true;
-		if (!found->lacked) /* else the core may have it under a number of its own */
-			break;
+		if (name ? names_equal(name, found->name) : number == found->number)
+			return true;
 	}
-	return any;
+	return false;
+}
+
+static bool is_in_sysfs(const struct pmu *pmu, const char *name)
+{
+	char terms[2];
+
+	return file_read_text(terms, sizeof(terms), PMU_DIRECTORY "/%s/events/%s", pmu->name,
+			      name) > 0;
+}
+
+bool pmu_find_event(const struct pmu *pmu, const char *name, u64 number, struct table_event *found)
+{
+	if (!table_find_event(pmu->backend, name, number, found))
+		return false;
+	/* The kernel never lists event 0, and before Linux 4.4 it lists none. */
+	if (pmu->backend->traits & CPU_LISTS_EVENTS && found->number &&
+	    found->number < COMMON_EVENTS && is_in_sysfs(pmu, "cpu_cycles"))
+		found->lacked |= !is_in_sysfs(pmu, found->name);
+	return true;
 }
 
 bool table_find_line(const char *lines, const char *key, char *rest, size_t size)
 {
-	char word[40];
+	char word[TABLE_NAME_BYTES];
 
 	while (lines && *lines) {
 		lines = take(take(lines, " ", word, sizeof(word)), "\n", rest, size);

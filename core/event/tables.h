@@ -4,9 +4,11 @@
 
 #include "core/event/event.h"
 
+#define TABLE_NAME_BYTES 48
+
 struct table_event {
 	u64 number;
-	char name[40];
+	char name[TABLE_NAME_BYTES];
 	char description[80];
 	bool lacked; /* its family defines it, but this core does not implement it */
 };
@@ -22,6 +24,8 @@ bool table_next_event(struct table_walk *walk);
 /* By name, or by number when `name` is NULL. `backend` may be NULL. */
 bool table_find_event(const struct cpu_backend *backend, const char *name, u64 number,
 		      struct table_event *found);
+/* The same, for a real core: its kernel may know that it lacks more than its table does. */
+bool pmu_find_event(const struct pmu *pmu, const char *name, u64 number, struct table_event *found);
 /* Copies the rest of the line that starts with the word `key`. `lines` may be NULL. */
 bool table_find_line(const char *lines, const char *key, char *rest, size_t size);
 

@@ -1,0 +1,16 @@
+//kconfig: config CPU_CORTEX_A76
+//kconfig:	bool "Cortex-A76"
+//kconfig:	default SET_FULL || SET_DEFAULT && (TARGET_AARCH64 || TARGET_ARMV7 || TARGET_ARMV5)
+//kconfig:	select FEATURE_ARM_EVENTS
+#include "arch/cpu/arm_events.h"
+
+static const struct cpu_backend cortex_a76 = {
+	.name = "Cortex-A76",
+	.marks = "41:d0b cortex_a76",
+	.oprofile_type = "arm/armv8-ca76",
+	.base = &arm_events,
+	.implements = "0-5 8-b 10-87",
+	.counters = 6,
+	.traits = CPU_CYCLE_COUNTER | CPU_LISTS_EVENTS,
+};
+REGISTER(cpus, cortex_a76);
