@@ -1,0 +1,120 @@
+#include "applets/reading.h"
+
+#include <limits.h>
+
+#include "applets/applet.h"
+#include "core/base/text.h"
+#include "core/session/session.h"
+#include "core/sys/clock.h"
+
+#define FEW_SAMPLES 100
+
+#define ROW(kind, letter, name, field, value, help)                                                \
+	OPTION(kind, letter, name, struct reading, field, value, help)
+
+const struct option reading_options[] = {
+	ROW(LIST, 'i', "input", inputs, "FILE", "profile to read, or -; several are merged"),
+	ROW(TEXT, 'e', "event", event, "EVENT", "which recorded event to show"),
+	ROW(LIST, 'p', "process", filter.processes, "LIST", "only these process names or pids"),
+	ROW(LIST, 't', "thread", filter.threads, "LIST", "only these thread names or tids"),
+	ROW(LIST, 0, "image", filter.images, "LIST", "only samples taken in these files"),
+	ROW(TEXT, 'C', "cpu", filter.cpus, "CPUS", "only these CPUs"),
+	ROW(LIST, 0, "pid", filter.processes, "LIST", ""),
+	ROW(LIST, 0, "tid", filter.threads, "LIST", ""),
+	ROW(LIST, 'd', "dsos", filter.images, "LIST", ""),
+	ROW(LIST, 0, "symfs", symfs, "DIR", "look for binaries and debug files here first"),
+	ROW(FLAG, 0, "no-demangle", keep_mangled, "", "show names as the linker spells them"),
+	ROW(TEXT, 0, "session-dir", session_dir, "DIR", "read this session's profile"),
+	OPTIONS_END,
+};
+
+static void describe_age(struct reading *reading, u64 end_ns)
+{
+	static const struct {
+		u8 per_next;
+		char name[7];
+	} units[] = { { 60, "s" }, { 60, "min" }, { 24, "hours" }, { 0, "days" } };
+	u64 now = sys_clock(CLOCK_REALTIME), age = (now - MIN(now, end_ns)) / SECOND;
+	u32 i = 0;
+
+	for (; units[i].per_next && age >= 2U * units[i].per_next; i++)
+		age /= units[i].per_next;
+	if (!end_ns || end_ns > now + 60 * SECOND)
+		TEXT_APPEND(reading->origin, ", of unknown age");
+	else
+		TEXT_APPEND(reading->origin, ", %llu %s old", age, units[i].name);
+}
+
+static int load_files(struct reading *reading, struct report *report, struct err *err)
+{
+	char found[PATH_MAX], newer[PATH_MAX] = "";
+	const char *path = found;
+	u32 before = report->profiles;
+
+	report->end_ns = 0;
+	if (!reading->inputs.len &&
+	    (session_find_profile(reading->session_dir, found, newer, err) ||
+	     report_add_file(report, found, err)))
+		return -1;
+	vec_each(&reading->inputs, each) {
+		path = *each;
+		if (report_add_file(report, path, err))
+			return -1;
+	}
+	if (report->profiles - before > 1)
+		TEXT_FORMAT(reading->origin, "%u files, the newest", report->profiles - before);
+	else
+		TEXT_FORMAT(reading->origin, "%.256s", strcmp(path, "-") ? path : "standard input");
+	describe_age(reading, report->end_ns);
+	if (*newer)
+		TEXT_APPEND(reading->origin, "; a newer one is %.256s", newer);
+	return 0;
+}
+
+/* The collector judged each run; what a filter or a merge leaves is judged here. */
+static void judge_amount(struct report *report, const struct report_event *event)
+{
+	struct findings *findings = &report->findings;
+	u64 samples = event->busy.samples + event->idle_samples;
+
+	if (!samples && event->unselected.samples)
+		finding_set(
+			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
+			"Leave the filters out, and use --by thread or --by image to see names.",
+			"None of the %llu samples passes the filters.", event->unselected.samples);
+	else if (samples + event->unselected.samples < (report->profiles > 1 ? FEW_SAMPLES : 1) &&
+		 !finding_of(findings, FINDING_FEW_SAMPLES))
+		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
+			    "Record for longer, or raise the rate with -F.",
+			    "%llu samples were taken.", samples);
+}
+
+u32 reading_load(struct reading *reading, struct report *report, struct err *err)
+{
+	u32 event;
+
+	report->merging |= reading->inputs.len > 1;
+	report->keep_mangled |= reading->keep_mangled;
+	if (!report->select && report_use_filter(report, &reading->filter, err))
+		return NONE;
+	if (!report->symbolizer)
+		report->symbolizer = symbolizer_new(&reading->symfs, err);
+	if (!report->symbolizer || load_files(reading, report, err))
+		return NONE;
+	event = report_event(report, reading->event, err);
+	if (event != NONE)
+		judge_amount(report, &report->events.at[event]);
+	return event;
+}
+
+void reading_tell(const struct reading *reading, struct report *report)
+{
+	applet_say("Profile: %s", reading->origin);
+	applet_show_findings(&report->findings);
+}
+
+void reading_close(struct report *report)
+{
+	symbolizer_free(report->symbolizer);
+	report_free(report);
+}

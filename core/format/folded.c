@@ -1,0 +1,57 @@
+//kconfig: config FORMAT_FOLDED
+//kconfig:	bool "Folded stacks, for FlameGraph and speedscope"
+//kconfig:	default y
+//kconfig:	depends on APPLET_REPORT
+
+#include "core/format/format.h"
+#include "core/format/names.h"
+
+static void write_frame(struct out *out, const char *name)
+{
+	out_name_replacing(out, *name ? name : "[unknown]", ';', ":");
+}
+
+/* FlameGraph takes a leaf such as "pool 12" for a name and the first of two counts. */
+static bool ends_like_a_count(const char *name)
+{
+	const char *blank = strrchr(name, ' ');
+
+	return blank && !blank[1 + strspn(blank + 1, "0123456789.")];
+}
+
+static int write_folded(const struct view *view, struct out *out, struct err *err)
+{
+	const struct report *report = view->report;
+	u32 path[MAX_PATH_DEPTH];
+
+	(void)err;
+	vec_each(&report->counts, count) {
+		const struct task_key *task = &report->tasks.at[count->key.task].key;
+		const char *label = "";
+
+		if (count->key.event != view->event || out->error)
+			continue;
+		write_frame(out, report_text(report, task->process));
+		if (view->by & FIELD_THREAD) {
+			out_char(out, ';');
+			write_frame(out, report_text(report, task->thread));
+		}
+		if (view->by & FIELD_CPU)
+			out_printf(out, ";[cpu%d]", (i32)task->cpu);
+		for (u32 depth = report_path(report, count->key.node, path); depth--;) {
+			u32 line = report->places.at[path[depth]].key.line;
+
+			label = report_label(report, path[depth]);
+			out_char(out, ';');
+			write_frame(out, label);
+			if (line)
+				out_printf(out, ":%u", line);
+		}
+		out_printf(out, "%s %llu\n", ends_like_a_count(label) ? "_" : "",
+			   count->tally.samples);
+	}
+	return 0;
+}
+
+FORMAT(folded, .suffix = ".folded", .fields = BY_SYMBOL | FIELD_PROCESS | FIELD_STACK,
+       .by_name = true, .write = write_folded);

@@ -1,0 +1,54 @@
+#pragma once
+
+/* Output formats. Each is a file that declares itself with FORMAT. */
+
+#include "core/base/registry.h"
+#include "core/report/rows.h"
+
+struct diff;
+
+/* What is to be shown, and how. */
+struct view {
+	struct report *report;
+	u32 event;
+	unsigned by;          /* enum report_field */
+	row_table rows;       /* sorted; filled for formats that are `tabular` */
+	bool with_totals;     /* the rows' totals include callees */
+	const char *origin;   /* which file was read, and how old it is */
+	const char *function; /* whose callers and callees are wanted */
+	u32 limit;            /* rows of text, or 0 for all */
+	bool color;
+	const struct diff *diff;
+};
+
+/* Returns 0, or -1 with `err` set. An error of `out` is left in it. */
+typedef int format_writer(const struct view *view, struct out *out, struct err *err);
+
+struct format {
+	const char *name;
+	const char *suffix; /* of files in this format, or NULL */
+	unsigned fields;    /* enum report_field: what it needs besides those of --by */
+	bool tabular;
+	bool by_name; /* it has no use for pids and tids */
+	bool binary;
+	bool self_telling; /* it shows the origin and findings to people, who need no second copy */
+	format_writer *write;
+	format_writer *write_diff; /* or NULL */
+};
+
+REGISTRY(struct format, formats);
+
+#define FORMAT(id, ...)                                                                            \
+	static const struct format format_##id = { .name = #id, __VA_ARGS__ };                     \
+	REGISTER(formats, format_##id)
+
+/* By name; without one, by the end of `path` (or NULL); else text. NULL with `err` set. */
+const struct format *format_find(const char *name, const char *path, struct err *err);
+
+/* Groups and sorts the view's rows. Sorted `by_total`, they include functions that only call. */
+int view_make_rows(struct view *view, bool by_total, struct err *err);
+
+static inline const struct report_event *view_event(const struct view *view)
+{
+	return &view->report->events.at[view->event];
+}

@@ -1,0 +1,51 @@
+//kconfig: config FORMAT_JSON
+//kconfig:	bool "JSON reports"
+//kconfig:	default y
+//kconfig:	depends on APPLET_REPORT
+
+#include "core/format/json.h"
+
+#include "core/format/cells.h"
+#include "core/sys/clock.h"
+
+void view_write_json_summary(const struct view *view, struct json *json)
+{
+	const struct report *report = view->report;
+	const struct report_event *event = view_event(view);
+
+	json_integer(json, "samples", (i64)(event->busy.samples + event->idle_samples));
+	json_integer(json, "idle_samples", (i64)event->idle_samples);
+	json_integer(json, "lost", (i64)report->run.lost);
+	json_integer(json, "throttled", (i64)report->run.throttled);
+	json_number(json, "seconds", (double)report->run.duration_ns / SECOND, 3);
+	json_text(json, "event", *event->name ? event->name : NULL);
+	json_open(json, "other_events", '[');
+	vec_each(&report->events, each)
+		if (each != event && report_shows(report, each))
+			json_text(json, NULL, each->name);
+	json_close(json, ']');
+	json_integer(json, "profiles", report->profiles);
+	findings_write_json(&report->findings, json);
+}
+
+static int write_json(const struct view *view, struct out *out, struct err *err)
+{
+	struct json json = { .out = out };
+	struct cells cells;
+
+	(void)err;
+	json_open(&json, NULL, '{');
+	view_write_json_summary(view, &json);
+	json_open(&json, "rows", '[');
+	vec_each(&view->rows, row) {
+		cells_of_row(&cells, view, row);
+		json_open(&json, NULL, '{');
+		cells_write_json(&cells, &json);
+		json_close(&json, '}');
+	}
+	json_close(&json, ']');
+	json_close(&json, '}');
+	return 0;
+}
+
+FORMAT(json, .suffix = ".json", .fields = FIELD_STACK, .tabular = true, .write = write_json);

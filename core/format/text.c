@@ -1,0 +1,168 @@
+//build: APPLET_REPORT
+
+#include "core/format/text.h"
+
+#include "core/base/text.h"
+#include "core/format/cells.h"
+#include "core/format/names.h"
+#include "core/sys/clock.h"
+
+#define LABEL_WIDTH 9
+
+void text_write_verdict(const struct view *view, struct out *out)
+{
+	const char *verdict = findings_verdict(&view->report->findings);
+
+	out_printf(out, "%-*s", LABEL_WIDTH, "Verdict:");
+	out_style(out, view->color,
+		  *verdict == 'g'   ? STYLE_GREEN
+		  : *verdict == 'd' ? STYLE_YELLOW
+				    : STYLE_RED);
+	out_text(out, verdict);
+	out_style(out, view->color, STYLE_PLAIN);
+	out_char(out, '\n');
+}
+
+void text_write_field(struct out *out, const char *label, const char *text)
+{
+	out_printf(out, "%-*s", LABEL_WIDTH, label);
+	out_wrapped(out, text, LABEL_WIDTH, LABEL_WIDTH);
+}
+
+void text_write_findings(const struct view *view, struct out *out)
+{
+	out_char(out, '\n');
+	vec_each(&view->report->findings.list, each)
+		finding_write(each, out);
+	if (view->report->findings.list.len)
+		out_char(out, '\n');
+}
+
+static void write_samples(const struct view *view, struct out *out)
+{
+	const struct report *report = view->report;
+	const struct report_event *event = view_event(view);
+	u64 samples = event->busy.samples + event->idle_samples;
+	char text[512], number[24];
+
+	TEXT_FORMAT(text, "%llu%s%s in %s s", samples, *event->name ? " of " : "", event->name,
+		    format_decimal(number, (double)report->run.duration_ns / SECOND, 2));
+	if (event->idle_samples)
+		TEXT_APPEND(text, "; %llu idle (%s%%), not in the shares", event->idle_samples,
+			    format_decimal(number,
+					   100 * (double)event->idle_samples / (double)samples, 1));
+	if (event->unselected.samples)
+		TEXT_APPEND(text, "; %llu more filtered out", event->unselected.samples);
+	if (report->run.lost)
+		TEXT_APPEND(text, "; %llu lost", report->run.lost);
+	vec_each(&report->events, each)
+		if (each != event && report_shows(report, each))
+			TEXT_APPEND(text, "; also -e %s", each->name);
+	text_write_field(out, "Samples:", text);
+}
+
+void text_write_header(const struct view *view, struct out *out)
+{
+	const struct profile_run *run = &view->report->run;
+
+	text_write_verdict(view, out);
+	text_write_field(out, "Profile:", view->origin);
+	if (*run->settings && view->report->profiles == 1) {
+		out_printf(out, "%-*s", LABEL_WIDTH, "Run:");
+		out_name_fitted(out, run->settings, TEXT_WIDTH - LABEL_WIDTH);
+		out_char(out, '\n');
+	}
+	write_samples(view, out);
+	text_write_findings(view, out);
+}
+
+static void add_id(struct text_line *line, const char *head, i32 id)
+{
+	line_add(line, head, id < 0 ? "-" : "%d", id);
+}
+
+void line_add_key(struct text_line *line, const struct view *view, struct row_key key)
+{
+	const struct report *report = view->report;
+	const struct place_key *place = &report->places.at[key.place].key;
+	const struct task_key *task = &report->tasks.at[key.task].key;
+	const char *image = report_image_path(report, key.place);
+
+	if (view->by & FIELD_LINE)
+		line_add(line, "line", place->line ? "%.140s:%u" : "%s",
+			 path_base(place->line ? report_text(report, place->file) : image),
+			 place->line)
+			->is_name = true;
+	if (view->by & FIELD_SYMBOL)
+		line_add_name(line, "symbol",
+			      place->symbol || place->size ? report_label(report, key.place)
+							   : "(no symbol)");
+	if (view->by & FIELD_IMAGE && !(view->by & FIELD_LINE))
+		line_add_name(line, "image", view->by & FIELD_SYMBOL ? path_base(image) : image);
+	if (view->by & FIELD_PROCESS && !report->merging)
+		add_id(line, "pid", task->pid);
+	if (view->by & FIELD_THREAD && !report->merging)
+		add_id(line, "tid", task->tid);
+	if (view->by & FIELD_THREAD)
+		line_add_name(line, "thread", report_text(report, task->thread));
+	if (view->by & FIELD_PROCESS)
+		line_add_name(line, "process", report_text(report, task->process));
+	if (view->by & FIELD_CPU)
+		add_id(line, "cpu", (i32)task->cpu);
+}
+
+static void fill_line(const void *source, u32 index, struct text_line *line)
+{
+	const struct view *view = source;
+	const struct report *report = view->report;
+	const struct report_row *row = &view->rows.at[index];
+	const struct tally *all = &view_event(view)->busy;
+	struct estimate share = estimate_share(&row->self, all);
+	u32 cpu = report->tasks.at[row->key.task].key.cpu;
+
+	if (view->with_totals)
+		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");
+	line_add_tenths(line, view->with_totals ? "self" : "share", share.percent, "%");
+	line_add_tenths(line, "+/-", share.margin, "");
+	line_add(line, "samples", "%llu", row->self.samples);
+	if (!(view->by & CODE_FIELDS)) {
+		struct estimate use = row_cpu_use(report, view->event, view->by, row);
+
+		line_add_tenths(line, "CPU use", use.percent, "%");
+		line_add_tenths(line, "+/-", use.margin, "");
+	}
+	if (view->by & FIELD_CPU)
+		line_add_tenths(line, "watched",
+				cpu < report->cpus.len
+					? (double)report->cpus.at[cpu].covered_ns / SECOND
+					: __builtin_nan(""),
+				" s");
+	line_add_key(line, view, row->key);
+	/* A row that its own margin could swallow says little. */
+	if (share.margin > share.percent && row->self.samples == row->total.samples)
+		line->style = STYLE_DIM;
+}
+
+static int write_text(const struct view *view, struct out *out, struct err *err)
+{
+	u32 shown = view->limit ? MIN(view->limit, view->rows.len) : view->rows.len;
+	struct tally rest = { 0 };
+	char number[24];
+
+	(void)err;
+	text_write_header(view, out);
+	columns_write(out, view->color, shown, fill_line, view);
+	for (u32 i = shown; i < view->rows.len; i++)
+		tally_add(&rest, &view->rows.at[i].self);
+	if (shown < view->rows.len)
+		out_printf(out, "%u more rows hold %s%%; -n 0 shows them all.\n",
+			   view->rows.len - shown,
+			   format_decimal(number,
+					  estimate_share(&rest, &view_event(view)->busy).percent,
+					  1));
+	if (!view->rows.len)
+		out_text(out, "No samples to show.\n");
+	return 0;
+}
+
+FORMAT(text, .fields = FIELD_STACK, .tabular = true, .self_telling = true, .write = write_text);

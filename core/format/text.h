@@ -1,0 +1,12 @@
+#pragma once
+
+/* The parts that all text views share. */
+
+#include "core/format/columns.h"
+#include "core/format/format.h"
+
+void text_write_verdict(const struct view *view, struct out *out);
+void text_write_field(struct out *out, const char *label, const char *text);
+void text_write_findings(const struct view *view, struct out *out); /* ends with a blank line */
+void text_write_header(const struct view *view, struct out *out);   /* all three */
+void line_add_key(struct text_line *line, const struct view *view, struct row_key key);

@@ -1,0 +1,342 @@
+/* Names one profile's frames and adds its counts to a report. */
+
+#include "core/base/text.h"
+#include "core/report/idle.h"
+#include "core/report/report.h"
+#include "core/store/store.h"
+#include "core/sys/memory.h"
+
+#define MAX_INLINED 32
+#define MERGED_FINDINGS_OF_A_CODE 3
+
+struct adding {
+	struct report *report;
+	const struct profile *profile;
+	const struct frame_name *names; /* by frame */
+	u32 *places, *nodes, *tasks;    /* by frame, stack and context: the report's id plus 1 */
+	u32 events[MAX_EVENTS];
+};
+
+/* The report's string for one of the symbolizer's texts. */
+static u32 copy_text(struct report *report, u32 text, bool demangle)
+{
+	id_list *copies = &report->copies;
+
+	if (text >= copies->len && !vec_splice(copies, NONE, 0, text + 1 - copies->len))
+		return NONE;
+	if (!copies->at[text]) {
+		u32 shown = demangle && text && !report->keep_mangled
+				    ? symbolizer_demangle(report->symbolizer, text, false)
+				    : text;
+
+		copies->at[text] = strings_intern(&report->strings,
+						  symbolizer_text(report->symbolizer, shown)) +
+				   1;
+	}
+	return copies->at[text] - 1;
+}
+
+static u32 frame_kind(const struct profile *profile, u32 frame)
+{
+	return profile->images.at[profile->frames.at[frame].key.image].key.kind;
+}
+
+static struct place_key frame_place(const struct adding *adding, u32 frame)
+{
+	struct report *report = adding->report;
+	const struct frame_name *name = &adding->names[frame];
+	struct report_image_key image = {
+		.path = copy_text(report, name->image, false),
+		.kind = frame_kind(adding->profile, frame),
+	};
+	struct place_key place = {
+		.start = name->size || name->name ? name->start : 0,
+		.size = (u32)name->size,
+		.address = name->address,
+		.offset = image.kind == IMAGE_FILE ? adding->profile->frames.at[frame].key.offset
+						   : name->address,
+		.mangled = name->name,
+		.symbol = copy_text(report, name->name, true),
+	};
+
+	if (report->fields & FIELD_ADDRESS) {
+		image.build_id = copy_text(report, name->build_id, false);
+		image.binary = name->binary;
+	}
+	place.image = image.path == NONE || image.build_id == NONE
+			      ? NONE
+			      : table_intern(&report->images, &image);
+	return place;
+}
+
+static u32 add_node(struct report *report, u32 caller, u32 place)
+{
+	struct node_key key = { caller, place };
+
+	return place == NONE ? NONE : table_intern(&report->nodes, &key);
+}
+
+/* With source lines, one frame is a node for its function and one for each inlined in it. */
+static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
+{
+	struct report *report = adding->report;
+	const struct frame_name *name = &adding->names[frame];
+	const struct place_key whole = frame_place(adding, frame);
+	struct source_line lines[MAX_INLINED];
+	u32 count = symbolizer_lines(report->symbolizer, name->binary, name->address, lines,
+				     report->fields & FIELD_INLINE ? MAX_INLINED : 1);
+
+	if (!count)
+		return add_node(report, caller, report_place(report, whole, report->fields));
+	for (u32 i = report->fields & FIELD_STACK ? count : 1; i--;) {
+		struct place_key place = whole;
+
+		if (lines[i].function && (i + 1 < count || !place.symbol)) {
+			place.mangled = lines[i].function;
+			place.symbol = copy_text(report, place.mangled, true);
+		}
+		place.file = copy_text(report, lines[i].file, false);
+		place.line = lines[i].line;
+		caller = add_node(report, caller, report_place(report, place, report->fields));
+		if (caller == NONE)
+			break;
+	}
+	return caller;
+}
+
+/* With FIELD_STACK, the stack's caller must have its node already. */
+static u32 stack_node(const struct adding *adding, u32 stack)
+{
+	struct report *report = adding->report;
+	const struct stack_key *key = &adding->profile->stacks.at[stack].key;
+	u32 caller = NONE, *place = &adding->places[key->frame], *node = &adding->nodes[stack];
+
+	if (*node)
+		return *node - 1;
+	if (report->fields & FIELD_STACK && key->caller != NONE)
+		caller = adding->nodes[key->caller] - 1;
+	if (ENABLED(FEATURE_LINES) && report->fields & (FIELD_LINE | FIELD_INLINE)) {
+		*node = add_source_nodes(adding, caller, key->frame) + 1;
+	} else {
+		if (!*place)
+			*place = report_place(report, frame_place(adding, key->frame),
+					      report->fields) +
+				 1;
+		*node = add_node(report, caller, *place - 1) + 1;
+	}
+	return *node - 1;
+}
+
+static u32 sample_task(struct report *report, const struct report_sample *sample)
+{
+	struct task_key task = {
+		.program = strings_intern(&report->strings, sample->program),
+		.process = strings_intern(&report->strings, sample->process),
+		.thread = strings_intern(&report->strings, sample->thread),
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+	};
+	struct report_image_key program = { .path = task.program, .kind = IMAGE_FILE };
+	u32 image = table_intern(&report->images, &program);
+
+	if (image == NONE)
+		return NONE;
+	report->images.at[image].is_program = true;
+	return report_task(report, task, report->fields);
+}
+
+static bool is_idle(const struct adding *adding, u32 frame)
+{
+	u32 kind = frame == NONE ? IMAGE_UNKNOWN : frame_kind(adding->profile, frame);
+
+	/* Pid 0 in user code is a process outside the recorder's pid namespace. */
+	if (kind != IMAGE_KERNEL)
+		return kind == IMAGE_UNKNOWN;
+	return is_idle_function(
+		symbolizer_text(adding->report->symbolizer, adding->names[frame].name));
+}
+
+static bool add_count(const struct adding *adding, const struct profile_count *count)
+{
+	struct report *report = adding->report;
+	const struct profile *profile = adding->profile;
+	const struct context_key *context = &profile->contexts.at[count->key.context].key;
+	const struct thread_key *thread = &profile->threads.at[context->thread].key;
+	u32 stack = count->key.stack, *task = &adding->tasks[count->key.context], id;
+	u32 frame = stack == NONE ? NONE : profile->stacks.at[stack].key.frame;
+	bool idle = !thread->pid && is_idle(adding, frame);
+	struct report_count_key key = { .event = adding->events[context->event] };
+	struct report_event *event = &report->events.at[key.event];
+	struct report_sample sample = {
+		.program = profile_text(profile, thread->program),
+		.process = profile_text(profile, thread->process),
+		.thread = profile_text(profile, thread->name),
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.cpu = context->cpu,
+		.event = &profile->events.at[context->event],
+	};
+	struct tally tally = { count->samples, count->weight };
+
+	if (!tally.samples)
+		return true;
+	/* Some imported recordings have no periods. */
+	tally.weight = MAX(tally.weight, tally.samples);
+	tally.squares = (double)tally.weight * (double)tally.weight / (double)tally.samples;
+	if (frame != NONE)
+		sample.image = symbolizer_text(report->symbolizer, adding->names[frame].image);
+	else if (!(event->flags & EVENT_IS_TIMING))
+		sample.image = report_image_path(report, 0);
+	if (report->select && !report->select(report->filter, &sample)) {
+		if (!idle)
+			tally_add(&event->unselected, &tally);
+		return true;
+	}
+	if (idle) {
+		event->idle_samples += tally.samples;
+		return true;
+	}
+	if (!*task)
+		*task = sample_task(report, &sample) + 1;
+	key.task = *task - 1;
+	key.node = stack == NONE ? add_node(report, NONE, 0) : stack_node(adding, stack);
+	id = key.task == NONE || key.node == NONE ? NONE : table_intern(&report->counts, &key);
+	if (id == NONE)
+		return false;
+	tally_add(&report->counts.at[id].tally, &tally);
+	tally_add(&event->busy, &tally);
+	return true;
+}
+
+/* Events of one name are one event, though an ordinary user's recording lacks the kernel. */
+static u32 add_event(struct report *report, const struct profile *profile,
+		     const struct profile_event *from)
+{
+	const u32 modes = EVENT_NO_USER | EVENT_NO_KERNEL;
+	struct report_event fresh = { .flags = from->flags, .side = report->side }, *event = NULL;
+
+	TEXT_COPY(fresh.name, from->name);
+	vec_each(&profile->events, twin)
+		if (twin != from && from->flags & modes && !strcmp(twin->name, from->name) &&
+		    !((twin->flags | from->flags) & EVENT_IS_TIMING))
+			TEXT_FORMAT(fresh.name, "%.60s:%c", from->name,
+				    from->flags & EVENT_NO_USER ? 'k' : 'u');
+	vec_each(&report->events, each)
+		if (each->side == fresh.side && !strcmp(each->name, fresh.name) &&
+		    !((each->flags ^ fresh.flags) & EVENT_IS_TIMING))
+			event = each;
+	if (!event) {
+		event = vec_push(&report->events);
+		if (!event)
+			return NONE;
+		*event = fresh;
+	}
+	event->period = MAX(event->period, from->period);
+	event->covered_ns += from->covered_ns ? from->covered_ns : profile->run.duration_ns;
+	return (u32)(event - report->events.at);
+}
+
+/* A thousand files must not bury the report, and together they may have samples enough. */
+static void add_finding(struct report *report, struct finding finding, const char *origin)
+{
+	u32 alike = 0;
+
+	if (report->merging && origin) {
+		char message[sizeof(finding.message)];
+
+		vec_each(&report->findings.list, each)
+			alike += !strcmp(each->code, finding.code) &&
+				 each->severity >= finding.severity;
+		if (alike >= MERGED_FINDINGS_OF_A_CODE ||
+		    !strcmp(finding.code, finding_code_name(FINDING_FEW_SAMPLES)))
+			return;
+		TEXT_FORMAT(message, "%s: %s", origin, finding.message);
+		if (finding.severity > SEVERITY_NOTE)
+			TEXT_COPY(finding.message, message);
+	}
+	finding.shown = false;
+	finding_merge(&report->findings, &finding);
+}
+
+static bool add_run(struct report *report, const struct profile *profile, const char *origin)
+{
+	const struct profile_run before = report->run;
+	struct profile_run *run = &report->run;
+
+	*run = profile->run;
+	report->end_ns = MAX(report->end_ns, run->start_ns + run->duration_ns);
+	if (report->profiles++)
+		run->start_ns = MIN(run->start_ns, before.start_ns);
+	run->duration_ns += before.duration_ns;
+	run->lost += before.lost;
+	run->throttled += before.throttled;
+	run->has_stacks |= before.has_stacks;
+	vec_each(&profile->findings.list, each)
+		add_finding(report, *each, origin);
+	report->findings.worst = MAX(report->findings.worst, profile->findings.worst);
+	for (u32 cpu = 0; cpu < profile->cpus.len; cpu++) {
+		if (cpu == report->cpus.len && !vec_push(&report->cpus))
+			return false;
+		report->cpus.at[cpu].covered_ns += profile->cpus.at[cpu].covered_ns;
+		report->cpus.at[cpu].lost += profile->cpus.at[cpu].lost;
+	}
+	return true;
+}
+
+static bool add_rows(struct adding *adding)
+{
+	struct report *report = adding->report;
+	const struct profile *profile = adding->profile;
+	struct report_image_key unknown = { strings_intern(&report->strings, "[unknown]") };
+
+	if (unknown.path == NONE || table_intern(&report->images, &unknown) == NONE ||
+	    report_place(report, (struct place_key){ 0 }, 0) == NONE ||
+	    report_task(report, (struct task_key){ 0 }, 0) == NONE)
+		return false;
+	for (u32 id = 0; id < profile->events.len; id++) {
+		adding->events[id] = add_event(report, profile, &profile->events.at[id]);
+		if (adding->events[id] == NONE)
+			return false;
+	}
+	for (u32 id = 0; report->fields & FIELD_STACK && id < profile->stacks.len; id++)
+		if (stack_node(adding, id) == NONE)
+			return false;
+	vec_each(&profile->counts, count)
+		if (!add_count(adding, count))
+			return false;
+	return true;
+}
+
+int report_add(struct report *report, struct profile *profile, const char *origin, struct err *err)
+{
+	struct adding adding = {
+		.report = report,
+		.profile = profile,
+		.names = symbolizer_name_frames(report->symbolizer, profile, err),
+	};
+	size_t ids = (size_t)profile->frames.len + profile->stacks.len + profile->contexts.len;
+	bool added = false;
+
+	if (!adding.names)
+		return -1;
+	adding.places = sys_alloc((ids + 1) * sizeof(u32));
+	if (adding.places) {
+		adding.nodes = adding.places + profile->frames.len;
+		adding.tasks = adding.nodes + profile->stacks.len;
+		added = add_rows(&adding) && add_run(report, profile, origin);
+	}
+	sys_free(adding.places);
+	return added ? 0 : err_memory(err);
+}
+
+int report_add_file(struct report *report, const char *path, struct err *err)
+{
+	struct profile profile = { 0 };
+	int rc = store_read(&profile, path, err);
+
+	if (!rc)
+		rc = report_add(report, &profile, path, err);
+	profile_free(&profile);
+	return rc;
+}

@@ -1,0 +1,168 @@
+#include "core/report/report.h"
+
+#include "core/base/text.h"
+
+void tally_add(struct tally *sum, const struct tally *part)
+{
+	sum->samples += part->samples;
+	sum->weight += part->weight;
+	sum->squares += part->squares;
+}
+
+u32 report_place(struct report *report, struct place_key place, unsigned fields)
+{
+	if (place.image == NONE || place.symbol == NONE || place.file == NONE)
+		return NONE;
+	if (!(fields & FIELD_SYMBOL) || (place.symbol && !(fields & FIELD_START)))
+		place.start = place.size = 0;
+	if (!(fields & FIELD_IMAGE))
+		place.image = 0;
+	if (!(fields & FIELD_SYMBOL))
+		place.symbol = place.mangled = 0;
+	if (!(fields & FIELD_LINE))
+		place.file = place.line = 0;
+	if (!(fields & FIELD_ADDRESS))
+		place.offset = place.address = 0;
+	return table_intern(&report->places, &place);
+}
+
+u32 report_task(struct report *report, struct task_key task, unsigned fields)
+{
+	if (task.program == NONE || task.process == NONE || task.thread == NONE)
+		return NONE;
+	if (report->merging)
+		task.pid = task.tid = FOLDED_ID;
+	if (!(fields & FIELD_PROGRAM))
+		task.program = 0;
+	if (!(fields & FIELD_PROCESS))
+		task.process = task.pid = 0;
+	if (!(fields & FIELD_THREAD))
+		task.thread = task.tid = 0;
+	if (!(fields & FIELD_CPU))
+		task.cpu = 0;
+	return table_intern(&report->tasks, &task);
+}
+
+const char *report_text(const struct report *report, u32 string)
+{
+	return strings_get(&report->strings, string);
+}
+
+static const struct report_image_key *image_of(const struct report *report, u32 place)
+{
+	return &report->images.at[report->places.at[place].key.image].key;
+}
+
+const char *report_image_path(const struct report *report, u32 place)
+{
+	return report_text(report, image_of(report, place)->path);
+}
+
+bool report_is_cut(const struct report *report, u32 place)
+{
+	return image_of(report, place)->kind == IMAGE_CUT;
+}
+
+const char *report_label(const struct report *report, u32 place)
+{
+	static char label[128];
+	const struct place_key *key = &report->places.at[place].key;
+	const char *image = path_base(report_image_path(report, place));
+
+	if (key->symbol)
+		return report_text(report, key->symbol);
+	if (key->size)
+		TEXT_FORMAT(label, "%.100s+0x%llx", image, key->start);
+	else
+		TEXT_FORMAT(label, *image == '[' ? "%s" : "[%.120s]", image);
+	return label;
+}
+
+u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH])
+{
+	u32 depth = 0;
+
+	for (; node != NONE && depth < MAX_PATH_DEPTH; node = report->nodes.at[node].key.caller)
+		places[depth++] = report->nodes.at[node].key.place;
+	return depth;
+}
+
+bool report_shows(const struct report *report, const struct report_event *event)
+{
+	return event->side == report->side && !(event->flags & EVENT_IS_TIMING);
+}
+
+/* Of two events that cover the same time but for their start-up, the first was asked for first. */
+static bool covers_more(const struct report_event *event, const struct report_event *best)
+{
+	bool empty = !(event->busy.samples + event->idle_samples + event->unselected.samples);
+	bool best_empty = !(best->busy.samples + best->idle_samples + best->unselected.samples);
+
+	return empty != best_empty ? best_empty
+				   : event->covered_ns > best->covered_ns + best->covered_ns / 64;
+}
+
+u32 report_event(struct report *report, const char *name, struct err *err)
+{
+	const struct report_event *best = NULL;
+	char names[256] = "";
+
+	vec_each(&report->events, each) {
+		char bare[sizeof(each->name)], moded[sizeof(each->name) + 2];
+
+		if (!report_shows(report, each))
+			continue;
+		text_copy(bare, strcspn(each->name, ":") + 1, each->name);
+		TEXT_FORMAT(moded, "%s:%c", bare, each->flags & EVENT_NO_USER ? 'k' : 'u');
+		TEXT_APPEND(names, " %s", each->name);
+		if (name && !names_equal(name, each->name) && !names_equal(name, bare) &&
+		    !(each->flags & (EVENT_NO_USER | EVENT_NO_KERNEL) && names_equal(name, moded)))
+			continue;
+		if (!best || covers_more(each, best))
+			best = each;
+	}
+	if (best)
+		return (u32)(best - report->events.at);
+	if (name) {
+		err_usage(err, "'%s' was not recorded; give -e one of:%s", name, names);
+		return NONE;
+	}
+	/* A profile that was cut short may not even name its event. */
+	if (!vec_push(&report->events)) {
+		err_memory(err);
+		return NONE;
+	}
+	report->events.at[report->events.len - 1].side = report->side;
+	return report->events.len - 1;
+}
+
+u32 report_clock(const struct report *report, u32 event)
+{
+	const struct report_event *shown = &report->events.at[event];
+	u32 clock = NONE;
+
+	if (shown->flags & EVENT_IS_CLOCK)
+		return event;
+	for (u32 id = 0; id < report->events.len; id++) {
+		const struct report_event *each = &report->events.at[id];
+
+		if (each->side == shown->side && each->flags & (EVENT_IS_CLOCK | EVENT_IS_TIMING) &&
+		    (clock == NONE || each->flags & EVENT_IS_TIMING))
+			clock = id;
+	}
+	return clock;
+}
+
+void report_free(struct report *report)
+{
+	findings_free(&report->findings);
+	vec_free(&report->events);
+	vec_free(&report->cpus);
+	vec_free(&report->copies);
+	strings_free(&report->strings);
+	table_free(&report->images);
+	table_free(&report->places);
+	table_free(&report->tasks);
+	table_free(&report->nodes);
+	table_free(&report->counts);
+}

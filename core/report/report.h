@@ -1,0 +1,156 @@
+#pragma once
+
+/*
+ * Profiles with their frames named, added together. Everything is keyed by names and holds only the
+ * fields that were asked for, so memory follows the distinct stacks and not the number of profiles.
+ * Strings are ids for report_text; id 0 is "" and stands for a name that is unknown or not kept.
+ */
+
+#include "core/base/err.h"
+#include "core/image/symbolizer.h"
+
+/* What tells samples apart. */
+enum report_field {
+	FIELD_IMAGE = 1 << 0,
+	FIELD_SYMBOL = 1 << 1,
+	FIELD_START = 1 << 2,   /* where a named function starts */
+	FIELD_LINE = 1 << 3,    /* source file and line */
+	FIELD_ADDRESS = 1 << 4, /* each instruction, and each build of an image */
+	FIELD_PROGRAM = 1 << 5, /* the executable's path */
+	FIELD_PROCESS = 1 << 6,
+	FIELD_THREAD = 1 << 7,
+	FIELD_CPU = 1 << 8,
+	FIELD_STACK = 1 << 9,   /* the callers, and not only the leaf */
+	FIELD_INLINE = 1 << 10, /* inlined functions are frames of their own */
+};
+
+#define BY_SYMBOL (FIELD_IMAGE | FIELD_SYMBOL)
+#define BY_THREAD (FIELD_PROCESS | FIELD_THREAD)
+#define CODE_FIELDS (BY_SYMBOL | FIELD_START | FIELD_LINE | FIELD_ADDRESS)
+
+/* Image 0 is [unknown]. */
+struct report_image {
+	struct report_image_key {
+		u32 path;
+		u32 kind;             /* enum image_kind */
+		u32 build_id, binary; /* with FIELD_ADDRESS; the second is the symbolizer's */
+	} key;
+	bool is_program; /* some process ran it as its executable */
+};
+
+/* A place in code. Place 0 is all zeros: nothing is known, or nothing is kept. */
+struct report_place {
+	struct place_key {
+		u64 start;   /* the function's address, always kept for unnamed ones with bounds */
+		u64 address; /* as in struct frame_name */
+		u64 offset;  /* in the file; for other kinds of image, the address again */
+		u32 image;
+		u32 symbol;  /* demangled, without parameters */
+		u32 mangled; /* a text of the symbolizer, not of the report */
+		u32 size;    /* the function's, kept as `start` is */
+		u32 file, line;
+	} key;
+};
+
+/* Who ran. Task 0 is all zeros. */
+struct report_task {
+	struct task_key {
+		u32 program, process, thread;
+		i32 pid, tid; /* FOLDED_ID when the row stands for several */
+		u32 cpu;      /* NONE when unknown */
+	} key;
+};
+
+/* A call path. Callers come before their callees. */
+struct report_node {
+	struct node_key {
+		u32 caller; /* a node, or NONE */
+		u32 place;
+	} key;
+};
+
+struct tally {
+	u64 samples;
+	u64 weight;     /* the samples' periods, summed */
+	double squares; /* their squares, summed, for margins */
+};
+
+struct report_count {
+	struct report_count_key {
+		u32 node, task, event;
+	} key;
+	struct tally tally;
+};
+
+struct report_event {
+	char name[64]; /* with :u or :k where a profile holds both */
+	u32 flags;     /* enum event_flag */
+	u32 side;
+	u64 period, covered_ns;
+	struct tally busy;       /* what shares are shares of */
+	u64 idle_samples;        /* selected too, but in no count */
+	struct tally unselected; /* busy, and left out by the filter */
+};
+
+/* A sample as filters see it. Its image is that of its leaf. */
+struct report_sample {
+	const char *program, *process, *thread, *image;
+	i32 pid, tid;
+	u32 cpu;
+	const struct profile_event *event;
+};
+
+/* Zero it, set the first group of members, then add profiles. */
+struct report {
+	unsigned fields; /* enum report_field */
+	bool merging;    /* profiles are of several runs: threads are told apart by name alone */
+	u32 side;        /* events added under different sides stay apart, for comparing */
+	bool keep_mangled;
+	struct symbolizer *symbolizer; /* not freed with the report */
+	/* Chooses samples, or is NULL. Those of timing events have a NULL image. */
+	bool (*select)(const void *filter, const struct report_sample *sample);
+	const void *filter;
+
+	u32 profiles;
+	struct profile_run run; /* of the latest profile; times and losses are of all */
+	u64 end_ns;             /* by the wall clock */
+	struct findings findings;
+	VEC(struct report_event) events;
+	VEC(struct profile_cpu) cpus;
+	struct strings strings;
+	id_list copies; /* by the symbolizer's text: its string here plus 1, or 0 */
+	TABLE(struct report_image) images;
+	TABLE(struct report_place) places;
+	TABLE(struct report_task) tasks;
+	TABLE(struct report_node) nodes;
+	TABLE(struct report_count) counts;
+};
+
+/* Findings about the profile's images are added to it. `origin` names it in merged warnings. */
+int report_add(struct report *report, struct profile *profile, const char *origin, struct err *err);
+int report_add_file(struct report *report, const char *path, struct err *err); /* or "-" */
+void report_free(struct report *report);
+
+/*
+ * The event of that name on the current side, or for NULL the one that covers the most time; NONE,
+ * with `err` set, when there is no such event. Timing events are never chosen.
+ */
+u32 report_event(struct report *report, const char *name, struct err *err);
+bool report_shows(const struct report *report, const struct report_event *event); /* could it? */
+/* The event whose weights give the times beside `event`, or NONE. */
+u32 report_clock(const struct report *report, u32 event);
+
+/* The same place or task with only some fields kept; NONE when memory has run out. */
+u32 report_place(struct report *report, struct place_key place, unsigned fields);
+u32 report_task(struct report *report, struct task_key task, unsigned fields);
+
+const char *report_text(const struct report *report, u32 string);
+const char *report_image_path(const struct report *report, u32 place);
+bool report_is_cut(const struct report *report, u32 place); /* the mark of an unfinished stack */
+/* The symbol, else "image+0xSTART", else "[image]". Valid until the next call. */
+const char *report_label(const struct report *report, u32 place);
+/* Fills `places` with a node's path, leaf first, and returns its length. */
+#define MAX_PATH_DEPTH (2 * MAX_STACK_DEPTH)
+u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH]);
+
+void tally_add(struct tally *sum, const struct tally *part);
