@@ -12,15 +12,6 @@ static bool find_row(const struct event *event, const struct pmu *pmu, struct ta
 	return event->origin == EVENT_RAW && pmu_find_event(pmu, NULL, event->config, row);
 }
 
-static bool find_stand_in(const struct cpu_backend *backend, const char *lacked, char *name,
-			  size_t size)
-{
-	for (; backend; backend = backend->base)
-		if (table_find_line(backend->stand_ins, lacked, name, size))
-			return true;
-	return false;
-}
-
 /* The first core that does not implement the event, with its row there; or NULL. */
 static const struct cpu_backend *
 find_lacking(const struct event *event, const struct machine *machine, struct table_event *row)
@@ -42,7 +33,7 @@ static int replace_lacked(struct event *event, const struct machine *machine, bo
 
 	if (!backend)
 		return 0;
-	found = find_stand_in(backend, row.name, name, sizeof(name)) &&
+	found = table_find_stand_in(backend, row.name, name, sizeof(name)) &&
 		!event_parse(&nearest, machine, name, err) &&
 		!find_lacking(&nearest, machine, &unused);
 	err_set(err, "the %s does not implement %s (0x%02llx)", backend->name, row.name,

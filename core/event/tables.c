@@ -105,6 +105,15 @@ bool table_find_line(const char *lines, const char *key, char *rest, size_t size
 	return false;
 }
 
+bool table_find_stand_in(const struct cpu_backend *backend, const char *lacked, char *name,
+			 size_t size)
+{
+	for (; backend; backend = backend->base)
+		if (table_find_line(backend->stand_ins, lacked, name, size))
+			return true;
+	return false;
+}
+
 static bool is_marked(const struct cpu_backend *backend, const char *text)
 {
 	char mark[32];

@@ -28,6 +28,8 @@ bool table_find_event(const struct cpu_backend *backend, const char *name, u64 n
 bool pmu_find_event(const struct pmu *pmu, const char *name, u64 number, struct table_event *found);
 /* Copies the rest of the line that starts with the word `key`. `lines` may be NULL. */
 bool table_find_line(const char *lines, const char *key, char *rest, size_t size);
+bool table_find_stand_in(const struct cpu_backend *backend, const char *lacked, char *name,
+			 size_t size);
 
 /* The best match for a PMU's name and a core's identity from /proc/cpuinfo, or NULL. */
 const struct cpu_backend *backend_detect(const char *pmu_name, const char *identity);
