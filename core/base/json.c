@@ -71,11 +71,11 @@ void json_integer(struct json *json, const char *key, i64 value)
 
 void json_number(struct json *json, const char *key, double value, int decimals)
 {
+	char text[DECIMAL_BYTES];
+
 	start_value(json, key);
-	if (__builtin_isfinite(value))
-		out_printf(json->out, "%.*f", decimals, value);
-	else
-		out_text(json->out, "null");
+	out_text(json->out,
+		 __builtin_isfinite(value) ? text_decimal(text, value, decimals) : "null");
 }
 
 void json_bool(struct json *json, const char *key, bool value)

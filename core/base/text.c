@@ -36,6 +36,20 @@ bool text_append(char *to, size_t size, const char *format, ...)
 	return (size_t)length < size - used;
 }
 
+const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals)
+{
+	double size = value < 0 ? -value : value;
+	u64 scale = 1, units;
+
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	size = size * (double)scale + 0.5;
+	units = size < 1e19 ? (u64)size : ~0ULL;
+	text_format(text, DECIMAL_BYTES, decimals ? "%s%llu.%0*llu" : "%s%llu",
+		    value < 0 && units ? "-" : "", units / scale, decimals, units % scale);
+	return text;
+}
+
 const char *text_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);

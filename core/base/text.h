@@ -11,6 +11,10 @@ bool text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
 bool text_append(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
 
+#define DECIMAL_BYTES 24
+/* A rounded number with up to 9 decimals. It spares the binary printf's floating-point code. */
+const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals);
+
 const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
 bool text_ends_with(const char *text, const char *suffix);
 const char *text_skip_space(const char *text);

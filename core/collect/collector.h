@@ -20,10 +20,12 @@ struct collector {
 	bool ended;      /* the target is gone, the time or the file is full, or a signal came */
 	int stop_signal; /* SIGINT, SIGTERM or SIGHUP, if one ended it */
 	int signal_fd;
-	u64 started_ns, accounted_ns, next_check_ns, next_flush_ns;
-	u64 flushed_work; /* the samples and findings that the last write covered */
-	u32 fold_at_threads;
-	u64 max_memory;
+	u64 ends_ns;      /* by --duration, or ~0 */
+	u64 accounted_ns; /* how far the profile's times are counted */
+	u64 checked_ns, written_ns;
+	u64 written_work; /* the samples and findings that the last write covered */
+	bool write_failed;
+	u32 threads_after_fold;
 	VEC(struct pollfd) poll_set;
 };
 

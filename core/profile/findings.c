@@ -107,6 +107,13 @@ const struct finding *finding_of(const struct findings *findings, enum finding_c
 	return NULL;
 }
 
+void finding_clear(struct findings *findings, enum finding_code code)
+{
+	for (const struct finding *found; (found = finding_of(findings, code)); findings->changes++)
+		vec_splice_bytes(&findings->list, sizeof(*found), (u32)(found - findings->list.at),
+				 1, 0);
+}
+
 void findings_free(struct findings *findings)
 {
 	vec_free(&findings->list);

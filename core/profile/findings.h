@@ -60,6 +60,7 @@ void finding_add(struct findings *findings, enum finding_code code, enum severit
 		 const char *advice, const char *message, ...) PRINTF(5, 6);
 void finding_merge(struct findings *findings, const struct finding *finding); /* as finding_add */
 const struct finding *finding_of(const struct findings *findings, enum finding_code code);
+void finding_clear(struct findings *findings, enum finding_code code);
 void findings_free(struct findings *findings);
 
 const char *finding_code_name(enum finding_code code);

@@ -29,6 +29,8 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 		       struct perf_sample *parsed);
 /* When any kind of record was written, or 0 if it does not say. */
 u64 perf_record_time(const struct perf_layout *layout, const void *record, u32 bytes);
+/* Where in such a record that time is, or 0. */
+u32 perf_time_offset(const struct perf_layout *layout, u32 type, u32 bytes);
 /* Gives the sink what a record other than a sample says. False if it is malformed. */
 bool perf_apply_record(struct sink *sink, const struct perf_layout *layout, const void *record,
 		       u32 bytes, u32 cpu);

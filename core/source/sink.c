@@ -34,17 +34,26 @@ size_t sink_bytes(const struct sink *sink)
 	       tasks_bytes(sink->tasks) + unwinder_bytes(sink->unwinder);
 }
 
-void sink_sample(struct sink *sink, const struct sample *sample)
+static bool count_sample(struct sink *sink, const struct sample *sample)
 {
 	struct profile *profile = sink->profile;
 	bool placed = sample->ip && !(profile->events.at[sample->event].flags & EVENT_IS_TIMING);
 	struct process *process;
 	u32 thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &process);
 	u32 context = profile_context(profile, thread, sample->cpu, sample->event);
-	u32 stack = placed ? unwind_sample(sink->unwinder, process, sample) : NONE;
+	u32 stack = NONE;
 
-	if ((placed && stack == NONE) ||
-	    !profile_count(profile, stack, context, 1, sample->weight)) {
+	if (placed && !sample->in_kernel)
+		process_expect(process, sample->ip);
+	if (placed)
+		stack = unwind_sample(sink->unwinder, process, sample);
+	return (!placed || stack != NONE) &&
+	       profile_count(profile, stack, context, 1, sample->weight);
+}
+
+void sink_sample(struct sink *sink, const struct sample *sample)
+{
+	if (sink->full || !count_sample(sink, sample)) {
 		sink->dropped++;
 		sink_lost(sink, sample->cpu, 1);
 	}
@@ -87,7 +96,7 @@ void sink_judge(const struct sink *sink)
 			    throttled);
 	if (sink->dropped)
 		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(sink->dropped, taken),
-			    "Free some memory, or lower --max-memory.",
+			    "Free some memory, and some space for the profile.",
 			    "%llu samples were dropped for lack of memory.", sink->dropped);
 	unwinder_judge(sink->unwinder, &profile->findings);
 }

@@ -10,6 +10,7 @@ struct sink {
 	struct tasks *tasks;
 	struct unwinder *unwinder;
 	u64 dropped; /* samples that found no memory; they also count as lost */
+	bool full;   /* the memory cap is reached and nothing can be written out */
 };
 
 /* profile->run.isa must be set. `foreign` is for another machine's recording. */

@@ -42,6 +42,8 @@ struct source_kind {
 	const char *name;
 	u8 rank; /* --source auto tries the lowest first */
 	bool uses_perf_event;
+	bool clock_only;      /* it samples only time */
+	bool counts_coverage; /* it keeps profile->cpus; else all online CPUs count as watched */
 	/* 0 if this kernel and user can use it for that target; else says why not. Changes nothing. */
 	int (*usable)(const struct machine *machine, const struct target *target, struct err *err);
 	/* Starts sampling (a held command: from its exec), and fills `fds`. Undoes all on failure. */

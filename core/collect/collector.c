@@ -1,0 +1,341 @@
+#include "core/collect/collector.h"
+
+#include "core/base/text.h"
+#include "core/collect/request.h"
+#include "core/collect/saving.h"
+#include "core/sys/clock.h"
+#include "core/sys/process.h"
+#include "core/sys/signal.h"
+
+#define DEFAULT_MAX_SIZE (64 << 20)
+/* A check rides on the source's wake-ups where it can, so that an idle device stays asleep. */
+#define CHECK_EARLIEST_NS (750 * MILLISECOND)
+#define CHECK_LATEST_NS SECOND
+
+static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
+int collector_open(struct collector *collector, const struct recording *request, struct err *err)
+{
+	struct profile *profile = &collector->profile;
+	struct source *source = &collector->source;
+	enum unwind_mode unwind = UNWIND_NONE;
+
+	memset(collector, 0, sizeof(*collector));
+	collector->request = request;
+	*source = (struct source){ .machine = &collector->machine,
+				   .plan = &collector->plan,
+				   .target = &collector->target,
+				   .sink = &collector->sink };
+	if (request_read(request, &collector->plan, &unwind, err) ||
+	    target_open(&collector->target, &request->target, err))
+		return -1;
+	machine_detect(&collector->machine);
+	request_describe(request, &collector->machine, &profile->run);
+	profile->run.system_wide = collector->target.system;
+	if (sink_open(&collector->sink, profile, unwind, false, err) ||
+	    source_choose(source, request->source, err) || health_plan(source, request, err))
+		return -1;
+	if (request->fixed_period)
+		finding_set(
+			&profile->findings, FINDING_FIXED_PERIOD, SEVERITY_NOTE,
+			"Leave out --fixed-period unless you need evenly spaced samples.",
+			"A fixed period can lock onto timer-driven work and misjudge its share.");
+	return 0;
+}
+
+static int open_source(struct collector *collector, struct err *err)
+{
+	struct source *source = &collector->source;
+
+	source->fds.len = 0;
+	if (source->kind->open(source, err))
+		return -1;
+	collector->sampling = true;
+	collector->accounted_ns = collector->checked_ns = sys_now();
+	TEXT_COPY(collector->profile.run.source, source->kind->name);
+	return 0;
+}
+
+static void close_source(struct collector *collector)
+{
+	if (collector->sampling)
+		collector->source.kind->close(&collector->source);
+	collector->sampling = false;
+	collector->source.fds.len = 0;
+}
+
+static int catch_signals(struct collector *collector, struct err *err)
+{
+	/* A shell makes its background jobs ignore SIGINT, but only nohup means it. */
+	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
+		if (stop_signals[i] == SIGHUP && sys_signal_is_ignored(SIGHUP))
+			continue;
+		collector->signal_fd = sys_signal_catch(stop_signals[i]);
+		if (collector->signal_fd < 0)
+			return err_sys(err, collector->signal_fd, "make a pipe");
+	}
+	return 0;
+}
+
+static struct store *create_store(const struct collector *collector,
+				  const struct store_place *place, struct err *err)
+{
+	struct store_place limited = *place;
+
+	if (!limited.max_bytes)
+		limited.max_bytes = collector->request->max_size;
+	if (!limited.max_bytes)
+		limited.max_bytes = DEFAULT_MAX_SIZE;
+	return store_create(&limited, err);
+}
+
+static int begin_run(struct collector *collector, struct err *err)
+{
+	collector->profile.run.start_ns = sys_clock(CLOCK_REALTIME);
+	collector->profile.run.collector_pid = sys_pid();
+	collector->written_ns = sys_now();
+	collector->written_work = collector->profile.findings.changes;
+	return collector->store ? store_commit(collector->store, &collector->profile, err) : 0;
+}
+
+int collector_resume(struct collector *collector, struct err *err)
+{
+	if (collector->sampling)
+		return 0;
+	if (open_source(collector, err))
+		return -1;
+	watchdog_free(collector->watchdog);
+	collector->watchdog = watchdog_new(&collector->source);
+	if (collector->watchdog)
+		return 0;
+	close_source(collector);
+	return err_memory(err);
+}
+
+int collector_start(struct collector *collector, const struct store_place *place, struct err *err)
+{
+	const struct recording *request = collector->request;
+	u64 duration = request->target.duration_ns;
+	int rc = request->priority ? sys_set_realtime((int)request->priority) : 0;
+
+	if (rc < 0)
+		return err_set(err,
+			       "cannot take real-time priority: %s; run as root, or leave out -r",
+			       strerror(-rc));
+	if (catch_signals(collector, err))
+		return -1;
+	if (place && !(collector->store = create_store(collector, place, err)))
+		return -1;
+	if (collector_resume(collector, err) || target_release(&collector->target, err))
+		return -1;
+	if (!duration ||
+	    __builtin_add_overflow(collector->accounted_ns, duration, &collector->ends_ns))
+		collector->ends_ns = ~0ULL;
+	return begin_run(collector, err);
+}
+
+static void count_time(struct collector *collector, u64 now)
+{
+	struct profile *profile = &collector->profile;
+	u64 passed = now - collector->accounted_ns;
+
+	collector->accounted_ns = now;
+	profile->run.duration_ns += passed;
+	for (u32 i = 0; i < collector->plan.event_count; i++) {
+		u32 event = source_event_id(&collector->source, &collector->plan.events[i]);
+
+		if (event != NONE)
+			profile->events.at[event].covered_ns += passed;
+	}
+	if (collector->source.kind->counts_coverage)
+		return;
+	cpuset_each(&collector->target.cpus, cpu)
+		if (profile_cpu(profile, cpu))
+			profile->cpus.at[cpu].covered_ns += passed;
+}
+
+static void drain(struct collector *collector, bool all)
+{
+	if (!collector->sampling)
+		return;
+	count_time(collector, sys_now());
+	collector->source.kind->drain(&collector->source, all);
+}
+
+static void drain_and_judge(struct collector *collector, bool at_end)
+{
+	if (!collector->sampling)
+		return;
+	drain(collector, true);
+	sink_judge(&collector->sink);
+	watchdog_judge(collector->watchdog, at_end);
+}
+
+static int restart_source(struct collector *collector, struct err *err)
+{
+	struct source *source = &collector->source;
+
+	if (collector->sampling && source->kind->restart)
+		return source->kind->restart(source, err);
+	close_source(collector);
+	return open_source(collector, err);
+}
+
+static int check_health(struct collector *collector, struct err *err)
+{
+	enum watch_step step;
+
+	tasks_sweep(collector->sink.tasks);
+	sink_judge(&collector->sink);
+	step = watchdog_check(collector->watchdog, err);
+	while (step == WATCH_RESTART)
+		step = restart_source(collector, err)
+			       ? watchdog_restart_failed(collector->watchdog, err)
+			       : WATCH_CONTINUE;
+	if (step == WATCH_CONTINUE)
+		return 0;
+	collector->ended = true;
+	return -1;
+}
+
+/* Returns whether a signal came. */
+static bool wait_for_work(struct collector *collector, u64 until_ns)
+{
+	const struct source *source = &collector->source;
+	u64 now = sys_now(), wake = MIN(until_ns, collector->checked_ns + CHECK_LATEST_NS);
+	struct pollfd only_signals, *set = &only_signals;
+	u32 count = 1;
+
+	wake = MIN(wake, collector->ends_ns);
+	if (!collector->write_failed)
+		wake = MIN(wake, saving_due_ns(collector));
+	if (collector->sampling)
+		wake = MIN(wake, source->wake_ns);
+	if (source->fds.len && vec_reserve(&collector->poll_set, source->fds.len + 1)) {
+		set = collector->poll_set.at;
+		memcpy(set + 1, source->fds.at, source->fds.len * sizeof(*set));
+		count += source->fds.len;
+	}
+	set[0] = (struct pollfd){ .fd = collector->signal_fd, .events = POLLIN };
+	wake = wake > now ? wake - now : 0;
+	if (sys_poll(set, count, (int)((wake + MILLISECOND - 1) / MILLISECOND)) < 0) {
+		sys_sleep(MIN(wake, 10 * MILLISECOND));
+		set[0].revents = POLLIN;
+	}
+	for (u32 i = 1; i < count; i++)
+		if (set[i].revents & (POLLHUP | POLLNVAL)) /* it would stay ready for ever */
+			source->fds.at[i - 1].fd = -1;
+	if (set[0].revents)
+		sys_signal_drain();
+	return set[0].revents;
+}
+
+static bool has_news(const struct findings *findings, u32 changes_before)
+{
+	if (findings->changes != changes_before)
+		vec_each(&findings->list, finding)
+			if (!finding->shown)
+				return true;
+	return false;
+}
+
+int collector_run(struct collector *collector, u64 until_ns, struct err *err)
+{
+	u32 changes = collector->profile.findings.changes;
+	bool interrupted = false;
+
+	while (!collector->ended && !interrupted) {
+		bool signalled = wait_for_work(collector, until_ns);
+		u64 now = sys_now();
+		bool checks = now >= collector->checked_ns + CHECK_EARLIEST_NS;
+
+		drain(collector, checks);
+		for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
+			if (sys_signal_take(stop_signals[i]))
+				collector->stop_signal = stop_signals[i];
+		if (collector->stop_signal || now >= collector->ends_ns ||
+		    ((signalled || checks) && target_ended(&collector->target))) {
+			collector->ended = true;
+			break;
+		}
+		if (checks)
+			collector->checked_ns = now;
+		if (checks && collector->sampling && check_health(collector, err))
+			return -1;
+		saving_keep_up(collector, now);
+		interrupted = signalled || checks || now >= until_ns ||
+			      has_news(&collector->profile.findings, changes);
+	}
+	return 0;
+}
+
+int collector_dump(struct collector *collector, struct err *err)
+{
+	drain_and_judge(collector, false);
+	return saving_write(collector, STORE_SYNC, err);
+}
+
+void collector_pause(struct collector *collector)
+{
+	drain_and_judge(collector, false);
+	close_source(collector);
+}
+
+static void forget_run(struct profile *profile)
+{
+	static const u8 judged_from_counts[] = { FINDING_SAMPLES_LOST, FINDING_STACKS_CUT,
+						 FINDING_MEMORY_LIMIT, FINDING_DISK_FULL,
+						 FINDING_FEW_SAMPLES,  FINDING_IDLE_TARGET };
+
+	profile_forget(profile);
+	profile->samples = profile->idle_task_samples = 0;
+	profile->run.duration_ns = profile->run.lost = profile->run.throttled = 0;
+	profile->cpus.len = 0;
+	vec_each(&profile->events, event)
+		event->covered_ns = 0;
+	for (size_t i = 0; i < ARRAY_LEN(judged_from_counts); i++)
+		finding_clear(&profile->findings, judged_from_counts[i]);
+}
+
+int collector_rotate(struct collector *collector, const struct store_place *place, bool finish,
+		     struct err *err)
+{
+	struct store *next;
+
+	drain_and_judge(collector, false);
+	if (finish && saving_write(collector, STORE_FINISH, err) && err->code != -EFBIG)
+		return -1;
+	next = create_store(collector, place, err);
+	if (!next)
+		return -1;
+	store_close(collector->store);
+	collector->store = next;
+	forget_run(&collector->profile);
+	collector->sink.dropped = collector->threads_after_fold = 0;
+	return begin_run(collector, err);
+}
+
+int collector_finish(struct collector *collector, struct err *err)
+{
+	int rc;
+
+	drain_and_judge(collector, true);
+	close_source(collector);
+	rc = saving_write(collector, STORE_FINISH, err);
+	target_end_command(&collector->target,
+			   collector->stop_signal ? collector->stop_signal : SIGTERM);
+	return rc;
+}
+
+void collector_close(struct collector *collector)
+{
+	watchdog_free(collector->watchdog);
+	close_source(collector);
+	target_end_command(&collector->target, SIGTERM);
+	target_close(&collector->target);
+	store_close(collector->store);
+	sink_close(&collector->sink);
+	profile_free(&collector->profile);
+	vec_free(&collector->source.fds);
+	vec_free(&collector->poll_set);
+}

@@ -1,0 +1,129 @@
+#include "core/collect/request.h"
+
+#include "core/base/file.h"
+#include "core/base/parse.h"
+#include "core/base/text.h"
+#include "core/sys/clock.h"
+#include "core/sys/process.h"
+
+#define SHORTEST_GAP_NS MILLISECOND /* each gap costs the collector a wake-up */
+#define LONGEST_GAP_NS (60 * SECOND)
+#define LEAST_MEMORY (256 << 10)
+#define LEAST_SIZE (4 << 10)
+#define HIGHEST_PRIORITY 99
+
+static int read_interval(const char *text, struct plan *plan, struct err *err)
+{
+	const char *dots = strstr(text, "..");
+	char first[32];
+	u64 number;
+
+	text_copy(first, MIN(sizeof(first), dots ? (size_t)(dots - text) + 1 : 1), text);
+	/* "10..100ms" could mean either unit for the first, so both need one. */
+	if (!dots || parse_decimal(first, 1, &number) || parse_decimal(dots + 2, 1, &number) ||
+	    !parse_duration(first, 1, &plan->min_gap_ns) ||
+	    !parse_duration(dots + 2, 1, &plan->max_gap_ns) ||
+	    plan->min_gap_ns >= plan->max_gap_ns || plan->min_gap_ns < SHORTEST_GAP_NS ||
+	    plan->max_gap_ns > LONGEST_GAP_NS)
+		return err_usage(err,
+				 "--interval cannot be '%s'; give a rising range within 1ms..60s, "
+				 "with units, such as 10ms..100ms",
+				 text);
+	return 0;
+}
+
+static int read_unwind(const struct recording *request, enum unwind_mode *unwind, struct err *err)
+{
+	const char *name = request->unwind;
+
+	if (!name)
+		*unwind = request->stacks ? UNWIND_AUTO : UNWIND_NONE;
+	else if (names_equal(name, "auto"))
+		*unwind = UNWIND_AUTO;
+	else if (names_equal(name, "fp"))
+		*unwind = UNWIND_FP;
+	else if (names_equal(name, "table") || names_equal(name, "dwarf"))
+		*unwind = UNWIND_TABLE;
+	else
+		return err_usage(err, "--unwind cannot be '%s'; use auto, fp or table", name);
+	return 0;
+}
+
+int request_read(const struct recording *request, struct plan *plan, enum unwind_mode *unwind,
+		 struct err *err)
+{
+	*plan = (struct plan){ .fixed_period = request->fixed_period, .strict = request->strict };
+	if (!!request->rate_hz + !!request->period + !!request->interval > 1)
+		return err_usage(err, "-F, -c and --interval each set the rate; give only one");
+	if (request->interval && request->fixed_period)
+		return err_usage(err, "--interval varies the period; leave out --fixed-period");
+	if (request->rate_hz > MAX_RATE_HZ)
+		return err_usage(err, "-F %llu is too high; give at most %d", request->rate_hz,
+				 MAX_RATE_HZ);
+	if (request->priority > HIGHEST_PRIORITY)
+		return err_usage(err, "-r %llu is no priority; give 1 to 99", request->priority);
+	if (request->max_memory && request->max_memory < LEAST_MEMORY)
+		return err_usage(err, "--max-memory is too small; give at least 256K");
+	if (request->max_size && request->max_size < LEAST_SIZE)
+		return err_usage(err, "--max-size is too small; give at least 4K");
+	if (request->interval && read_interval(request->interval, plan, err))
+		return -1;
+	return read_unwind(request, unwind, err);
+}
+
+static void add_setting(struct profile_run *run, const char *flag, const char *value)
+{
+	if (value)
+		TEXT_APPEND(run->settings, "%s%s%s%s", *run->settings ? " " : "", flag,
+			    *flag && *value ? " " : "", value);
+}
+
+static void add_list(struct profile_run *run, const char *flag, const word_list *list)
+{
+	vec_each(list, word)
+		add_setting(run, flag, *word);
+}
+
+static void add_number(struct profile_run *run, const char *flag, u64 number)
+{
+	char text[24];
+
+	TEXT_FORMAT(text, "%llu", number);
+	add_setting(run, flag, number ? text : NULL);
+}
+
+static void describe_settings(const struct recording *request, struct profile_run *run)
+{
+	const struct target_request *target = &request->target;
+
+	add_setting(run, "-a", target->system ? "" : NULL);
+	add_list(run, "-p", &target->processes);
+	add_list(run, "-t", &target->threads);
+	add_setting(run, "-C", target->cpus);
+	add_list(run, "-e", &request->events);
+	add_number(run, "-F", request->rate_hz);
+	add_number(run, "-c", request->period);
+	add_setting(run, "--fixed-period", request->fixed_period ? "" : NULL);
+	add_setting(run, "--interval", request->interval);
+	add_setting(run, "-g", request->stacks ? "" : NULL);
+	add_setting(run, "--unwind", request->unwind);
+	add_setting(run, "--source", request->source);
+	add_setting(run, "--strict", request->strict ? "" : NULL);
+	for (char **word = target->command; word && *word; word++)
+		add_setting(run, word == target->command ? "--" : "", *word);
+}
+
+void request_describe(const struct recording *request, const struct machine *machine,
+		      struct profile_run *run)
+{
+	struct utsname system = { 0 };
+
+	sys_uname(&system);
+	TEXT_COPY(run->isa, system.machine);
+	TEXT_COPY(run->kernel, system.release);
+	TEXT_COPY(run->host, system.nodename);
+	TEXT_COPY(run->cpu, machine->cpu);
+	run->cpu_mhz = machine->mhz;
+	file_read_text(run->boot_id, sizeof(run->boot_id), "/proc/sys/kernel/random/boot_id");
+	describe_settings(request, run);
+}

@@ -1,0 +1,110 @@
+#pragma once
+
+/*
+ * What the files of the perf_event source share.
+ *
+ * A post is a CPU with its ring. For each thread of the target (or once, for the whole system) a
+ * post holds a tracker, which reports tasks and mappings and tells how long the target ran, and
+ * for each stream of samples one or two lanes. The two differ in period and take turns.
+ */
+
+#include "core/base/random.h"
+#include "core/source/perf_record.h"
+#include "core/source/ring.h"
+#include "core/source/source.h"
+
+#define MAX_STREAMS (MAX_SAMPLED_EVENTS + 1)
+#define TRACKER MAX_STREAMS /* in place of a stream */
+#define SAMPLE_ID_OFFSET 32 /* after the header, ip, tid and time */
+
+/* A planned event, or the slow clock that times the others. */
+struct stream {
+	struct planned_event planned; /* its period follows the rate */
+	struct perf_layout layout;
+	u32 event; /* the profile's id */
+	u32 lanes;
+	u64 periods[2];   /* what each lane should have next */
+	u64 weight_unit;  /* weights are rounded to it, which makes them small to store */
+	bool kernel_rate; /* the kernel chooses its periods */
+	bool redraws;     /* its periods can be changed during the run */
+	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
+};
+
+struct post {
+	int cpu; /* -1 on kernels that need a ring for each thread */
+	i32 tid; /* only then */
+	int fd;  /* a disabled event that owns the ring; its task outlives the target's */
+	struct ring ring;
+	bool watched;
+	u64 watched_since_ns; /* how far its coverage is counted */
+	u32 due, head;        /* during a drain: must be read up to, and may be */
+	u64 next_time;        /* during a drain: of the record at the tail */
+	bool overflowed;
+	u64 target_ns, busy_ns;
+	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
+	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
+	struct reading *readings;               /* one a stream */
+};
+
+struct descriptor {
+	struct {
+		u64 id; /* the kernel's, which samples carry */
+	} key;
+	int fd, partner_fd; /* the second is the other lane's */
+	u32 post;
+	u8 stream, lane;
+	bool tracks;
+	u32 samples; /* of its own, since its period was set */
+	u64 period;  /* threads that inherited it may have an older one */
+	u64 credit;  /* events that a change of period discarded, owed to the next sample */
+	u64 counter, ran_ns, lost; /* as last read */
+};
+
+struct perf_source {
+	struct source *source;
+	struct stream streams[MAX_STREAMS];
+	u32 stream_count;
+	u32 clock_stream; /* the one that tells busy time */
+	VEC(struct post) posts;
+	TABLE(struct descriptor) descriptors;
+	struct unwind_needs needs;
+	struct cpuset online, hotplugged;
+	bool has_blind_cpu;
+	struct random random;
+	u32 lane;  /* whose turn it is */
+	bool lean; /* descriptors are short: one lane a stream, and the clock's also tracks */
+	bool readings_are_fresh;
+	u64 opened_ns, turn_started_ns, turn_ends_ns, next_survey_ns;
+	u64 turn_busy_samples;
+	void *spare; /* for a record that wraps */
+};
+
+/* perf_attr.c */
+int perf_plan_streams(struct perf_source *perf, struct err *err);
+/* Returns -errno where the event cannot be had on that CPU. */
+int perf_fill_attr(const struct perf_source *perf, const struct descriptor *descriptor, i32 tid,
+		   struct perf_event_attr *attr);
+void perf_fill_plain_attr(const struct perf_source *perf, struct perf_event_attr *attr);
+
+/* perf_rings.c */
+int perf_open_rings(struct perf_source *perf, struct err *err);
+void perf_close_rings(struct perf_source *perf);
+
+/* perf_open.c */
+int perf_open_events(struct perf_source *perf, bool again, struct err *err);
+int perf_watch_post(struct perf_source *perf, u32 post, struct err *err);
+void perf_close_events(struct perf_source *perf, u32 post); /* NONE for all posts */
+
+/* perf_drain.c */
+void perf_drain_rings(struct perf_source *perf);
+
+/* perf_turns.c */
+void perf_draw_periods(struct perf_source *perf, struct stream *stream);
+void perf_redraw(struct descriptor *descriptor, u64 period);
+void perf_take_turn(struct perf_source *perf);
+void perf_follow_rates(struct perf_source *perf);
+
+/* perf_survey.c */
+void perf_read_counters(struct perf_source *perf);
+void perf_survey_cpus(struct perf_source *perf);
+void perf_count_losses(struct perf_source *perf, bool with_unreported);
