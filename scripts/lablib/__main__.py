@@ -50,11 +50,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def _build(arch: str, config: str) -> Path:
     print(f"lab: building {config} for {arch}", file=sys.stderr)
-    directory = ROOT / "build" / "lab" / f"{arch}-{config}"
+    directory = Path("build") / f"{arch}-{config}"
     run(ROOT / "scripts" / "deps", arch)
     goals = [f"{config}_defconfig", "all"]
     run("make", f"-j{os.cpu_count()}", f"O={directory}", f"ARCH={arch}", *goals, cwd=ROOT)
-    return directory / "opbox"
+    return ROOT / directory / "opbox"
 
 
 def _echo(data: bytes) -> None:

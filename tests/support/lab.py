@@ -2,7 +2,7 @@
 
     @pytest.fixture(scope="module")
     def board():
-        return lab.boot("a53", "step rec opbox record -o /out/p -- split", files={...})
+        return lab.boot("a53", "step rec opbox record -- split", lab.programs("aarch64", "split"))
 
     def test_it_records(board):
         assert board["rec"].ok().stdout == ...
@@ -16,7 +16,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+from support.builds import ROOT, build_opbox, build_workload
+
+sys.path.insert(0, str(ROOT / "scripts"))
 
 from lablib import boards  # noqa: E402
 from lablib.guest import Guest  # noqa: E402
@@ -62,6 +64,11 @@ class Boot:
 def arch(board):
     """The ARCH that a board's programs are built for."""
     return boards.load(board).arch
+
+
+def programs(arch, *workloads, config="full"):
+    """opbox and some of tests/workloads, built for `arch`, as `files` for boot()."""
+    return {"opbox": build_opbox(config, arch)} | {w: build_workload(w, arch) for w in workloads}
 
 
 def boot(board, script, files=None, timeout=600, **options):

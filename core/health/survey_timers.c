@@ -1,0 +1,122 @@
+//build: APPLET_DOCTOR
+
+#include <sys/mman.h>
+
+#include "core/base/file.h"
+#include "core/health/survey.h"
+#include "core/health/timing.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+
+#define CLOCK_TRIAL_SAMPLES 100 /* their headers fit a ring of one page */
+#define TICK_TRIAL (600 * MILLISECOND)
+#define LONGEST_TICK (50 * MILLISECOND)
+
+static void try_cpu_clock(struct survey *survey, u32 cpu)
+{
+	struct timer_survey *timers = &survey->timers;
+	u64 period = MAX(2 * MILLISECOND, timers->resolution_ns), deadline = sys_now() + SECOND;
+	size_t ring_bytes = 2 * sys_page_size();
+	struct probe_count count = { 0 };
+	struct event clock = { 0 };
+	struct err unused;
+	void *ring;
+	int fd;
+
+	event_parse(&clock, &survey->machine, "cpu-clock", &unused);
+	clock.exclude_kernel = !survey->machine.perf.kernel_mode;
+	fd = probe_open(&survey->machine, &clock, cpu, period, -1);
+	if (fd < 0)
+		return;
+	if (!sys_mmap(&ring, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) {
+		const volatile struct perf_event_mmap_page *page = ring;
+
+		/* Seldom into the kernel, where this user may get no samples. */
+		while (count.running_ns < CLOCK_TRIAL_SAMPLES * period && sys_now() < deadline) {
+			for (volatile u32 spin = 0; spin < 200000; spin++)
+				continue;
+			if (!probe_spin(fd, &count))
+				break;
+		}
+		timers->samples = (u32)(page->data_head / sizeof(struct perf_event_header));
+		timers->samples_due = (u32)(count.running_ns / period);
+		sys_munmap(ring, ring_bytes);
+	}
+	sys_close(fd);
+	if (timers->samples_due >= CLOCK_TRIAL_SAMPLES / 2)
+		report_rate(&survey->findings, clock.name, timers->samples, timers->samples_due,
+			    timers->samples_due);
+}
+
+/* Returns just after a tick, with the time since the one before; or 0 if ticks cannot be seen. */
+static u64 await_tick(void)
+{
+	u64 before = sys_clock(CLOCK_MONOTONIC_COARSE), after = before;
+	u64 deadline = sys_now() + LONGEST_TICK;
+
+	while (before && after == before && sys_now() < deadline)
+		after = sys_clock(CLOCK_MONOTONIC_COARSE);
+	return after - before;
+}
+
+/* A process that is preempted sees several ticks as one. */
+static u64 measure_tick(void)
+{
+	u64 shortest = 0;
+
+	for (int i = 0; i < 6; i++) {
+		u64 tick = await_tick();
+
+		if (tick && (!shortest || tick < shortest))
+			shortest = tick;
+	}
+	return shortest;
+}
+
+/* Works for part of each tick and sleeps through its end, as a timer-driven program does. */
+static void try_tick_accounting(struct survey *survey, u32 cpu)
+{
+	struct timer_survey *timers = &survey->timers;
+	u64 *busy = sys_alloc((cpu + 1) * sizeof(*busy));
+	u64 tick = timers->tick_ns, start, now, used, before;
+
+	if (!busy || !ticks_read_busy(busy, cpu + 1)) {
+		sys_free(busy);
+		return;
+	}
+	before = busy[cpu];
+	await_tick();
+	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
+	for (start = now = sys_now(); now - start < TICK_TRIAL; now = sys_now()) {
+		u64 phase = (now - start) % tick;
+
+		if (phase > tick / 2)
+			sys_sleep(tick - phase +
+				  (timers->resolution_ns < tick / 2 ? tick / 10 : 0));
+	}
+	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID) - used;
+	if (ticks_read_busy(busy, cpu + 1)) {
+		timers->true_percent = (u32)(used * 100 / (now - start));
+		timers->tick_percent = (u32)MIN((busy[cpu] - before) * 100 / (now - start), 100);
+	}
+	sys_free(busy);
+	/* Other work on this CPU can only raise the kernel's figure. */
+	if (timers->true_percent > timers->tick_percent + 15)
+		report_ticks(&survey->findings, cpu, (int)timers->tick_percent,
+			     (int)timers->true_percent);
+}
+
+void survey_timers(struct survey *survey, u32 cpu)
+{
+	struct timer_survey *timers = &survey->timers;
+
+	timers->resolution_ns = sys_clock_resolution();
+	timers->tick_ns = report_low_res_timer(&survey->findings);
+	if (!timers->tick_ns)
+		timers->tick_ns = measure_tick();
+	file_read_text(timers->clocksource, sizeof(timers->clocksource),
+		       "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	try_cpu_clock(survey, cpu);
+	if (timers->tick_ns)
+		try_tick_accounting(survey, cpu);
+}

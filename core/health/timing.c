@@ -1,0 +1,69 @@
+#include "core/health/timing.h"
+
+#include "core/base/file.h"
+#include "core/base/parse.h"
+#include "core/base/text.h"
+#include "core/sys/clock.h"
+
+#define STAT_UNIT (10 * MILLISECOND) /* USER_HZ is 100 on every supported CPU */
+#define FINE_TIMER (100 * MICROSECOND)
+
+enum column { COLUMN_IDLE = 3, COLUMN_IOWAIT, COLUMN_GUEST = 8 };
+
+bool ticks_read_busy(u64 *busy_ns, u32 count)
+{
+	struct lines lines;
+	const char *line;
+	u64 cpu, ticks;
+
+	if (lines_open(&lines, "/proc/stat") < 0)
+		return false;
+	while ((line = lines_next(&lines)) && (line = text_after(line, "cpu"))) {
+		if (*line == ' ' || !scan_u64(&line, 10, &cpu) || cpu >= count)
+			continue;
+		busy_ns[cpu] = 0;
+		for (u32 column = 0; column < COLUMN_GUEST && scan_u64(&line, 10, &ticks); column++)
+			if (column != COLUMN_IDLE && column != COLUMN_IOWAIT)
+				busy_ns[cpu] += ticks * STAT_UNIT;
+	}
+	lines_close(&lines);
+	return !lines.error;
+}
+
+u64 report_low_res_timer(struct findings *findings)
+{
+	u64 tick = sys_clock_resolution();
+
+	if (tick < FINE_TIMER)
+		return 0;
+	finding_set(findings, FINDING_LOW_RES_TIMER, SEVERITY_WARNING,
+		    "Sample on a PMU event, or use CONFIG_HIGH_RES_TIMERS without highres=off.",
+		    "Timers fire only on the %llu Hz tick, so clock samples miss or overcount "
+		    "work that keeps step with it.",
+		    SECOND / tick);
+	return tick;
+}
+
+void report_rate(struct findings *findings, const char *event, u64 came, u64 fewest_due,
+		 u64 most_due)
+{
+	bool few = came < fewest_due;
+	u64 due = few ? fewest_due : MIN(came, most_due);
+	u64 low = MIN(came, due), high = MAX(came, due);
+
+	if (low < high - high / 5)
+		finding_set(findings, FINDING_RATE_MISMATCH,
+			    low < high / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
+			    "Interrupts came late or were masked (lower -F), or threads ended "
+			    "within one period (raise it).",
+			    "%s gave %llu samples where %llu were due.", event, came, due);
+}
+
+void report_ticks(struct findings *findings, u32 cpu, int tick_percent, int true_percent)
+{
+	finding_set(findings, FINDING_TICK_ACCOUNTING, SEVERITY_NOTE,
+		    "The kernel charges whole ticks, so trust opbox here. nohz_full= with "
+		    "CONFIG_NO_HZ_FULL mends it.",
+		    "/proc/stat, and so top, shows CPU %u as %d%% busy; measured, it was %d%%.",
+		    cpu, tick_percent, true_percent);
+}

@@ -1,0 +1,285 @@
+/*
+ * Holds each CPU's samples against its counter, and its counter against the time that the target
+ * ran. A rare event or a brood of short-lived threads looks like a dead PMU in those figures, so
+ * what they raise is only a suspicion, which the probe then settles.
+ */
+
+#include "core/health/watchdog.h"
+
+#include "core/base/text.h"
+#include "core/health/plan.h"
+#include "core/health/timing.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+
+#define MIN_PATIENCE (200 * MILLISECOND)
+#define SUSPECT_PERIODS 20
+/* Each new thread starts a period afresh, so a process tree needs more before silence is proof. */
+#define SURE_PERIODS 100
+#define REOPEN_MUST_LAST (10 * SECOND)
+
+struct suspicion {
+	struct diagnosis seen;
+	bool sure;    /* even if a fresh event works */
+	bool lasting; /* a fresh event fails too */
+	u64 good_ns;
+};
+
+bool watchdog_read_ticks(struct watchdog *watchdog)
+{
+	return ticks_read_busy(watchdog->ticks_now, watchdog->cpus);
+}
+
+bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading)
+{
+	struct source *source = watchdog->source;
+
+	*reading = (struct reading){ 0 };
+	if (!source->kind->read(source, event, cpu, reading))
+		return false;
+	if (!reading->has_counter)
+		reading->busy_ns = watchdog->ticks_now[cpu] - watchdog->ticks_then[cpu];
+	else if (!source->target->system)
+		reading->busy_ns = reading->target_ns;
+	reading->weight += reading->lost * reading->period;
+	return true;
+}
+
+/* The source's totals start again from zero. */
+static void start_afresh(struct watchdog *watchdog)
+{
+	u32 cpus = watchdog->cpus;
+
+	memset(watchdog->marks, 0,
+	       sizeof(struct mark) * cpus * watchdog->source->plan->event_count);
+	watchdog_read_ticks(watchdog);
+	memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(u64));
+	watchdog->opened_ns = sys_now();
+	watchdog->patience_ns = MIN_PATIENCE;
+}
+
+struct watchdog *watchdog_new(struct source *source)
+{
+	struct watchdog *watchdog;
+	size_t cpus = 0, marks;
+
+	cpuset_each(&source->target->cpus, cpu)
+		cpus = cpu + 1;
+	marks = cpus * source->plan->event_count;
+	watchdog =
+		sys_alloc(sizeof(*watchdog) + marks * sizeof(struct mark) + 2 * cpus * sizeof(u64));
+	if (!watchdog)
+		return NULL;
+	watchdog->source = source;
+	watchdog->findings = &source->sink->profile->findings;
+	watchdog->cpus = (u32)cpus;
+	watchdog->ticks_then = (u64 *)(watchdog->marks + marks);
+	watchdog->ticks_now = watchdog->ticks_then + cpus;
+	start_afresh(watchdog);
+	watchdog->run_start_ns = watchdog->opened_ns;
+	return watchdog;
+}
+
+void watchdog_free(struct watchdog *watchdog)
+{
+	sys_free(watchdog);
+}
+
+static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_event *planned,
+			      const struct reading *now, struct mark *mark,
+			      struct suspicion *suspicion)
+{
+	const struct event *event = &planned->event;
+	bool all_modes = planned->filter_modes || !(event->exclude_user || event->exclude_kernel);
+	u64 counted = now->counter - mark->counter, sampled = now->weight - mark->weight;
+	u64 ran = now->busy_ns - mark->moved_ran_ns;
+	bool held = now->counter_ns == mark->moved_counter_ns;
+	bool moved = now->counter != mark->moved_counter || now->throttled != mark->throttled;
+	u64 periods;
+
+	mark->longest_period = MAX(mark->longest_period, MAX(now->period, event->period));
+	periods = counted / mark->longest_period;
+	if (moved || ran >= watchdog->patience_ns) {
+		mark->moved_counter = now->counter;
+		mark->moved_counter_ns = now->counter_ns;
+		mark->moved_ran_ns = now->busy_ns;
+	}
+	if (!moved) {
+		if (ran < watchdog->patience_ns)
+			return FAULT_NONE;
+		suspicion->sure |= held || (event->is_cycles && all_modes);
+		suspicion->seen.count = 0;
+		suspicion->seen.ns = held ? 0 : ran;
+		return held ? FAULT_BUSY : FAULT_STALLED;
+	}
+	if (sampled >= counted / 4 || now->throttled != mark->throttled) {
+		mark->good_ns = sys_now();
+	} else if (periods < SUSPECT_PERIODS) {
+		return FAULT_NONE;
+	} else if (sampled < counted / 20) {
+		suspicion->sure |= periods >= SURE_PERIODS || watchdog->source->target->system;
+		suspicion->seen.count = counted;
+		suspicion->seen.ns = ran;
+		return FAULT_SILENT_INTERRUPT;
+	}
+	counted -= MIN(counted, sampled * 4);
+	mark->counter = now->counter;
+	mark->weight = now->weight;
+	mark->throttled = now->throttled;
+	return counted && periods >= SUSPECT_PERIODS ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
+}
+
+/* The old OProfile driver shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
+static bool assume_counter(const struct planned_event *planned, struct reading *reading)
+{
+	const struct event *event = &planned->event;
+
+	reading->counter = reading->busy_ns / 10;
+	reading->counter_ns = reading->busy_ns;
+	return event->is_cycles && !event->exclude_kernel && !event->exclude_user;
+}
+
+/* Returns whether the event has failed, and then says how in `suspicion`. */
+static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *suspicion)
+{
+	const struct source *source = watchdog->source;
+	const struct planned_event *planned = &source->plan->events[event];
+	struct diagnosis *seen = &suspicion->seen, probed = { 0 };
+	struct cpuset online;
+
+	*suspicion = (struct suspicion){ .good_ns = sys_now() };
+	if (!planned->event.is_hardware)
+		return false;
+	cpuset_online(&online);
+	cpuset_each(&source->target->cpus, cpu) {
+		struct mark *mark = &watchdog->marks[event * watchdog->cpus + cpu];
+		struct reading now;
+		enum fault fault = FAULT_NONE;
+
+		/* A CPU goes unwatched when it is offline, or came online without a PMU. */
+		if (!watchdog_read(watchdog, event, cpu, &now))
+			fault = cpuset_has(&online, cpu) ? FAULT_NO_PMU : FAULT_NONE;
+		else if (now.has_counter ||
+			 (ENABLED(SOURCE_OPROFILE) && assume_counter(planned, &now)))
+			fault = inspect_cpu(watchdog, planned, &now, mark, suspicion);
+		if (fault) {
+			seen->fault = fault;
+			cpuset_add(&seen->cpus, cpu);
+			suspicion->good_ns =
+				MIN(suspicion->good_ns, MAX(mark->good_ns, watchdog->opened_ns));
+		}
+	}
+	if (!seen->fault)
+		return false;
+	TEXT_COPY(seen->event, planned->event.name);
+	if (source->kind->uses_perf_event)
+		probe_event(source->machine, &planned->event, &seen->cpus, &probed);
+	/* Our own events may be what holds every counter, and a mode filter is already known. */
+	if (probed.fault == FAULT_NO_MODE_FILTER ||
+	    (probed.fault == FAULT_BUSY && seen->fault != FAULT_BUSY))
+		probed.fault = FAULT_NONE;
+	suspicion->lasting = probed.fault;
+	if (probed.fault)
+		*seen = probed;
+	if (!suspicion->sure && !suspicion->lasting && seen->fault == FAULT_STALLED)
+		watchdog->patience_ns = MIN(watchdog->patience_ns * 2, 60 * SECOND);
+	return suspicion->sure || suspicion->lasting;
+}
+
+/* Takes the gap off the coverage, and words it. The last good check may hide its start. */
+static void account_gap(const struct watchdog *watchdog, const struct suspicion *suspicion,
+			char *text, size_t size)
+{
+	u64 now = sys_now(), from = suspicion->good_ns - watchdog->run_start_ns;
+
+	cpuset_each(&suspicion->seen.cpus, cpu) {
+		struct profile_cpu *where = profile_cpu(watchdog->source->sink->profile, cpu);
+
+		if (where)
+			where->covered_ns -= MIN(now - suspicion->good_ns, where->covered_ns);
+	}
+	text_format(text, size, "; samples are missing between %llu s and %llu s",
+		    (from - MIN(from, SECOND)) / SECOND,
+		    (now - watchdog->run_start_ns) / SECOND + 1);
+}
+
+static enum watch_step restart(struct watchdog *watchdog)
+{
+	start_afresh(watchdog);
+	return WATCH_RESTART;
+}
+
+static enum watch_step leave_pmu(struct watchdog *watchdog, u32 event,
+				 const struct diagnosis *diagnosis, const char *when,
+				 struct err *err)
+{
+	struct source *source = watchdog->source;
+	struct finding finding;
+
+	if (!plan_stand_in(source, &source->plan->events[event], diagnosis, when, err))
+		return restart(watchdog);
+	diagnosis_finding(diagnosis, when, &finding);
+	finding.severity = SEVERITY_ERROR;
+	finding_merge(watchdog->findings, &finding);
+	return WATCH_GIVE_UP;
+}
+
+enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err)
+{
+	struct suspicion suspicion;
+	char gap[96];
+
+	if (!watchdog->source->kind->uses_perf_event)
+		watchdog_read_ticks(watchdog);
+	for (u32 event = 0; event < watchdog->source->plan->event_count; event++) {
+		if (!inspect(watchdog, event, &suspicion))
+			continue;
+		account_gap(watchdog, &suspicion, gap, sizeof(gap));
+		if (suspicion.lasting ||
+		    (watchdog->reopened_ns && sys_now() - watchdog->reopened_ns < REOPEN_MUST_LAST))
+			return leave_pmu(watchdog, event, &suspicion.seen, gap, err);
+		TEXT_APPEND(gap, "; it was reopened");
+		diagnosis_report(&suspicion.seen, gap, watchdog->findings);
+		watchdog->reopened_ns = sys_now();
+		return restart(watchdog);
+	}
+	judge_sample_count(watchdog, SEVERITY_NOTE);
+	return WATCH_CONTINUE;
+}
+
+enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *cause)
+{
+	const struct source *source = watchdog->source;
+
+	for (u32 i = 0; i < source->plan->event_count; i++) {
+		const struct event *event = &source->plan->events[i].event;
+		struct diagnosis diagnosis = { 0 };
+
+		if (!event->is_hardware)
+			continue;
+		if (source->kind->uses_perf_event)
+			probe_event(source->machine, event, &source->target->cpus, &diagnosis);
+		if (!diagnosis.fault || diagnosis.fault == FAULT_NO_MODE_FILTER) {
+			diagnosis = (struct diagnosis){ FAULT_BUSY, .refusal = cause->code,
+							.cpus = source->target->cpus };
+			TEXT_COPY(diagnosis.event, event->name);
+		}
+		return leave_pmu(watchdog, i, &diagnosis, " when reopened", cause);
+	}
+	return WATCH_GIVE_UP;
+}
+
+void watchdog_judge(struct watchdog *watchdog, bool at_end)
+{
+	struct suspicion suspicion;
+	char gap[96];
+
+	judge_ticks(watchdog);
+	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
+		if (inspect(watchdog, event, &suspicion)) {
+			account_gap(watchdog, &suspicion, gap, sizeof(gap));
+			diagnosis_report(&suspicion.seen, gap, watchdog->findings);
+		}
+	judge_rates(watchdog);
+	judge_sample_count(watchdog, SEVERITY_WARNING);
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+/* What watchdog.c, which acts during a run, shares with judge.c, which sums it up. */
+
+#include "core/health/health.h"
+
+/* Where one event on one CPU stood when it was last seen to work. */
+struct mark {
+	u64 counter, weight, throttled; /* when its samples last kept up with its counter */
+	u64 good_ns;                    /* and when that was */
+	u64 moved_counter, moved_counter_ns, moved_ran_ns; /* when its counter last advanced */
+	u64 longest_period; /* threads that were inherited keep the period they were born with */
+};
+
+struct watchdog {
+	struct source *source;
+	struct findings *findings;
+	u32 cpus; /* one more than the target's highest */
+	u64 run_start_ns, opened_ns;
+	u64 reopened_ns; /* after a fault; 0 if there was none */
+	u64 patience_ns; /* for how long the target may run while a counter stands still */
+	u64 *ticks_then, *ticks_now; /* busy time by /proc/stat, for each CPU */
+	struct mark marks[];         /* by event, then CPU */
+};
+
+/*
+ * The source's reading, with busy_ns set to how long the target ran there. For a source that has
+ * no counter, that is the CPU's busy time as of the last watchdog_read_ticks.
+ */
+bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading);
+bool watchdog_read_ticks(struct watchdog *watchdog);
+
+/* Explains a profile that has too few samples, or takes that back once it has enough. */
+void judge_sample_count(const struct watchdog *watchdog, enum severity severity);
+void judge_rates(const struct watchdog *watchdog);
+void judge_ticks(struct watchdog *watchdog);
