@@ -16,6 +16,7 @@
 struct elf_segment {
 	u32 type, flags;            /* PT_ and PF_ */
 	u64 offset, address, bytes; /* only the bytes that the file holds */
+	u32 memory_bytes, alignment;
 };
 
 struct elf_section {
@@ -67,6 +68,7 @@ const struct elf_segment *elf_segment_at(const struct elf_file *elf, u64 address
 const struct elf_segment *elf_segment_of_type(const struct elf_file *elf, u32 type);
 /* NULL also for a section whose bytes the file does not hold. */
 const struct elf_section *elf_section_named(const struct elf_file *elf, const char *name);
+const struct elf_section *elf_section_of_type(const struct elf_file *elf, u32 type);
 /* As elf_load, but it inflates an SHF_COMPRESSED section. Needs FEATURE_ZLIB for that. */
 bool elf_load_section(const struct elf_file *elf, const struct elf_section *section, size_t limit,
 		      byte_buffer *to);
@@ -78,3 +80,12 @@ struct elf_function {
 
 /* The function that holds an address, by the symbols. The first call builds an index. */
 bool elf_function_at(struct elf_file *elf, u64 address, struct elf_function *function);
+
+/* Tells apart files with no build id by their code, which stripping does not change. */
+void elf_fingerprint(const struct elf_file *elf, char text[BUILD_ID_TEXT_BYTES]);
+/* Whether `text` is its build id, perhaps cut to 20 bytes or padded with zeros, as perf does. */
+bool elf_has_build_id(const struct elf_file *elf, const char *text);
+void build_id_format(char text[BUILD_ID_TEXT_BYTES], const u8 *id, size_t bytes);
+
+#define HASH_START 0xcbf29ce484222325ULL
+u64 hash_bytes(u64 hash, const void *bytes, size_t count); /* FNV-1a */

@@ -1,0 +1,145 @@
+/* Finding, at report time, the very file that a profile's image was. */
+#include <limits.h>
+
+#include "core/base/text.h"
+#include "core/image/files.h"
+#include "core/image/symbolizer_private.h"
+
+struct search {
+	struct symbolizer *symbolizer;
+	struct binary *binary;
+	struct elf_file *code, *debug;
+	bool saw_another; /* a different file has its path */
+	char identity[BUILD_ID_TEXT_BYTES];
+	char image_path[PATH_MAX];
+	char path[PATH_MAX];
+};
+
+/* A copy under --symfs has lost its time, and may be the same code before it was stripped. */
+static bool is_same(const struct search *search, const struct elf_file *elf,
+		    const struct file_stamp *stamp, bool is_copy)
+{
+	const struct image_key *key = &search->binary->key;
+	bool same_stamp = stamp->size == key->size && stamp->modified_ns == key->modified_ns;
+	char fingerprint[BUILD_ID_TEXT_BYTES];
+
+	if (search->identity[0] == '~') {
+		elf_fingerprint(elf, fingerprint);
+		return !strcmp(fingerprint, search->identity) && (is_copy || same_stamp);
+	}
+	if (search->identity[0])
+		return elf_has_build_id(elf, search->identity);
+	if (key->size)
+		return is_copy ? stamp->size == key->size : same_stamp;
+	return is_copy || search->symbolizer->is_recorded_here;
+}
+
+static bool holds_code(const struct elf_file *elf)
+{
+	vec_each(&elf->sections, section)
+		if (section->flags & SHF_EXECINSTR)
+			return section->type != SHT_NOBITS;
+	return true;
+}
+
+static u32 richness(const struct elf_file *elf)
+{
+	return !elf ? 0
+		    : 1 + (elf_section_of_type(elf, SHT_SYMTAB) != NULL) +
+			       (elf_section_named(elf, ".debug_line") != NULL);
+}
+
+static void consider(struct search *search, const char *path, bool is_copy)
+{
+	struct binary_paths *paths = &search->binary->paths;
+	struct elf_file *elf, **best;
+	struct file_stamp stamp;
+	int rc = elf_open_path(&elf, path, &stamp);
+
+	if (rc == -ENOMEM)
+		search->symbolizer->out_of_memory = true;
+	if (!elf) {
+		search->saw_another |= rc == -ENOEXEC && !is_copy && search->identity[0] > '!';
+		return;
+	}
+	best = holds_code(elf) ? &search->code : &search->debug;
+	if (!is_same(search, elf, &stamp, is_copy)) {
+		search->saw_another |=
+			!is_copy && (search->identity[0] || search->binary->key.size);
+	} else if (richness(elf) > richness(*best)) {
+		*(best == &search->code ? &paths->code : &paths->debug) =
+			symbolizer_intern(search->symbolizer, path);
+		elf_close(*best);
+		*best = elf;
+		return;
+	}
+	elf_close(elf);
+}
+
+static void search_symfs(struct search *search, const word_list *symfs)
+{
+	struct symbolizer *symbolizer = search->symbolizer;
+	u32 identity = search->binary->key.identity;
+
+	vec_each(symfs, dir) {
+		TEXT_FORMAT(search->path, "%s/%s", *dir, search->image_path);
+		consider(search, search->path, true);
+		TEXT_FORMAT(search->path, "%s/%s", *dir, path_base(search->image_path));
+		consider(search, search->path, true);
+	}
+	if (!ENABLED(FEATURE_DEBUG_FILES) || !symfs->len || !identity || richness(search->code) > 1)
+		return;
+	symfs_walk(symbolizer);
+	vec_each(&symbolizer->symfs_files, file) {
+		const char *listed = symbolizer_text(symbolizer, file->identity);
+
+		/* consider() has the last word, as perf pads build ids. */
+		if (text_after(search->identity, listed) || text_after(listed, search->identity)) {
+			TEXT_COPY(search->path, symbolizer_text(symbolizer, file->path));
+			consider(search, search->path, true);
+		}
+	}
+}
+
+static void attach_debug(struct search *search, const word_list *symfs)
+{
+	struct binary_paths *paths = &search->binary->paths;
+	bool found = false;
+	char code_path[PATH_MAX];
+
+	if (!search->code && search->debug) {
+		elf_restore_offsets(search->debug);
+		search->code = search->debug;
+		search->debug = NULL;
+		return;
+	}
+	if (!search->code || search->debug || richness(search->code) > 2)
+		return;
+	vec_each(symfs, dir)
+		found = found ||
+			elf_find_debug(search->code, *dir, search->image_path, search->path);
+	TEXT_COPY(code_path, symbolizer_text(search->symbolizer, paths->code));
+	if (found || elf_find_debug(search->code, "", code_path, search->path))
+		paths->debug = symbolizer_intern(search->symbolizer, search->path);
+}
+
+struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binary)
+{
+	struct search search = { .symbolizer = symbolizer, .binary = binary };
+
+	TEXT_COPY(search.identity, symbolizer_text(symbolizer, binary->key.identity));
+	TEXT_COPY(search.image_path, symbolizer_text(symbolizer, binary->key.path));
+	binary->paths = (struct binary_paths){ 0 };
+	search_symfs(&search, symbolizer->symfs);
+	consider(&search, search.image_path, false);
+	if (ENABLED(FEATURE_DEBUG_FILES))
+		attach_debug(&search, symbolizer->symfs);
+	if (search.code && search.debug)
+		search.code->debug = search.debug;
+	else
+		elf_close(search.debug);
+	binary->state = search.code          ? BINARY_FOUND
+			: search.saw_another ? BINARY_CHANGED
+					     : BINARY_MISSING;
+	return search.code;
+}

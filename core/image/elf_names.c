@@ -1,0 +1,73 @@
+#include "core/image/names.h"
+#include "core/image/symbols.h"
+
+bool elf_unwind_bounds(struct elf_file *elf, u64 address, struct elf_function *function);
+
+bool lookup_add_offset(struct lookup *lookup, const struct elf_file *elf, u64 offset, u32 id)
+{
+	u64 address;
+
+	if (!elf_offset_to_address(elf, offset, &address))
+		return false;
+	lookup_add(lookup, address, id);
+	return true;
+}
+
+static bool offer_table(struct lookup *lookup, const struct elf_file *elf, u32 type)
+{
+	struct symbol_table table;
+	struct elf_symbol symbol;
+
+	if (!elf || !symbols_open(&table, elf, type))
+		return false;
+	while (symbols_next_code(&table, &symbol)) {
+		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL
+					: symbol.binding == STB_WEAK ? RANK_WEAK
+								     : RANK_GLOBAL;
+
+		if (!lookup_offer(lookup, symbol.start, symbol.size))
+			continue;
+		if (!symbol.size && type == SHT_DYNSYM)
+			rank = RANK_UNSURE;
+		lookup_accept(lookup, symbol.start,
+			      symbol.size ? symbol.start + symbol.size : symbol.section_end,
+			      symbol.size, rank, symbol_name(&table, &symbol));
+	}
+	return true;
+}
+
+/* Unwind tables know where functions start, also those whose symbols were stripped. */
+static void apply_bounds(struct query *query, struct elf_file *elf)
+{
+	struct elf_function function;
+	bool known = ENABLED(UNWIND_TABLE) && elf_unwind_bounds(elf, query->address, &function);
+
+	if (query->end && (known ? function.start > query->start || (query->rank == RANK_UNSURE &&
+								     function.start != query->start)
+				 : query->rank == RANK_UNSURE))
+		query->end = query->name = 0;
+	if (known && !query->end) {
+		query->start = function.start;
+		query->end = function.end;
+	}
+}
+
+void names_from_elf(struct lookup *lookup, struct elf_file *elf)
+{
+	bool is_whole = offer_table(lookup, elf, SHT_SYMTAB);
+
+	is_whole |= offer_table(lookup, elf->debug, SHT_SYMTAB);
+	if (ENABLED(FEATURE_MINIDEBUG) && !is_whole) {
+		struct elf_file *mini = minidebug_open(elf);
+
+		offer_table(lookup, mini, SHT_SYMTAB);
+		elf_close(mini);
+	}
+	offer_table(lookup, elf, SHT_DYNSYM);
+	if (ENABLED(FEATURE_PLT))
+		names_from_plt(lookup, elf);
+	lookup_finish(lookup);
+	vec_each(&lookup->queries, query)
+		if (!query->sized)
+			apply_bounds(query, elf);
+}

@@ -1,0 +1,328 @@
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/image/image_private.h"
+#include "core/image/names.h"
+#include "core/sys/file.h"
+#include "core/sys/memory.h"
+
+#define MAX_OPEN_IMAGES 64
+#define MAX_OPEN_BYTES (3U << 20)
+/* A file stays open this many saves after its last process, in case it is deleted soon after. */
+#define MAX_IDLE_SAVES 8
+
+struct image_set *image_set_new(struct profile *profile, bool foreign)
+{
+	struct image_set *images = sys_alloc(sizeof(*images));
+
+	if (images) {
+		images->profile = profile;
+		images->foreign = foreign;
+		images->kernel_id = NONE;
+	}
+	return images;
+}
+
+void image_close(struct image *image)
+{
+	image->set->open_count -= image->elf != NULL;
+	elf_close(image->elf);
+	image->elf = NULL;
+	image->debug_sought = false;
+}
+
+static void destroy(struct image **link)
+{
+	struct image *image = *link;
+	struct image_set *images = image->set;
+	u32 row = table_find(&images->current, &image->key);
+
+	if (row != NONE && images->current.at[row].image == image)
+		table_remove(&images->current, row);
+	*link = image->next;
+	images->bytes -= sizeof(*image) + image->file_path_bytes;
+	image_close(image);
+	sys_close(image->jit_map);
+	sys_free(image);
+}
+
+void image_set_free(struct image_set *images)
+{
+	if (!images)
+		return;
+	while (images->all)
+		destroy(&images->all);
+	table_free(&images->current);
+	sys_free(images);
+}
+
+void image_set_sweep(struct image_set *images)
+{
+	for (struct image **link = &images->all; *link;) {
+		struct image *image = *link;
+		bool holds_file = image->elf || image->jit_map >= 0;
+
+		if (!image->references && (!holds_file || ++image->idle_saves > MAX_IDLE_SAVES)) {
+			image_save_names(image, true);
+			destroy(link);
+		} else {
+			link = &image->next;
+		}
+	}
+}
+
+static size_t open_bytes(const struct image_set *images)
+{
+	size_t bytes = 0;
+
+	for (const struct image *image = images->all; image; image = image->next)
+		bytes += elf_memory_bytes(image->elf);
+	return bytes;
+}
+
+size_t image_set_bytes(const struct image_set *images)
+{
+	return images->bytes + table_bytes(&images->current) + open_bytes(images);
+}
+
+static void make_room(struct image_set *images)
+{
+	while (images->open_count >= MAX_OPEN_IMAGES ||
+	       (images->open_count > MAX_OPEN_IMAGES / 8 && open_bytes(images) > MAX_OPEN_BYTES)) {
+		struct image *oldest = NULL;
+
+		for (struct image *image = images->all; image; image = image->next)
+			if (image->elf && (!oldest || image->last_use < oldest->last_use))
+				oldest = image;
+		if (!oldest)
+			return;
+		image_save_names(oldest, false);
+		image_close(oldest);
+	}
+}
+
+struct elf_file *image_elf(struct image *image, i32 pid)
+{
+	struct image_set *images = image->set;
+
+	image->last_use = ++images->uses;
+	if (!image->elf && !images->foreign && image->kind != IMAGE_ANON &&
+	    !(image->identified && image->failed_pid == pid)) {
+		make_room(images);
+		image_open(image, pid);
+	}
+	return image->elf;
+}
+
+struct elf_file *image_debug_elf(struct image *image, i32 pid)
+{
+	if (!image_elf(image, pid))
+		return NULL;
+	image_seek_debug(image);
+	return image->elf->debug;
+}
+
+static enum image_kind kind_of(const char *path)
+{
+	if (text_after(path, "[v") || !strcmp(path, "[sigpage]") || !strcmp(path, "[uprobes]"))
+		return IMAGE_SPECIAL;
+	if (!path[0] || path[0] == '[' || text_after(path, "//") || text_after(path, "/dev/zero") ||
+	    text_after(path, "/dev/ashmem") || text_after(path, "/anon_hugepage") ||
+	    text_after(path, "/SYSV"))
+		return IMAGE_ANON;
+	return IMAGE_FILE;
+}
+
+static bool may_be_in_apk(const struct mapping_record *mapping, const char *path)
+{
+	return ENABLED(FEATURE_APK) && mapping->file_offset &&
+	       (text_ends_with(path, ".apk") || text_ends_with(path, ".zip") ||
+		text_ends_with(path, ".jar"));
+}
+
+/* A file can be rewritten in place, and a new file often gets the inode of one just deleted. */
+static bool was_rewritten(const struct image *image, const struct mapping_record *mapping)
+{
+	struct file_stamp now;
+
+	return image->identified && image->kind == IMAGE_FILE && !image->set->foreign &&
+	       !mapping->build_id_bytes &&
+	       (image_stamp_path(image, mapping->pid, &now) || image_stamp_path(image, 0, &now)) &&
+	       (!mapping->inode || (u32)mapping->inode == (u32)now.inode) &&
+	       memcmp(&now, &image->stamp, sizeof(now)) != 0;
+}
+
+static struct image *create(struct image_set *images, const struct mapping_record *mapping,
+			    const char *path, size_t spare_bytes)
+{
+	size_t length = strlen(path);
+	struct image *image = sys_alloc(sizeof(*image) + length + 1 + spare_bytes);
+
+	if (!image)
+		return NULL;
+	image->set = images;
+	image->next = images->all;
+	images->all = image;
+	images->bytes += sizeof(*image) + length;
+	image->start = mapping->start;
+	image->length = mapping->length;
+	image->serial = ++images->serials;
+	image->id = NONE;
+	image->jit_map = -1;
+	image->pid = mapping->pid;
+	image->file_path_bytes = (u32)length;
+	memcpy(image->path, path, length + 1);
+	return image;
+}
+
+static struct image *find_or_create(struct image_set *images, const struct mapping_record *mapping,
+				    enum image_kind kind, const char *path)
+{
+	bool in_apk = !images->foreign && may_be_in_apk(mapping, path);
+	struct image_row_key key = { hash_bytes(HASH_START, path, strlen(path)) };
+	struct image *image;
+	u32 row;
+
+	if (kind == IMAGE_FILE) {
+		key.hash = hash_bytes(key.hash, mapping->build_id, mapping->build_id_bytes);
+		key.device = mapping->device;
+		key.inode = mapping->inode;
+		key.part = in_apk ? mapping->file_offset : 0;
+	} else {
+		key.part = kind == IMAGE_ANON ? (u32)mapping->pid : mapping->start > UINT32_MAX;
+	}
+	row = table_find(&images->current, &key);
+	if (row != NONE && !was_rewritten(images->current.at[row].image, mapping))
+		return images->current.at[row].image;
+	image = create(images, mapping, path, in_apk ? sizeof(struct apk_member) : 0);
+	row = image ? table_intern(&images->current, &key) : NONE;
+	if (row == NONE)
+		return NULL;
+	images->current.at[row].image = image;
+	image->key = key;
+	image->kind = (u8)kind;
+	if (kind == IMAGE_FILE)
+		build_id_format(image->identity, mapping->build_id, mapping->build_id_bytes);
+	if (in_apk)
+		image_enter_apk(image, mapping->file_offset);
+	return image;
+}
+
+struct image *image_get(struct image_set *images, const struct mapping_record *mapping, u64 *bias)
+{
+	static const char deleted[] = " (deleted)";
+	char path[MAX_NAME_BYTES];
+	struct image *image;
+	enum image_kind kind;
+
+	TEXT_COPY(path, mapping->path);
+	if (text_ends_with(path, deleted))
+		path[strlen(path) - strlen(deleted)] = 0;
+	kind = kind_of(path);
+	image = find_or_create(images, mapping, kind,
+			       kind == IMAGE_ANON && path[0] != '[' ? "[anon]" : path);
+	/* A memory file holds either a library or what a JIT compiler wrote. */
+	if (ENABLED(FEATURE_JIT) && image && text_after(path, "/memfd:") &&
+	    !image_elf(image, mapping->pid) && !mapping->build_id_bytes)
+		image = find_or_create(images, mapping, IMAGE_ANON, path);
+	if (!image)
+		return NULL;
+	image->pid = mapping->pid;
+	*bias = image->kind == IMAGE_ANON ? 0 : 0 - mapping->start;
+	if (image->kind == IMAGE_FILE)
+		*bias += mapping->file_offset - image->member_offset;
+	return image_hold(image);
+}
+
+struct image *image_hold(struct image *image)
+{
+	image->references++;
+	image->idle_saves = 0;
+	return image;
+}
+
+void image_release(struct image *image)
+{
+	if (image)
+		image->references--;
+}
+
+u32 image_row(struct image *image)
+{
+	struct profile *profile = image->set->profile;
+	struct image_key key = { .kind = image->kind };
+
+	if (image->id != NONE && image->generation == profile->generation)
+		return image->id;
+	key.path = profile_string(profile, image->path);
+	key.identity = profile_string(profile, image->identity);
+	if (image->kind == IMAGE_ANON)
+		key.owner = (u32)image->key.part;
+	if (!image->identity[0] || image->identity[0] == '~') {
+		key.size = image->stamp.size;
+		key.modified_ns = image->stamp.modified_ns;
+	}
+	image->generation = profile->generation;
+	return image->id = profile_image(profile, &key);
+}
+
+u32 image_id(struct image *image, i32 pid)
+{
+	if (!image->identified) {
+		image_elf(image, pid);
+		if (ENABLED(FEATURE_JIT) && image->kind == IMAGE_ANON && !image->set->foreign)
+			image->jit_map = jit_map_open((i32)image->key.part);
+		image->identified = true;
+	}
+	image->pid = pid;
+	return image_row(image);
+}
+
+u32 image_kernel_id(struct image_set *images)
+{
+	struct profile *profile = images->profile;
+
+	if (images->kernel_id == NONE || images->kernel_generation != profile->generation) {
+		struct image_key key = { .path = profile_string(profile, "[kernel]"),
+					 .kind = IMAGE_KERNEL,
+					 .identity =
+						 profile_string(profile, profile->run.boot_id) };
+
+		images->kernel_id = profile_image(profile, &key);
+		images->kernel_generation = profile->generation;
+	}
+	return images->kernel_id;
+}
+
+static void probe_kernel(struct image_set *images)
+{
+	int shown = images->foreign ? 1 : kallsyms_shows_addresses(kallsyms_open_live());
+	i64 level = 0;
+
+	images->kernel = shown > 0 ? KERNEL_VISIBLE : KERNEL_HIDDEN;
+	if (shown > 0)
+		return;
+	file_read_number(&level, "/proc/sys/kernel/kptr_restrict");
+	finding_add(&images->profile->findings, FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
+		    shown == -ENOENT ? "build the kernel with CONFIG_KALLSYMS"
+				     : "record as root, after: sysctl kernel.kptr_restrict=1",
+		    "kernel samples have no names: /proc/kallsyms %s (kernel.kptr_restrict is %d)",
+		    shown ? "cannot be read" : "hides its addresses", (int)level);
+}
+
+u32 image_kernel_frame(struct image_set *images, u64 address)
+{
+	if (images->kernel == KERNEL_UNTRIED)
+		probe_kernel(images);
+	return profile_frame(images->profile, image_kernel_id(images),
+			     images->kernel == KERNEL_VISIBLE ? address : 0);
+}
+
+const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
+u32 image_serial(const struct image *image)
+{
+	return image->serial;
+}

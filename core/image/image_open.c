@@ -1,0 +1,167 @@
+/* Finding the file that a process has mapped, wherever its path has come to lead. */
+#include <limits.h>
+#include <sys/auxv.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/image/image_private.h"
+#include "core/sys/file.h"
+#include "core/sys/memory.h"
+
+#define MAX_VDSO_BYTES (1U << 20)
+
+/* The first `bytes` of the path, under the root directory of `pid`, or under our own for 0. */
+static void path_for(char path[PATH_MAX], const struct image *image, i32 pid, size_t bytes)
+{
+	path[0] = 0;
+	if (pid)
+		text_format(path, PATH_MAX, "/proc/%d/root", pid);
+	text_append(path, PATH_MAX, "%.*s", (int)bytes, image->path);
+}
+
+bool image_stamp_path(const struct image *image, i32 pid, struct file_stamp *stamp)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	path_for(path, image, pid, image->file_path_bytes);
+	if (sys_stat(AT_FDCWD, path, &st, 0))
+		return false;
+	*stamp = stamp_of(&st);
+	return true;
+}
+
+/* overlayfs shows stat another device than the kernel reports, and other high bits of the inode. */
+static bool has_mapped_inode(const struct image *image, u64 inode)
+{
+	return !image->key.inode || (u32)image->key.inode == (u32)inode;
+}
+
+bool image_enter_apk(struct image *image, u64 offset)
+{
+	struct apk_member member;
+	char path[PATH_MAX];
+	bool found = false;
+	struct stat st;
+
+	for (int own_root = 0; ENABLED(FEATURE_APK) && own_root < 2 && !found; own_root++) {
+		int fd;
+
+		path_for(path, image, own_root ? 0 : image->pid, image->file_path_bytes);
+		fd = open_regular(path, 0, &st);
+		found = fd >= 0 && has_mapped_inode(image, st.st_ino) &&
+			apk_find(fd, (u64)st.st_size, NULL, offset, &member);
+		sys_close(fd);
+	}
+	if (found) {
+		text_format(image->path + image->file_path_bytes, sizeof(member), APK_MARK "%s",
+			    member.name);
+		image->member_offset = member.offset;
+	}
+	return found;
+}
+
+static bool try_path(struct image *image, const char *path)
+{
+	bool has_build_id = image->identity[0] > '!' && image->identity[0] != '~', is_it;
+	struct file_stamp stamp;
+	struct elf_file *elf;
+	int rc = elf_open_path(&elf, path, &stamp);
+
+	if (has_build_id)
+		is_it = elf && elf_has_build_id(elf, image->identity);
+	else if (image->identified)
+		is_it = !memcmp(&stamp, &image->stamp, sizeof(stamp));
+	else
+		is_it = stamp.size && has_mapped_inode(image, stamp.inode);
+	if (!is_it) {
+		elf_close(elf);
+		return false;
+	}
+	image->stamp = stamp; /* which identifies even a file that we may not read */
+	image->elf = elf;
+	return elf || rc == -ENOEXEC;
+}
+
+/* The links in these directories lead to the file itself, also after it was deleted. */
+static bool try_links(struct image *image, i32 pid, const char *directory)
+{
+	char link[64], target[PATH_MAX];
+	const char *name, *rest;
+	bool found = false;
+	struct dir dir;
+
+	dir_open(&dir, "/proc/%d%s", pid, directory);
+	while (!found && (name = dir_next(&dir))) {
+		TEXT_FORMAT(link, "/proc/%d%s/%s", pid, directory, name);
+		sys_readlink(link, target, sizeof(target));
+		rest = text_after(path_base(target), path_base(image->path));
+		found = rest && (!rest[0] || rest[0] == ' ') && try_path(image, link);
+	}
+	dir_close(&dir);
+	return found;
+}
+
+static void open_file(struct image *image, i32 pid)
+{
+	char path[PATH_MAX];
+
+	/* In a chroot, /proc/PID/maps gives paths from our root, and perf_event from its own. */
+	for (int own_root = 0; own_root < 2; own_root++) {
+		path_for(path, image, own_root ? 0 : pid, PATH_MAX);
+		if (try_path(image, path))
+			return;
+	}
+	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files"))
+		try_links(image, pid, "/fd");
+}
+
+/* All processes of one word size have the same vdso, so ours will do if the target has gone. */
+static void open_vdso(struct image *image, i32 pid)
+{
+	const u8 *own = (const u8 *)getauxval(AT_SYSINFO_EHDR);
+	size_t bytes = (size_t)MIN(image->length, MAX_VDSO_BYTES);
+	bool is_own_kind = own && image->key.part == (sizeof(void *) == 8);
+	u8 *copy = sys_alloc(bytes);
+	char path[32];
+	int fd;
+
+	if (!copy)
+		return;
+	TEXT_FORMAT(path, is_own_kind ? "/proc/self/mem" : "/proc/%d/mem", pid);
+	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
+	sys_pread(fd, copy, bytes, is_own_kind ? (uintptr_t)own : image->start);
+	sys_close(fd);
+	elf_open_memory(&image->elf, copy, bytes);
+}
+
+void image_open(struct image *image, i32 pid)
+{
+	if (image->kind == IMAGE_FILE)
+		open_file(image, pid);
+	else if (!strcmp(image->path, "[vdso]"))
+		open_vdso(image, pid);
+	image->set->open_count += image->elf != NULL;
+	image->failed_pid = image->elf ? -1 : pid;
+	if (image->identified)
+		return;
+	image->identified = true;
+	if (image->elf && image->elf->build_id[0])
+		TEXT_COPY(image->identity, image->elf->build_id);
+	else if (image->elf)
+		elf_fingerprint(image->elf, image->identity);
+	else if (image->kind == IMAGE_FILE && !image->identity[0] && !image->stamp.size)
+		TEXT_COPY(image->identity, UNREADABLE_IDENTITY);
+}
+
+void image_seek_debug(struct image *image)
+{
+	char root[PATH_MAX], found[PATH_MAX];
+
+	if (!ENABLED(FEATURE_DEBUG_FILES) || image->debug_sought)
+		return;
+	image->debug_sought = true;
+	path_for(root, image, image->pid, 0);
+	if (!elf_find_debug(image->elf, root, image->path, found))
+		elf_find_debug(image->elf, "", image->path, found);
+}

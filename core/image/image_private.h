@@ -1,0 +1,69 @@
+#pragma once
+
+/* What the files behind image.h share. */
+
+#include "core/image/files.h"
+#include "core/image/image.h"
+
+struct image_row {
+	struct image_row_key {
+		u64 hash; /* of the path and the build id */
+		u64 device, inode;
+		u64 part; /* what tells apart images of one path: a pid, an offset or a word size */
+	} key;
+	struct image *image;
+};
+
+/* How far the profile's frames have been searched for names to save. */
+struct naming {
+	u32 generation, frames;
+};
+
+struct image {
+	struct image_set *set;
+	struct image *next;
+	struct image_row_key key;
+	struct elf_file *elf;
+	struct file_stamp stamp;
+	u64 start, length; /* of the mapping that brought it */
+	u64 member_offset; /* in an APK */
+	u64 last_use;
+	struct naming naming;
+	u32 references, serial;
+	u32 id, generation;  /* in the profile */
+	i32 pid;             /* the last process seen to map it */
+	i32 failed_pid;      /* through which it could not be opened */
+	int jit_map;         /* a descriptor, or negative */
+	u32 file_path_bytes; /* less than the whole path for a member of an APK */
+	u8 kind;
+	u8 idle_saves;
+	bool identified, debug_sought;
+	bool out_of_reach; /* its path no longer leads to it, so its names are saved */
+	char identity[BUILD_ID_TEXT_BYTES];
+	char path[];
+};
+
+struct image_set {
+	struct profile *profile;
+	TABLE(struct image_row) current;
+	struct image *all; /* also those that newer files have displaced */
+	size_t bytes;
+	u64 uses;
+	u32 serials, open_count;
+	u32 kernel_id, kernel_generation;
+	struct naming kernel_naming;
+	enum { KERNEL_UNTRIED, KERNEL_VISIBLE, KERNEL_HIDDEN } kernel;
+	bool foreign;
+};
+
+/* Opens image->elf as `pid` sees it. The first time, that settles its identity. */
+void image_open(struct image *image, i32 pid);
+/* The stamp of the file that its path leads to now, for `pid` or, with 0, for this process. */
+bool image_stamp_path(const struct image *image, i32 pid, struct file_stamp *stamp);
+/* Appends to the path the member of an APK that holds a file offset. */
+bool image_enter_apk(struct image *image, u64 offset);
+void image_seek_debug(struct image *image);
+void image_close(struct image *image);
+u32 image_row(struct image *image); /* the profile's id for it, once it is identified */
+void image_save_names(struct image *image, bool is_thorough);
+void image_set_sweep(struct image_set *images);

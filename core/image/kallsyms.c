@@ -1,0 +1,89 @@
+#include "core/base/file.h"
+#include "core/base/parse.h"
+#include "core/base/text.h"
+#include "core/image/names.h"
+#include "core/sys/file.h"
+
+/* No kernel function is this long. It ends the last symbol before a hole. */
+#define MAX_FUNCTION_BYTES (256U << 10)
+
+/* Lines are "ADDRESS TYPE NAME". Returns the name, or NULL for a line of another form. */
+static const char *parse_line(const char *line, u64 *address, bool *is_code)
+{
+	if (!scan_u64(&line, 16, address))
+		return NULL;
+	line = text_skip_space(line);
+	*is_code = (*line | 0x20) == 't' || (*line | 0x20) == 'w';
+	return *line ? text_skip_space(line + 1) : NULL;
+}
+
+int kallsyms_open_live(void)
+{
+	return sys_open(AT_FDCWD, "/proc/kallsyms", O_RDONLY, 0);
+}
+
+int kallsyms_shows_addresses(int fd)
+{
+	struct lines lines;
+	const char *line;
+	bool is_code = false;
+	u64 address = 0;
+
+	/* Per-CPU variables come first on x86, and the first of them is at 0 for everyone. */
+	lines_adopt(&lines, fd);
+	while (!is_code && !address && (line = lines_next(&lines)))
+		parse_line(line, &address, &is_code);
+	lines_close(&lines);
+	return lines.error ? lines.error : address != 0;
+}
+
+/* Keeps a module's last function from claiming code that lies after the module. */
+static void offer_module_ends(struct lookup *lookup, struct lines *lines)
+{
+	const char *line;
+
+	lines_open(lines, "/proc/modules"); /* NAME SIZE USERS NEEDED-BY STATE 0xADDRESS */
+	while ((line = lines_next(lines))) {
+		const char *size_at = strchr(line, ' '), *start_at = strstr(line, " 0x");
+		u64 size, start;
+
+		if (start_at && scan_u64(&size_at, 10, &size) && scan_u64(&start_at, 0, &start))
+			lookup_offer(lookup, start + size, 0);
+	}
+	lines_close(lines);
+}
+
+void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
+{
+	u64 address, text_start = 0;
+	bool is_code, is_done = !lookup->queries.len;
+	struct lines lines;
+	char *line;
+
+	lines_adopt(&lines, fd);
+	while (!is_done && (line = lines_next(&lines))) {
+		const char *name = parse_line(text_trim(line), &address, &is_code);
+		const struct query *queries = lookup->queries.at;
+
+		if (!name || !address)
+			continue;
+		if (!text_start && is_code)
+			text_start = address;
+		if (lookup_offer(lookup, address, 0) && is_code && strcmp(name, "_etext") != 0 &&
+		    strcmp(name, "_einittext") != 0 && name[0] != '$')
+			lookup_accept(lookup, address, address + MIN(MAX_FUNCTION_BYTES, ~address),
+				      false, RANK_GLOBAL, name);
+		/* The kernel proper comes first, in order. Modules follow, and may lie below it. */
+		is_done = is_live && text_start && text_start <= queries[0].address &&
+			  address > queries[lookup->queries.len - 1].address && !strchr(name, '[');
+	}
+	lines_close(&lines);
+	/* After a failed read, the last name seen would stand in for those that were not. */
+	if (lines.error)
+		vec_each(&lookup->queries, query)
+			if (!query->sized)
+				query->end = query->name = 0;
+	if (is_live && !is_done)
+		offer_module_ends(lookup, &lines);
+	lookup_finish(lookup);
+}

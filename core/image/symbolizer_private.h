@@ -1,0 +1,48 @@
+#pragma once
+
+/* What the files behind symbolizer.h share. */
+
+#include "core/image/elf.h"
+#include "core/image/symbolizer.h"
+
+enum binary_state { BINARY_UNSOUGHT, BINARY_FOUND, BINARY_MISSING, BINARY_CHANGED };
+
+/* An image of any profile, with the symbolizer's own text ids in its key. */
+struct binary {
+	struct image_key key;
+	struct binary_paths paths;
+	struct elf_file *elf; /* open while its source lines are in use */
+	u64 last_use;
+	u8 state;
+};
+
+struct known_frame {
+	struct frame_key key; /* with a binary for its image */
+	struct frame_name name;
+};
+
+struct symfs_file {
+	u32 identity, path;
+};
+
+struct symbolizer {
+	const word_list *symfs;
+	struct strings texts;
+	TABLE(struct binary) binaries;
+	TABLE(struct known_frame) known;
+	VEC(struct frame_name) names;
+	VEC(struct symfs_file) symfs_files;
+	u64 uses;
+	u32 profiles;
+	bool symfs_walked;
+	bool is_recorded_here; /* the current profile is of this very machine */
+	bool out_of_memory;
+};
+
+u32 symbolizer_intern(struct symbolizer *symbolizer, const char *text); /* 0 without memory */
+/* Finds the binary's file and debug file, and sets its state. The caller closes the result. */
+struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binary);
+/* Lists once, by identity, the ELF files anywhere below the --symfs directories. */
+void symfs_walk(struct symbolizer *symbolizer);
+/* Writes to `to` the demangled form of a name; false when it has none or that does not fit. */
+bool demangle(const char *name, bool with_parameters, char *to, size_t size);
