@@ -78,7 +78,7 @@ size_t elf_read_address(const struct elf_file *elf, u64 address, void *to, size_
 	const struct elf_segment *segment = elf_segment_at(elf, address);
 	u64 within;
 
-	if (!segment)
+	if (!segment || elf->lacks_code)
 		return 0;
 	within = address - segment->address;
 	return elf_read(elf, segment->offset + within, to,

@@ -40,6 +40,7 @@ struct elf_file {
 	u32 flags;         /* e_flags */
 	u16 machine, type; /* EM_ and ET_ */
 	bool is_64, big_endian;
+	bool lacks_code;                    /* a debug file that stands in for its binary */
 	char build_id[BUILD_ID_TEXT_BYTES]; /* in hex, or "" */
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_section) sections; /* none after sstrip */

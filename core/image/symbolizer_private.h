@@ -14,6 +14,7 @@ struct binary {
 	struct elf_file *elf; /* open while its source lines are in use */
 	u64 last_use;
 	u8 state;
+	bool lacks_lines;
 };
 
 struct known_frame {
@@ -44,5 +45,5 @@ u32 symbolizer_intern(struct symbolizer *symbolizer, const char *text); /* 0 wit
 struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binary);
 /* Lists once, by identity, the ELF files anywhere below the --symfs directories. */
 void symfs_walk(struct symbolizer *symbolizer);
-/* Writes to `to` the demangled form of a name; false when it has none or that does not fit. */
+/* Writes to `to` the demangled form of a name; false when it has none. */
 bool demangle(const char *name, bool with_parameters, char *to, size_t size);
