@@ -84,7 +84,7 @@ int target_release(struct target *target, struct err *err)
 		       remedy(failure));
 }
 
-void target_command_exited(struct target *target, int wait_status)
+static void note_exit(struct target *target, int wait_status)
 {
 	target->command_ended = true;
 	target->exit_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
@@ -94,13 +94,13 @@ void target_command_exited(struct target *target, int wait_status)
 
 bool command_reap(struct target *target, bool block)
 {
-	while (!target->command_ended && !target->command_traced) {
+	while (!target->command_ended) {
 		int status = 0;
 
 		if (!sys_wait(target->command_pid, &status, block ? 0 : WNOHANG, NULL))
 			break;
 		if (!WIFSTOPPED(status))
-			target_command_exited(target, status);
+			note_exit(target, status);
 	}
 	return target->command_ended;
 }
@@ -113,7 +113,6 @@ void target_end_command(struct target *target, int signal)
 		close_pipes(target);
 		signal = SIGKILL;
 	}
-	target->command_traced = false;
 	if (!target->command_pid || command_reap(target, false))
 		return;
 	sys_kill(target->command_pid, signal);

@@ -2,6 +2,14 @@
 
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/sys/file.h"
+
+int proc_require(struct err *err)
+{
+	if (sys_access("/proc/self/stat", F_OK) < 0)
+		return err_set(err, "/proc is not mounted; run: mount -t proc proc /proc");
+	return 0;
+}
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
@@ -72,6 +80,25 @@ u64 proc_status_number(i32 tid, const char *label, unsigned base)
 			scan_u64(&line, base, &value);
 	lines_close(&lines);
 	return value;
+}
+
+bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks)
+{
+	enum { IDLE = 3, IO_WAIT, GUEST = 8 };
+	const char *line;
+	u64 value;
+
+	while ((line = lines_next(stat)) && (line = text_after(line, "cpu"))) {
+		if (*line == ' ' || !scan_u64(&line, 10, &value))
+			continue;
+		*ticks = (struct cpu_ticks){ .cpu = (u32)value };
+		for (int column = 0; column < GUEST && scan_u64(&line, 10, &value); column++)
+			*(column == IDLE || column == IO_WAIT ? &ticks->idle_ns
+							      : &ticks->busy_ns) +=
+				value * STAT_TICK_NS;
+		return true;
+	}
+	return false;
 }
 
 int proc_open_ids(struct dir *dir, i32 pid)

@@ -2,10 +2,15 @@
 
 /* What /proc says of tasks. Each int result is 0 or -errno. */
 
+#include "core/base/err.h"
 #include "core/base/file.h"
 #include "core/image/image.h"
 
 #define TASK_NAME_BYTES 48 /* the kernel keeps 16; recordings of Android apps have more */
+
+#define STAT_TICK_NS 10000000ULL /* USER_HZ is 100 on every supported CPU */
+
+int proc_require(struct err *err); /* fails if it is not mounted */
 
 /* The fields of a stat file, numbered as in proc(5). */
 enum stat_field {
@@ -15,6 +20,7 @@ enum stat_field {
 	STAT_SYSTEM_TICKS = 15,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
+	STAT_SIZE = 23,
 	STAT_CODE_START = 26,
 	STAT_CODE_END = 27,
 	STAT_STACK_START = 28,
@@ -42,6 +48,14 @@ bool proc_parse_mapping(char *line, struct mapping_record *mapping);
 
 /* The number on a line of a task's status file, such as "Tgid:"; 0 if it is not there. */
 u64 proc_status_number(i32 tid, const char *label, unsigned base);
+
+struct cpu_ticks {
+	u32 cpu;
+	u64 busy_ns, idle_ns;
+};
+
+/* Steps through the online CPUs of /proc/stat. */
+bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks);
 
 /* Lists the threads of a process, or for pid 0 all processes. */
 int proc_open_ids(struct dir *dir, i32 pid);

@@ -3,7 +3,6 @@
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/sys/clock.h"
-#include "core/sys/file.h"
 #include "core/sys/process.h"
 #include "core/sys/signal.h"
 #include "core/task/command.h"
@@ -125,8 +124,8 @@ static int add_items(struct target *target, const word_list *lists, bool wait, s
 	char item[256];
 	int rc;
 
-	if (sys_access("/proc/self/stat", F_OK) < 0)
-		return err_set(err, "/proc is not mounted; run: mount -t proc proc /proc");
+	if (proc_require(err))
+		return -1;
 	vec_each(lists, each)
 		for (const char *list = *each; text_next_item(&list, item, sizeof(item));)
 			if (add_item(target, item, wait, err))

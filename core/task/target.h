@@ -43,7 +43,6 @@ struct target {
 	bool command_ended;
 	int exit_status; /* the command's: 128 + signal, or 126 or 127 when it could not be run */
 	int exit_signal; /* or 0 */
-	bool command_traced; /* a source waits for it just now, and calls target_command_exited */
 
 	VEC(struct target_root) roots; /* target_ended drops those that it finds ended */
 	TABLE(struct target_tid) known;
@@ -61,5 +60,4 @@ int target_release(struct target *target, struct err *err);
 bool target_ended(struct target *target);
 /* Ends a command that still runs, with `signal` and after a grace with SIGKILL, and reaps it. */
 void target_end_command(struct target *target, int signal);
-void target_command_exited(struct target *target, int wait_status);
 void target_close(struct target *target); /* a command that is still held never runs */

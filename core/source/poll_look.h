@@ -1,0 +1,33 @@
+#pragma once
+
+/* One look at the targets: who runs, where, and for how much CPU time each sample stands. */
+
+#include "core/source/poll_stop.h"
+#include "core/source/poll_watch.h"
+
+struct polled_cpu {
+	u64 samples, weight, busy_ns;
+	u64 idle_ns; /* by /proc/stat, at the last reading */
+};
+
+struct looker {
+	struct watch watch;
+	struct stopper stopper;
+	u32 events[MAX_SAMPLED_EVENTS]; /* the profile's ids */
+	VEC(struct polled_cpu) cpus;
+	u32 online; /* how many CPUs */
+	i32 self;
+	u64 share_ns; /* the time that one look stands for */
+	u32 next_quiet;
+	bool crowded; /* at the last look, threads were waiting for a CPU */
+	u64 refusals; /* of ptrace, for threads that have user code */
+	u64 next_upkeep_ns;
+};
+
+/* `looker` is zeroed. Returns 0 or -errno; looker_close is due either way. */
+int looker_open(struct looker *looker, struct source *source);
+/* Takes the samples that need no stop, and requests the stops for the others. */
+void looker_look(struct looker *looker);
+/* Enters in the profile idle time, and CPU time that no later sample is likely to stand for. */
+void looker_settle(struct looker *looker, bool at_end);
+void looker_close(struct looker *looker);

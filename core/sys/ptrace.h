@@ -1,0 +1,15 @@
+#pragma once
+
+/* What it takes to stop another thread for a moment, at an exact time. */
+
+#include <signal.h>
+#include <sys/ptrace.h>
+
+#include "core/sys/types.h"
+
+int sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
+int sys_signal_thread(int pid, int tid, int signal);
+/* Holds back SIGCHLD and the terminal's stop signals, or lets them through again. */
+void sys_hold_job_signals(bool hold);
+void sys_await_child_signal(u64 ns); /* while it is held back; takes it, if it comes in time */
+void sys_set_timer_slack(u64 ns);    /* 0 for the default */
