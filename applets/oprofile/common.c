@@ -28,7 +28,7 @@ void op_show_findings(struct findings *findings)
 	vec_each(&findings->list, each) {
 		if (!each->shown)
 			applet_say("warning: %s: %s%s%s", each->code, each->message,
-				   *each->advice ? "; " : "", each->advice);
+				   *each->advice ? " " : "", each->advice);
 		each->shown = true;
 	}
 }

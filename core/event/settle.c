@@ -36,15 +36,15 @@ static int replace_lacked(struct event *event, const struct machine *machine, bo
 	found = table_find_stand_in(backend, row.name, name, sizeof(name)) &&
 		!event_parse(&nearest, machine, name, err) &&
 		!find_lacking(&nearest, machine, &unused);
-	err_set(err, "the %s does not implement %s (0x%02llx)", backend->name, row.name,
-		row.number);
+	err_set(err, "the %s lacks %s (0x%02llx)", backend->name, row.name, row.number);
 	if (!found)
 		return err_set(err, "event-unsupported: %s; choose another event", err->text);
 	if (strict)
 		return err_set(err, "event-unsupported: %s; the nearest is -e %s", err->text, name);
 	finding_add(findings, FINDING_EVENT_UNSUPPORTED, SEVERITY_WARNING,
-		    "ask for the stand-in by its own name, or refuse it with --strict",
-		    "%s; using the nearest event, %s", err->text, name);
+		    "Ask for the stand-in by its own name, or refuse it with --strict.",
+		    "The %s lacks %s (0x%02llx); using the nearest event, %s.", backend->name,
+		    row.name, row.number, name);
 	nearest.period = event->period;
 	nearest.exclude_user = event->exclude_user;
 	nearest.exclude_kernel = event->exclude_kernel;
@@ -71,8 +71,8 @@ int event_settle(struct event *event, const struct machine *machine, bool strict
 			event->is_cycles |= generic.is_cycles;
 		if (table_find_line(backend->approximate, event->name, how, sizeof(how)))
 			finding_add(findings, FINDING_EVENT_APPROXIMATE, SEVERITY_NOTE,
-				    "compare such counts only with others from this kind of core",
-				    "%s on the %s %s", event->name, backend->name, how);
+				    "Compare such counts only with others from this kind of core.",
+				    "%s on the %s %s.", event->name, backend->name, how);
 	}
 	return 0;
 }

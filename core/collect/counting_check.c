@@ -1,0 +1,141 @@
+//build: APPLET_COUNT APPLET_OCOUNT
+/* Tells a true count from a broken counter's. A healthy run pays only for the arithmetic. */
+
+#include "core/collect/counting_parts.h"
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/process.h"
+
+#define PROBE_ROUNDS 8
+#define MAX_CYCLES_A_NANOSECOND 8
+#define NEAR_A_WRAP (1U << 24)
+#define SURELY_RAN_NS MILLISECOND
+#define HOTPLUG_SLACK_NS (200 * MILLISECOND)
+
+/* Whether it advances whenever the target runs, whatever that does. */
+static bool cannot_stand_still(const struct event *event)
+{
+	return !event->exclude_kernel && !event->exclude_user &&
+	       (event->is_cycles ||
+		(event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_INSTRUCTIONS));
+}
+
+/* A counter that reads as junk looks to the kernel as if it had wrapped, again and again. */
+static bool looks_wrong(const struct probe_count *count)
+{
+	return !count->value || count->value / MAX_CYCLES_A_NANOSECOND > count->running_ns ||
+	       (count->value > NEAR_A_WRAP &&
+		((u32)count->value + NEAR_A_WRAP) % (1U << 31) < 2 * NEAR_A_WRAP);
+}
+
+/* A rare event may truly be 0, so instructions vouch for the counters that it shares with them. */
+static enum fault try_counter(const struct machine *machine, const struct event *event, u32 cpu,
+			      struct probe_count *seen)
+{
+	struct event witness = { .config = event->is_cycles ? PERF_COUNT_HW_CPU_CYCLES
+							    : PERF_COUNT_HW_INSTRUCTIONS,
+				 .is_hardware = true,
+				 .exclude_kernel = !machine->perf.kernel_mode };
+	struct cpuset home = { 0 };
+	bool moved = cpu != NONE && sys_get_affinity(0, home.words, sizeof(home)) >= 0 &&
+		     probe_move_to(cpu);
+	int fd = probe_open(machine, &witness, cpu, 0, -1);
+	bool read = fd >= 0;
+
+	for (u32 round = 0; read && round < PROBE_ROUNDS; round++)
+		read = probe_spin(fd, seen);
+	sys_close(fd);
+	if (moved)
+		sys_set_affinity(0, home.words, sizeof(home));
+	return read && seen->running_ns ? probe_judge_count(seen) : FAULT_NONE;
+}
+
+static void check_tally(struct counting *counting, struct counted_event *counted, u32 slot,
+			const struct tally *tally)
+{
+	u32 cpu = counting->target.system ? counting->slots.at[slot] : NONE;
+	struct probe_count seen, step = { tally->now.value - tally->before.value, 0,
+					  tally->now.running_ns - tally->before.running_ns };
+	enum fault plain = probe_judge_count(&step);
+	struct diagnosis diagnosis = { .count = step.value, .ns = step.running_ns };
+
+	if (!step.running_ns || !looks_wrong(&step))
+		return;
+	/* An idle CPU may stop its clock, but a thread is only timed while it runs. */
+	if (plain == FAULT_GARBAGE ||
+	    (plain == FAULT_STALLED && cpu == NONE && step.running_ns > SURELY_RAN_NS &&
+	     cannot_stand_still(&counted->event))) {
+		diagnosis.fault = plain;
+	} else if (!cpuset_has(&counted->probed, cpu == NONE ? 0 : cpu)) {
+		cpuset_add(&counted->probed, cpu == NONE ? 0 : cpu);
+		diagnosis.fault = try_counter(&counting->machine, &counted->event, cpu, &seen);
+	}
+	if (diagnosis.fault) {
+		cpuset_add(&diagnosis.cpus, cpu);
+		counting_reject(counting, counted, &diagnosis);
+	}
+}
+
+static void check_coverage(struct counting *counting, u32 index)
+{
+	const struct counted_event *counted = &counting->events.at[index];
+	struct count total = counting_result(counting, index, NONE, false);
+	char cpus[48];
+
+	if (!cpuset_count(&counted->uncovered)) {
+		if (total.reason)
+			finding_add(&counting->findings, FINDING_PMU_BUSY, SEVERITY_WARNING,
+				    "Count fewer events or for longer, or stop the other profiler.",
+				    "%s never got a counter.", counted->label);
+		return;
+	}
+	cpuset_format(&counted->uncovered, cpus, sizeof(cpus));
+	finding_add(&counting->findings, FINDING_NO_PMU,
+		    total.running_percent > 99 ? SEVERITY_NOTE : SEVERITY_WARNING,
+		    "Keep to the other CPUs, with taskset or -C.", "No PMU counts %s on CPU %s%s.",
+		    counted->label, cpus,
+		    total.reason || total.running_percent > 99
+			    ? ""
+			    : ", so its count is scaled up from the time on the others");
+}
+
+/* A CPU's counters stop for good when it goes offline, and one that comes online has none. */
+static void check_hotplug(struct counting *counting)
+{
+	struct cpuset online, changed = { 0 }, counted = { 0 };
+	char cpus[48];
+
+	vec_each(&counting->slots, cpu)
+		cpuset_add(&counted, *cpu);
+	vec_each(&counting->counters, counter)
+		if (counting->tallies.at[counter->tally].now.enabled_ns + HOTPLUG_SLACK_NS <
+		    counting->elapsed_ns - counting->elapsed_ns / 8)
+			cpuset_add(&changed,
+				   counting->slots.at[counter->tally % counting->slots.len]);
+	cpuset_online(&online);
+	cpuset_each(&counting->target.cpus, cpu)
+		if (cpuset_has(&online, cpu) != cpuset_has(&counted, cpu))
+			cpuset_add(&changed, cpu);
+	cpuset_format(&changed, cpus, sizeof(cpus));
+	if (*cpus)
+		finding_set(&counting->findings, FINDING_CPU_HOTPLUG, SEVERITY_WARNING,
+			    "Keep the CPUs online, or count processes with -p.",
+			    "CPU %s went offline or came online, and is not counted from then on.",
+			    cpus);
+}
+
+void counting_check(struct counting *counting)
+{
+	for (u32 index = 0; index < counting->events.len; index++) {
+		struct counted_event *counted = &counting->events.at[index];
+
+		if (!counted->event.is_hardware)
+			continue;
+		for (u32 slot = 0; !counted->reason && slot < counting->slots.len; slot++)
+			check_tally(counting, counted, slot, &tallies_of(counting, index)[slot]);
+		if (!counted->reason && counting->ended)
+			check_coverage(counting, index);
+	}
+	if (counting->target.system && counting->counters.len)
+		check_hotplug(counting);
+}
