@@ -22,11 +22,18 @@ static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gc
 static_link := -static -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
+# A page that the binary holds becomes a list of bytes, without its indentation and comments.
+pages := $(wildcard core/format/*.html)
+page_bytes := $(pages:core/format/%=$(O)/generated/%.inc)
+$(O)/generated/%.html.inc: core/format/%.html
+	$(call announce,GEN,$@)
+	$(Q)sed 's/^[[:space:]]*//; /^\/\//d; /^$$/d' $< | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' >$@
+
 # $(call object_rules,DIR,COMMAND): compiles any source file into $(O)/DIR, and again when the
 # command changes.
 define object_rules
 $$(call remember,$(O)/generated/$1.command,$2)
-$(O)/$1/%.o: %.c $(O)/generated/$1.command $(config_flags) $(toolchain_stamps)
+$(O)/$1/%.o: %.c $(O)/generated/$1.command $(config_flags) $(toolchain_stamps) | $(page_bytes)
 	$$(call announce,CC,$$@)
 	$(Q)mkdir -p $$(@D) && $2 $$(file_flags) -MMD -MP -MT $$@ -c -o $$@ $$<
 -include $$(shell find $(O)/$1 -name '*.d' 2>/dev/null)
@@ -53,5 +60,5 @@ $(O)/opbox: $(O)/opbox.debug
 .PHONY: print-cc print-flags
 print-cc:
 	@echo $(CC)
-print-flags:
+print-flags: $(page_bytes)
 	@printf '%s\n' $(filter-out @%,$(language)) $(strip $(file <$(config_flags)))
