@@ -1,0 +1,64 @@
+#pragma once
+
+/* What the unwinder knows of an instruction set: registers, frames and telling instructions. */
+
+#include <elf.h>
+
+#include "core/base/registry.h"
+#include "core/base/util.h"
+
+/* The registers that a walk follows. AUX is a second one that frames may be based on. */
+enum slot { SLOT_SP, SLOT_PC, SLOT_FP, SLOT_AUX, SLOT_LINK, SLOTS };
+
+#define NO_REGISTER 0xff
+
+enum pattern_kind {
+	/* These are placed from a return address. */
+	PATTERN_CALL = 1 << 0,
+	PATTERN_INDIRECT_CALL = 1 << 1,
+	/* These are placed from the instruction itself. */
+	PATTERN_SAVE_LINK = 1 << 2,
+	PATTERN_BEFORE_SAVE = 1 << 3, /* lowers the stack pointer ahead of that save */
+	PATTERN_SIGRETURN = 1 << 4,
+	PATTERN_RT_SIGRETURN = 1 << 5,
+	PATTERN_EXIT_THREAD = 1 << 6,
+	PATTERN_AND_NEXT = 0, /* the first half of a pair */
+};
+
+/* Matches when the 32 bits that lie `at` bytes from an address, masked, have this value. */
+struct pattern {
+	u32 mask, value;
+	signed char at;
+	u8 kind;
+	bool thumb;
+};
+
+struct isa {
+	const char *machine; /* how uname's name for it starts */
+	u16 elf_machine;
+	u16 elf_machine_32; /* what 32-bit processes run on its kernel */
+	u8 word_bytes;
+	u8 alignment; /* of instructions */
+	u8 perf_register[SLOTS];
+	u8 dwarf_register[SLOTS];
+	/* The frame pointer always points to the caller's, and the return address follows it. */
+	bool has_frame_chain;
+	bool signs_returns;
+	u8 entry_bytes;    /* how far the C library's entry code reaches */
+	u8 prologue_bytes; /* how far PATTERN_BEFORE_SAVE can lie ahead of the save */
+	/* Where the kernel puts registers for a signal handler, from its stack pointer. */
+	u16 signal_frame[SLOTS];
+	u16 rt_signal_shift;
+	const struct pattern *patterns; /* up to one with no mask */
+};
+
+REGISTRY(struct isa, isas);
+
+const struct isa *isa_named(const char *machine);        /* or NULL */
+const struct isa *isa_of_elf(u32 elf_machine);           /* or NULL */
+u32 isa_slot(const struct isa *isa, u32 dwarf_register); /* SLOTS if it has none */
+
+static inline bool isa_has_link(const struct isa *isa)
+{
+	return isa->dwarf_register[SLOT_LINK] != NO_REGISTER;
+}

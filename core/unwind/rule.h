@@ -1,0 +1,42 @@
+#pragma once
+
+/* How to get from a frame's registers to its caller's. Every kind of table is reduced to this. */
+
+#include "arch/isa/isa.h"
+
+/* What an offset is added to: one of the frame's own slots, or one of these. */
+enum { BASE_CALLER_SP = SLOTS, BASE_ZERO, BASE_UNKNOWN };
+
+/* base + offset, or with `loaded` the word at that address. */
+struct value {
+	signed offset : 28;
+	unsigned base : 3;
+	unsigned loaded : 1;
+};
+
+#define MAX_VALUE_OFFSET ((1 << 27) - 1)
+#define VALUE_UNKNOWN ((struct value){ .base = BASE_UNKNOWN })
+
+struct rule {
+	struct value caller[SLOTS];
+};
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_INFERRED, /* from the code or the frame pointer */
+	RULE_STATED,   /* by a table */
+	RULE_SIGNAL,   /* the "caller" was interrupted, so all its registers are live */
+	RULE_OUTERMOST,
+};
+
+static inline struct value value_of(u32 base)
+{
+	return (struct value){ .base = base & 7 };
+}
+
+struct value value_plus(struct value value, i32 offset);
+struct value value_at(struct value address, i32 offset); /* the word at address + offset */
+bool value_is(struct value value, u32 slot);             /* that slot, unchanged */
+
+/* The rule of a function that has no frame, as at its first instruction. */
+void rule_frameless(struct rule *rule, const struct isa *isa);
