@@ -5,6 +5,9 @@
 #include "core/base/err.h"
 #include "core/profile/profile.h"
 
+#define MAX_PROFILE_BYTES (1ULL << 30)
+#define MIN_PROFILE_BYTES (16ULL << 10) /* the least that max_bytes may be */
+
 struct store;
 
 struct store_place {
@@ -13,7 +16,7 @@ struct store_place {
 	int stream_fd;
 	const char *keep_as; /* what the file that was there is renamed to, or NULL */
 	bool append;         /* add this run to that file instead */
-	u64 max_bytes;
+	u64 max_bytes;       /* 0 for MAX_PROFILE_BYTES */
 };
 
 /* Proves that the place can be written, and changes nothing there until store_commit. */
@@ -30,7 +33,8 @@ enum store_step {
 /*
  * Notices by profile->generation that ids have changed since the last call: after profile_forget
  * or profile_fold_threads, which the collector calls only when all before was written. On failure
- * the file stays whole and the next call writes what is owed. err->code is -EFBIG at max_bytes.
+ * the file stays whole and the next call writes what is owed. err->code is -EFBIG at max_bytes;
+ * STORE_FINISH then still ends the file, with a finding for the samples that did not fit.
  */
 int store_write(struct store *store, struct profile *profile, enum store_step step,
 		struct err *err);
@@ -38,3 +42,7 @@ void store_close(struct store *store); /* takes NULL */
 
 /* Reads a file, or standard input for "-", into an empty profile. Damage becomes findings. */
 int store_read(struct profile *profile, const char *path, struct err *err);
+/* The same without rows and counts: the run, the events, the findings and the number of samples. */
+int store_read_summary(struct profile *profile, int dir, const char *name, struct err *err);
+/* Whether the file is there, or a collector is just putting it there. */
+bool store_is_due(int dir, const char *name);

@@ -1,0 +1,73 @@
+#pragma once
+
+/*
+ * How commands talk to the running collector, without sockets: a request is written to a file, a
+ * signal tells of it, and the reply comes in the same file. The file has its size from the start,
+ * so that this works on a full disk, and nothing is written to it unasked.
+ */
+
+#include <signal.h>
+
+#include "core/collect/collector.h"
+#include "core/session/session.h"
+
+#define CONTROL_SIGNAL SIGUSR1
+#define COLLECTOR_LOCK_BYTE 0
+
+enum control_command {
+	CONTROL_NONE,
+	CONTROL_STATUS,
+	CONTROL_DUMP,
+	CONTROL_PAUSE, /* these three only for the collector of opcontrol */
+	CONTROL_RESUME,
+	CONTROL_RESET, /* `text` names the samples that are saved first, or is "" */
+};
+
+struct control_request {
+	u32 serial;
+	u32 command;
+	char text[256];
+};
+
+/* A collector's state. The layout is the same for every word size. */
+struct control_reply {
+	struct profile_run run;
+	u64 samples;
+	u32 sampling;
+	u32 finding_count;
+	char events[160];
+	char error[sizeof(((struct err *)0)->text)]; /* "" when the command succeeded */
+};
+
+/* For the collector. */
+
+int control_listen(struct session *session, struct err *err);
+/* Gives the command that waits for an answer, if any. */
+enum control_command control_take(struct session *session, struct control_request *request);
+/* A NULL request leaves the last word, for whoever stops the collector. `failure` may be NULL. */
+void control_answer(struct session *session, const struct control_request *request,
+		    const struct collector *collector, const struct err *failure);
+/* Carries out a status or a dump, refuses any other command, and answers. */
+void control_obey(struct session *session, const struct control_request *request,
+		  struct collector *collector);
+/* All of that for a foreground collector: call it after each collector_run. */
+void session_serve(struct session *session, struct collector *collector);
+
+/* For the commands. */
+
+struct session_state {
+	i32 pid;       /* 0 when no collector runs */
+	bool answered; /* else the rest comes from the profile file */
+	bool has_profile;
+	struct control_reply reply;
+	struct findings findings; /* the caller frees them */
+};
+
+/* Succeeds, with pid 0, when there is no collector. Fails when the command did. */
+int session_ask(const struct session *session, enum control_command command, const char *text,
+		struct session_state *state, struct err *err);
+/* Never fails for a collector that is gone or mute: `profile` names the file that then tells. */
+int session_status(const struct session *session, const char *profile, struct session_state *state,
+		   struct err *err);
+/* Returns once the collector has ended, with the pid that it had and its last word. */
+int session_stop(const struct session *session, struct session_state *state, struct err *err);

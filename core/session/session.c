@@ -1,0 +1,217 @@
+#include "core/session/session.h"
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/session/control.h"
+#include "core/store/guard.h"
+#include "core/sys/process.h"
+#include "core/sys/signal.h"
+
+bool session_usual_place(u32 index, char *path, size_t size)
+{
+	const char *base;
+
+	if (index < 2)
+		return text_copy(path, size, index ? "/data/local/tmp/opbox" : "/var/lib/opbox");
+	if (index > 2) {
+		base = sys_env("TMPDIR");
+		return text_format(path, size, "%s/opbox-%u", base ? base : "/tmp", sys_user());
+	}
+	base = sys_env("XDG_STATE_HOME");
+	if (base)
+		return text_format(path, size, "%s/opbox", base);
+	base = sys_env("HOME");
+	return base && text_format(path, size, "%s/.local/state/opbox", base);
+}
+
+static int make_directory(char *path, bool with_parents)
+{
+	for (char *slash = path; with_parents && (slash = strchr(slash + 1, '/'));) {
+		*slash = 0;
+		sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
+		*slash = '/';
+	}
+	return sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
+}
+
+/* On vfat and the like, a file that we make belongs to the same stranger as all others. */
+static bool has_no_owners(const struct session *session)
+{
+	char name[32];
+	struct stat st;
+	bool same;
+	int fd;
+
+	TEXT_FORMAT(name, ".owner-%d", sys_pid());
+	fd = sys_open(session->dir, name, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_FILE);
+	if (fd < 0)
+		return false;
+	same = !sys_fstat(fd, &st) && st.st_uid == session->owner;
+	sys_close(fd);
+	sys_unlink(session->dir, name, 0);
+	return same;
+}
+
+static int open_directory(struct session *session, bool create, bool with_parents, struct err *err)
+{
+	const char *path = session->path;
+	struct stat st;
+	int made, rc;
+
+	if (guard_links(AT_FDCWD, path, err))
+		return -1;
+	made = create ? make_directory(session->path, with_parents) : 0;
+	rc = session->dir = sys_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
+	if (rc >= 0)
+		rc = sys_fstat(session->dir, &st);
+	if (rc < 0)
+		return err_sys(err, rc == -ENOENT && made ? made : rc, "use the session %s", path);
+	session->owner = st.st_uid;
+	if (st.st_uid == sys_user() || has_no_owners(session))
+		return 0;
+	return err_set(err, "%s belongs to user %u; be that user, or give another --session-dir",
+		       path, session->owner);
+}
+
+/* Trouble that says nothing of a place must not send us on to the next, where nobody looks. */
+static bool is_passing(int code)
+{
+	return code == -ENOMEM || code == -EMFILE || code == -ENFILE || code == -EIO;
+}
+
+int session_open(struct session *session, const char *path, bool create, struct err *err)
+{
+	*session = (struct session){ .dir = -1, .lock = -1, .control = -1 };
+	if (!path)
+		path = sys_env("OPBOX_SESSION_DIR");
+	if (path) {
+		if (!*path || !TEXT_COPY(session->path, path))
+			return err_usage(err, "--session-dir takes a path of 1 to %zu bytes",
+					 sizeof(session->path) - 1);
+		if (!open_directory(session, create, true, err))
+			return 0;
+	}
+	for (u32 i = 0; !path && i < USUAL_PLACES; i++) {
+		int rc;
+
+		session_close(session);
+		if (!session_usual_place(i, session->path, sizeof(session->path)))
+			continue;
+		if (!open_directory(session, create, i == 2, err)) {
+			rc = sys_access(session->path, W_OK);
+			if (!rc)
+				return 0;
+			err_sys(err, rc, "use the session %s", session->path);
+		}
+		if (is_passing(err->code))
+			break;
+	}
+	session_close(session);
+	return -1;
+}
+
+int session_file(const struct session *session, const char *name, int flags, struct err *err)
+{
+	int fd = sys_open(session->dir, name, flags | O_NOFOLLOW | O_NONBLOCK, PRIVATE_FILE);
+	struct stat st;
+	int rc = fd < 0 ? fd : sys_fstat(fd, &st);
+
+	if (!rc && S_ISREG(st.st_mode) && st.st_uid == session->owner && st.st_nlink <= 1)
+		return fd;
+	sys_close(fd);
+	if (rc && rc != -ELOOP)
+		return err_sys(err, rc, "open %s/%s", session->path, name);
+	return err_set(err, "%s/%s is a link or not this session's own file; remove it",
+		       session->path, name);
+}
+
+static int holder_of(const struct session *session, int fd, struct err *err)
+{
+	int pid = lock_holder(fd, COLLECTOR_LOCK_BYTE);
+
+	if (pid == -EINVAL || pid == -ENOLCK)
+		return err_set(err, "%s takes no locks (CONFIG_FILE_LOCKING); use 'record -o FILE'",
+			       session->path);
+	return pid < 0 ? err_sys(err, pid, "lock %s", session->path) : pid;
+}
+
+int session_collector(const struct session *session, struct err *err)
+{
+	int fd = session_file(session, SESSION_LOCK, O_RDONLY, err), pid;
+
+	if (fd < 0)
+		return err->code == -ENOENT ? 0 : -1;
+	pid = holder_of(session, fd, err);
+	sys_close(fd);
+	return pid;
+}
+
+static int take_lock(struct session *session, int fd, struct err *err)
+{
+	int rc = 0;
+
+	/* The holder may end between the two calls. */
+	for (u32 tries = 0; tries < 3; tries++) {
+		int pid;
+
+		rc = lock_take(fd, COLLECTOR_LOCK_BYTE);
+		if (!rc)
+			return 0;
+		pid = holder_of(session, fd, err);
+		if (pid > 0) {
+			err_set(err, "a collector is running (pid %d); end it with 'opbox stop'",
+				pid);
+			err->code = -EBUSY;
+		}
+		if (pid)
+			return -1;
+	}
+	return err_sys(err, rc, "lock %s", session->path);
+}
+
+/* The store would follow a link, or append to a stranger's file. */
+static int check_profile(const struct session *session, struct err *err)
+{
+	int fd = session_file(session, SESSION_PROFILE, O_RDONLY, err);
+
+	sys_close(fd);
+	return fd >= 0 || err->code == -ENOENT ? 0 : -1;
+}
+
+int session_lock(struct session *session, struct err *err)
+{
+	char pid[16];
+	int rc = sys_signal_catch(CONTROL_SIGNAL), fd; /* before anyone can learn our pid */
+
+	if (rc < 0)
+		return err_sys(err, rc, "catch signals");
+	fd = session_file(session, SESSION_LOCK, O_RDWR | O_CREAT, err);
+	if (fd < 0 || take_lock(session, fd, err) || check_profile(session, err) ||
+	    control_listen(session, err)) {
+		sys_close(fd);
+		return -1;
+	}
+	session->lock = fd;
+	/* Only for people and their scripts. */
+	TEXT_FORMAT(pid, "%d\n", sys_pid());
+	file_write_all(fd, pid, strlen(pid));
+	sys_truncate(fd, strlen(pid));
+	return 0;
+}
+
+struct store_place session_place(const struct session *session)
+{
+	return (struct store_place){ .dir = session->dir,
+				     .name = SESSION_PROFILE,
+				     .keep_as = SESSION_PREVIOUS };
+}
+
+void session_close(struct session *session)
+{
+	if (session->lock >= 0)
+		sys_truncate(session->lock, 0);
+	sys_close(session->control);
+	sys_close(session->lock);
+	sys_close(session->dir);
+	session->control = session->lock = session->dir = -1;
+}

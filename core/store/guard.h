@@ -1,0 +1,20 @@
+#pragma once
+
+/* Keeps files safe from a second writer, and from links that another user has planted. */
+
+#include "core/base/err.h"
+#include "core/sys/file.h"
+
+#define PRIVATE_FILE 0600 /* profiles hold kernel addresses and other users' process names */
+
+/*
+ * Locks on single bytes. The kernel drops them when the process ends, however it ends, and also
+ * when it closes any descriptor of that file.
+ */
+int lock_take(int fd, u32 byte); /* 0 or -errno; never waits */
+void lock_drop(int fd, u32 byte);
+#define UNSEEN_PID INT32_MAX       /* a holder in another pid namespace; no process has this pid */
+int lock_holder(int fd, u32 byte); /* another process's pid, 0 for none, or -errno */
+
+/* Refuses a path that leads through a symbolic link of a user other than this one and root. */
+int guard_links(int dir, const char *path, struct err *err);
