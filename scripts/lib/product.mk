@@ -19,7 +19,8 @@ common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
 	-Os -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
-static_link := -static -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code $(LDFLAGS)
+# musl does not protect RELRO in a static program, so its padding would buy nothing.
+static_link := -static -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # A page that the binary holds becomes a list of bytes, without its indentation and comments.
