@@ -62,4 +62,4 @@ $(O)/opbox: $(O)/opbox.debug
 print-cc:
 	@echo $(CC)
 print-flags: $(page_bytes)
-	@printf '%s\n' $(filter-out @%,$(language)) $(strip $(file <$(config_flags)))
+	@printf '%s\n' $(filter-out @% -Werror,$(language) $(warnings) $(clang_warnings)) $(strip $(file <$(config_flags)))

@@ -5,8 +5,9 @@
 SAN_CC ?= clang
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Coverage counters cost the unit tests little, and let the fuzzers share their objects.
-san_flags := $(common_flags) $(clang_warnings) -O1 -gline-tables-only -gdwarf-4 -fno-omit-frame-pointer \
-	$(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth \
+# scripts/lint fails on clang's warnings, so that here they need not hold up a test.
+san_flags := $(filter-out -Werror,$(common_flags)) $(clang_warnings) -O1 -gline-tables-only -gdwarf-4 -fno-omit-frame-pointer \
+	$(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth,pc-table \
 	-fsanitize-address-globals-dead-stripping
 $(eval $(call object_rules,san,$$(CCACHE) $$(SAN_CC) $$(san_flags)))
 $(eval $(call object_rules,static,$$(CC) $$(static_flags)))
