@@ -82,7 +82,7 @@ static void judge_amount(struct report *report, const struct report_event *event
 			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			"Leave the filters out, and use --by thread or --by image to see names.",
 			"None of the %llu samples passes the filters.", event->unselected.samples);
-	else if (samples + event->unselected.samples < (report->profiles > 1 ? FEW_SAMPLES : 1) &&
+	else if (samples + event->unselected.samples < (report->merging ? FEW_SAMPLES : 1) &&
 		 !finding_of(findings, FINDING_FEW_SAMPLES))
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise the rate with -F.",
@@ -94,6 +94,7 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 	u32 event;
 
 	report->merging |= reading->inputs.len > 1;
+	report->by_name |= report->merging;
 	report->keep_mangled |= reading->keep_mangled;
 	if (!report->select && report_use_filter(report, &reading->filter, err))
 		return NONE;

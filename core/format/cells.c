@@ -1,41 +1,29 @@
 #include "core/format/cells.h"
 
-#include "core/base/text.h"
+#include "core/format/diff.h"
 #include "core/sys/clock.h"
-
-const char *format_decimal(char text[24], double value, u32 decimals)
-{
-	double size = __builtin_fabs(value);
-	u32 scale = 1;
-	u64 units;
-
-	for (u32 i = 0; i < decimals; i++)
-		scale *= 10;
-	size = size * scale + 0.5;
-	units = size < 1e19 ? (u64)size : UINT64_MAX;
-	text_format(text, 24, decimals ? "%s%llu.%0*u" : "%s%llu", value < 0 && units ? "-" : "",
-		    units / scale, (int)decimals, (u32)(units % scale));
-	return text;
-}
 
 void cells_add_text(struct cells *cells, const char *name, const char *text)
 {
-	cells->at[cells->count++] = (struct cell){ name, true, !*text, text };
+	cells->at[cells->count++] =
+		(struct cell){ name, text, .type = *text ? CELL_TEXT : CELL_NULL };
 }
 
-void cells_add_number(struct cells *cells, const char *name, double value, u32 decimals)
+void cells_add_number(struct cells *cells, const char *name, double value, u8 decimals)
 {
-	struct cell *cell = &cells->at[cells->count++];
+	cells->at[cells->count++] =
+		(struct cell){ name, NULL, value, __builtin_isnan(value) ? CELL_NULL : CELL_NUMBER,
+			       decimals };
+}
 
-	*cell = (struct cell){ name,  false,   __builtin_isnan(value), cell->number, "",
-			       value, decimals };
-	format_decimal(cell->number, value, decimals);
+void cells_add_bool(struct cells *cells, const char *name, bool value)
+{
+	cells->at[cells->count++] = (struct cell){ name, NULL, value, CELL_BOOL };
 }
 
 static void add_id(struct cells *cells, const char *name, i32 id)
 {
-	cells_add_number(cells, name, id, 0);
-	cells->at[cells->count - 1].is_null = id < 0;
+	cells_add_number(cells, name, id < 0 ? __builtin_nan("") : id, 0);
 }
 
 void cells_of_key(struct cells *cells, const struct view *view, struct row_key key)
@@ -72,7 +60,7 @@ static void add_estimate(struct cells *cells, const char *name, const char *marg
 	cells_add_number(cells, margin, estimate.margin, 3);
 }
 
-void cells_of_row(struct cells *cells, const struct view *view, const struct report_row *row)
+static void fill_row(struct cells *cells, const struct view *view, const struct report_row *row)
 {
 	const struct report *report = view->report;
 	const struct tally *all = &view_event(view)->busy;
@@ -97,18 +85,35 @@ void cells_of_row(struct cells *cells, const struct view *view, const struct rep
 					 : __builtin_nan(""),
 				 3);
 	if (view->by & FIELD_SYMBOL) {
-		struct cell *cell = &cells->at[cells->count++];
-
-		*cell = (struct cell){ "offset", true, !place->size, cell->number };
-		TEXT_FORMAT(cell->number, "0x%llx", place->start);
+		TEXT_FORMAT(cells->offset, place->size ? "0x%llx" : "", place->start);
+		cells_add_text(cells, "offset", cells->offset);
 	}
 }
 
-void cells_write_json(const struct cells *cells, struct json *json)
+/* Past the last row the cells still get their names, for the header of an empty table. */
+bool cells_of_row(struct cells *cells, const struct view *view, u32 index)
 {
+	const struct diff *diff = view->diff;
+
+	if (ENABLED(FEATURE_DIFF) && diff) {
+		diff_cells(cells, view,
+			   index < diff->rows.len ? &diff->rows.at[index] : &diff->whole);
+		return index < diff->rows.len;
+	}
+	fill_row(cells, view,
+		 index < view->rows.len ? &view->rows.at[index] : &(struct report_row){ 0 });
+	return index < view->rows.len;
+}
+
+void cells_write_json(const struct cells *cells, struct json *json, const char *key)
+{
+	json_open(json, key, '{');
 	for (const struct cell *cell = cells->at; cell < cells->at + cells->count; cell++)
-		if (cell->is_text || cell->is_null)
-			json_text(json, cell->name, cell->is_null ? NULL : cell->text);
+		if (cell->type == CELL_NUMBER)
+			json_number(json, cell->name, cell->value, cell->decimals);
+		else if (cell->type == CELL_BOOL)
+			json_bool(json, cell->name, cell->value > 0);
 		else
-			json_number(json, cell->name, cell->value, (int)cell->decimals);
+			json_text(json, cell->name, cell->type == CELL_TEXT ? cell->text : NULL);
+	json_close(json, '}');
 }

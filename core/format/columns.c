@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/format/cells.h"
+#include "core/base/text.h"
 #include "core/format/names.h"
 
 #define GAP 2
@@ -40,10 +40,10 @@ struct text_cell *line_add(struct text_line *line, const char *head, const char 
 
 void line_add_tenths(struct text_line *line, const char *head, double value, const char *unit)
 {
-	char number[24];
+	char number[DECIMAL_BYTES];
 
-	line_add(line, head, __builtin_isnan(value) ? "-" : "%s%s",
-		 format_decimal(number, value, 1), unit);
+	line_add(line, head, __builtin_isnan(value) ? "-" : "%s%s", text_decimal(number, value, 1),
+		 unit);
 }
 
 /* The first name is the row's subject, so it may stay twice as wide as another. */

@@ -23,13 +23,16 @@ static void write_line(struct out *out, const struct cells *cells, bool header)
 {
 	for (u32 i = 0; i < cells->count; i++) {
 		const struct cell *cell = &cells->at[i];
+		char number[DECIMAL_BYTES];
 
 		if (header)
 			out_text(out, cell->name);
-		else if (cell->is_text && !cell->is_null)
+		else if (cell->type == CELL_TEXT)
 			write_name(out, cell->text);
-		else if (!cell->is_null)
-			out_text(out, cell->text);
+		else if (cell->type == CELL_NUMBER)
+			out_text(out, text_decimal(number, cell->value, cell->decimals));
+		else if (cell->type == CELL_BOOL)
+			out_text(out, cell->value > 0 ? "true" : "false");
 		out_char(out, i + 1 < cells->count ? ',' : '\n');
 	}
 }
@@ -39,13 +42,12 @@ static int write_csv(const struct view *view, struct out *out, struct err *err)
 	struct cells cells;
 
 	(void)err;
-	cells_of_row(&cells, view, &(struct report_row){ 0 });
+	cells_of_row(&cells, view, 0);
 	write_line(out, &cells, true);
-	vec_each(&view->rows, row) {
-		cells_of_row(&cells, view, row);
+	for (u32 i = 0; cells_of_row(&cells, view, i); i++)
 		write_line(out, &cells, false);
-	}
 	return 0;
 }
 
-FORMAT(csv, .suffix = ".csv", .fields = FIELD_STACK, .tabular = true, .write = write_csv);
+FORMAT(csv, .suffix = ".csv", .fields = FIELD_STACK, .tabular = true, .compares = true,
+       .write = write_csv);

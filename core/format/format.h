@@ -18,7 +18,9 @@ struct view {
 	const char *function; /* whose callers and callees are wanted */
 	u32 limit;            /* rows of text, or 0 for all */
 	bool color;
-	const struct diff *diff;
+	double min_percent;      /* of a path in the tree */
+	const struct diff *diff; /* shown in place of the rows, or NULL */
+	const char *old_origin;
 };
 
 /* Returns 0, or -1 with `err` set. An error of `out` is left in it. */
@@ -29,11 +31,11 @@ struct format {
 	const char *suffix; /* of files in this format, or NULL */
 	unsigned fields;    /* enum report_field: what it needs besides those of --by */
 	bool tabular;
-	bool by_name; /* it has no use for pids and tids */
+	bool by_name;  /* it has no use for pids and tids */
+	bool compares; /* it can show a diff */
 	bool binary;
 	bool self_telling; /* it shows the origin and findings to people, who need no second copy */
 	format_writer *write;
-	format_writer *write_diff; /* or NULL */
 };
 
 REGISTRY(struct format, formats);

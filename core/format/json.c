@@ -5,7 +5,7 @@
 
 #include "core/format/json.h"
 
-#include "core/format/cells.h"
+#include "core/format/diff.h"
 #include "core/sys/clock.h"
 
 void view_write_json_summary(const struct view *view, struct json *json)
@@ -36,16 +36,15 @@ static int write_json(const struct view *view, struct out *out, struct err *err)
 	(void)err;
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);
+	if (ENABLED(FEATURE_DIFF) && view->diff)
+		diff_write_json_summary(view, &json);
 	json_open(&json, "rows", '[');
-	vec_each(&view->rows, row) {
-		cells_of_row(&cells, view, row);
-		json_open(&json, NULL, '{');
-		cells_write_json(&cells, &json);
-		json_close(&json, '}');
-	}
+	for (u32 i = 0; cells_of_row(&cells, view, i); i++)
+		cells_write_json(&cells, &json, NULL);
 	json_close(&json, ']');
 	json_close(&json, '}');
 	return 0;
 }
 
-FORMAT(json, .suffix = ".json", .fields = FIELD_STACK, .tabular = true, .write = write_json);
+FORMAT(json, .suffix = ".json", .fields = FIELD_STACK, .tabular = true, .compares = true,
+       .write = write_json);

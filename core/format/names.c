@@ -28,6 +28,19 @@ static u32 put_character(struct out *out, const char **name)
 	return columns + (length > 1 && (u8)*one >= 0xe3);
 }
 
+bool buffer_append_name(byte_buffer *buffer, const char *name)
+{
+	struct out scratch = { .fd = -1 };
+	bool appended = true;
+
+	while (*name && appended) {
+		scratch.used = 0;
+		put_character(&scratch, &name);
+		appended = buffer_append(buffer, scratch.buffer, scratch.used);
+	}
+	return appended;
+}
+
 u32 name_width(const char *name)
 {
 	u32 width = 0;

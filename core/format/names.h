@@ -3,9 +3,13 @@
 /* Names from the device, where out_name alone is not enough. */
 
 #include "core/base/out.h"
+#include "core/base/vec.h"
 
 /* As out_name, with `replacement` for each `special`, which is an ASCII character. */
 void out_name_replacing(struct out *out, const char *name, char special, const char *replacement);
+
+/* Appends what out_name would write; false for lack of memory. */
+bool buffer_append_name(byte_buffer *buffer, const char *name);
 
 u32 name_width(const char *name); /* in a terminal's columns */
 /* Writes at most `width` columns, with ".." in place of the middle, and returns how many. */

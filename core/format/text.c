@@ -3,7 +3,7 @@
 #include "core/format/text.h"
 
 #include "core/base/text.h"
-#include "core/format/cells.h"
+#include "core/format/diff.h"
 #include "core/format/names.h"
 #include "core/sys/clock.h"
 
@@ -43,14 +43,14 @@ static void write_samples(const struct view *view, struct out *out)
 	const struct report *report = view->report;
 	const struct report_event *event = view_event(view);
 	u64 samples = event->busy.samples + event->idle_samples;
-	char text[512], number[24];
+	char text[512], number[DECIMAL_BYTES];
 
 	TEXT_FORMAT(text, "%llu%s%s in %s s", samples, *event->name ? " of " : "", event->name,
-		    format_decimal(number, (double)report->run.duration_ns / SECOND, 2));
+		    text_decimal(number, (double)report->run.duration_ns / SECOND, 2));
 	if (event->idle_samples)
 		TEXT_APPEND(text, "; %llu idle (%s%%), not in the shares", event->idle_samples,
-			    format_decimal(number,
-					   100 * (double)event->idle_samples / (double)samples, 1));
+			    text_decimal(number,
+					 100 * (double)event->idle_samples / (double)samples, 1));
 	if (event->unselected.samples)
 		TEXT_APPEND(text, "; %llu more filtered out", event->unselected.samples);
 	if (report->run.lost)
@@ -99,9 +99,9 @@ void line_add_key(struct text_line *line, const struct view *view, struct row_ke
 							   : "(no symbol)");
 	if (view->by & FIELD_IMAGE && !(view->by & FIELD_LINE))
 		line_add_name(line, "image", view->by & FIELD_SYMBOL ? path_base(image) : image);
-	if (view->by & FIELD_PROCESS && !report->merging)
+	if (view->by & FIELD_PROCESS && !report->by_name)
 		add_id(line, "pid", task->pid);
-	if (view->by & FIELD_THREAD && !report->merging)
+	if (view->by & FIELD_THREAD && !report->by_name)
 		add_id(line, "tid", task->tid);
 	if (view->by & FIELD_THREAD)
 		line_add_name(line, "thread", report_text(report, task->thread));
@@ -143,26 +143,32 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 		line->style = STYLE_DIM;
 }
 
+void text_write_rows(const struct view *view, u32 rows, struct out *out)
+{
+	columns_write(out, view->color, rows, fill_line, view);
+}
+
 static int write_text(const struct view *view, struct out *out, struct err *err)
 {
 	u32 shown = view->limit ? MIN(view->limit, view->rows.len) : view->rows.len;
 	struct tally rest = { 0 };
-	char number[24];
+	char number[DECIMAL_BYTES];
 
-	(void)err;
+	if (ENABLED(FEATURE_DIFF) && view->diff)
+		return diff_write_text(view, out, err);
 	text_write_header(view, out);
-	columns_write(out, view->color, shown, fill_line, view);
+	text_write_rows(view, shown, out);
 	for (u32 i = shown; i < view->rows.len; i++)
 		tally_add(&rest, &view->rows.at[i].self);
 	if (shown < view->rows.len)
 		out_printf(out, "%u more rows hold %s%%; -n 0 shows them all.\n",
 			   view->rows.len - shown,
-			   format_decimal(number,
-					  estimate_share(&rest, &view_event(view)->busy).percent,
-					  1));
+			   text_decimal(number,
+					estimate_share(&rest, &view_event(view)->busy).percent, 1));
 	if (!view->rows.len)
 		out_text(out, "No samples to show.\n");
 	return 0;
 }
 
-FORMAT(text, .fields = FIELD_STACK, .tabular = true, .self_telling = true, .write = write_text);
+FORMAT(text, .fields = FIELD_STACK, .tabular = true, .compares = true, .self_telling = true,
+       .write = write_text);

@@ -30,7 +30,7 @@ u32 report_task(struct report *report, struct task_key task, unsigned fields)
 {
 	if (task.program == NONE || task.process == NONE || task.thread == NONE)
 		return NONE;
-	if (report->merging)
+	if (report->by_name)
 		task.pid = task.tid = FOLDED_ID;
 	if (!(fields & FIELD_PROGRAM))
 		task.program = 0;

@@ -103,7 +103,8 @@ struct report_sample {
 /* Zero it, set the first group of members, then add profiles. */
 struct report {
 	unsigned fields; /* enum report_field */
-	bool merging;    /* profiles are of several runs: threads are told apart by name alone */
+	bool merging;    /* several profiles are added: warnings name their file */
+	bool by_name;    /* processes and threads of one name are one, and have no ids */
 	u32 side;        /* events added under different sides stay apart, for comparing */
 	bool keep_mangled;
 	struct symbolizer *symbolizer; /* not freed with the report */

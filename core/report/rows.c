@@ -169,8 +169,8 @@ struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fie
 	 * Where the row cannot be on two CPUs at once the count is binomial, but for a quarter of the
 	 * variance: the gaps are random, so even a row that always runs gets a varying count.
 	 */
-	if (fields & FIELD_CPU || (fields & FIELD_THREAD && !report->merging &&
-				   report->tasks.at[row->key.task].key.tid != FOLDED_ID))
+	if (fields & FIELD_CPU ||
+	    (fields & FIELD_THREAD && report->tasks.at[row->key.task].key.tid != FOLDED_ID))
 		variance *= 1 - 0.75 * MIN(use, 1);
 	step = Z_95 * Z_95 / 2 * (double)clock->period;
 	return (struct estimate){

@@ -1,0 +1,50 @@
+#pragma once
+
+/*
+ * OProfile's profile specifications and sessions, as a request to the report engine. An applet's
+ * Kconfig entry gets this with `select FEATURE_OPROFILE_SPEC`.
+ */
+
+#include "applets/options.h"
+#include "core/event/tables.h"
+#include "core/report/diff.h"
+
+struct op_term {
+	u32 value; /* one item of a comma list, in `strings` */
+	u8 tag;
+	u8 sides; /* a bit for each side of a comparison that it applies to */
+};
+
+struct op_spec {
+	/* From op_spec_options. */
+	const char *session_dir, *root;
+	word_list image_paths, verbosity;
+	bool version; /* the applet should call op_write_version */
+
+	/* From op_spec_parse. */
+	bool compares; /* `{ A } { B }`: the events of A have SIDE_OLD, those of B SIDE_NEW */
+
+	/* From op_spec_load. */
+	const struct cpu_backend *backend; /* of the recording's CPU, or NULL */
+	word_list files;                   /* the profiles that were read */
+
+	VEC(struct op_term) terms;
+	struct strings strings;
+	id_list file_ids;
+	word_list symfs;
+	u32 side;
+};
+
+/* --session-dir, -p, -R, -v and -V, for OPTIONS_OF. */
+extern const struct option op_spec_options[];
+
+int op_spec_parse(struct op_spec *spec, char **operands, struct err *err);
+/*
+ * Reads the chosen sessions into a report that is zeroed but for its fields; it makes the
+ * symbolizer. Every event that op_spec_shows has samples, and each side has one at least. `command`
+ * starts the message for an empty session. err->text is then a whole line in OProfile's words: print
+ * it with applet_say, not op_fail.
+ */
+int op_spec_load(struct op_spec *spec, const char *command, struct report *report, struct err *err);
+bool op_spec_shows(const struct report_event *event);
+void op_spec_free(struct op_spec *spec, struct report *report); /* frees both */

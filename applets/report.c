@@ -1,0 +1,285 @@
+//kconfig: config APPLET_REPORT
+//kconfig:	bool "report: show where the time went"
+//kconfig:	default y
+
+#include "applets/applet.h"
+#include "applets/reading.h"
+#include "core/base/parse.h"
+#include "core/base/text.h"
+#include "core/format/calls.h"
+#include "core/format/diff.h"
+#include "core/store/layout.h"
+#include "core/sys/file.h"
+#include "core/sys/process.h"
+
+#define TERMINAL_ROWS 30
+#define TREE_PERCENT 0.5
+
+struct report_request {
+	struct reading reading, old_reading;
+	const char *by, *format, *output, *limit;
+	const char *callers, *percent_limit, *old, *fail_over;
+	bool by_total, inlined, tree;
+};
+
+#define ROW(kind, letter, name, field, value, help)                                                \
+	OPTION(kind, letter, name, struct report_request, field, value, help)
+
+static const struct option report_options[] = {
+	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu or line"),
+	ROW(TEXT, 0, "format", format, "FORMAT", "text, json, csv, folded, flamegraph or pprof"),
+	ROW(TEXT, 'o', "output", output, "FILE", "write here; its ending may choose the format"),
+	ROW(TEXT, 'n', "rows", limit, "N", "rows of text; 0 for all (on a terminal: 30)"),
+	ROW(FLAG, 0, "children", by_total, "", "order by total, callees included"),
+	ROW(FLAG, 0, "inline", inlined, "", "show inlined functions as frames"),
+	ROW(FLAG, 0, "tree", tree, "", "show the calls from the top down"),
+	ROW(TEXT, 0, "percent-limit", percent_limit, "PERCENT", "smallest path in the tree (0.5)"),
+	ROW(TEXT, 0, "callers", callers, "SYMBOL", "show who calls it, and whom it calls"),
+	ROW(TEXT, 0, "diff", old, "OLD", "show what changed since this profile"),
+	ROW(TEXT, 0, "fail-over", fail_over, "PERCENT", "with --diff, exit 1 if a cost grew more"),
+	OPTIONS_OF(reading_options, struct report_request, reading),
+	OPTIONS_END,
+};
+
+static int parse_key(const char *name, unsigned *fields, struct err *err)
+{
+	static const struct {
+		char name[8];
+		u16 fields;
+	} keys[] = {
+		{ "symbol", BY_SYMBOL },      { "image", FIELD_IMAGE },
+		{ "process", FIELD_PROCESS }, { "thread", BY_THREAD },
+		{ "cpu", FIELD_CPU },         { "line", BY_SYMBOL | FIELD_LINE },
+	};
+
+	for (u32 i = 0; i < ARRAY_LEN(keys); i++)
+		if (!name || names_equal(name, keys[i].name)) {
+			*fields = keys[i].fields;
+			return 0;
+		}
+	return err_usage(
+		err, "--by cannot be '%s'; use symbol, image, process, thread, cpu or line", name);
+}
+
+static int lacks(const char *symbol, struct err *err)
+{
+	return err_set(err, "this build cannot do that; build it with CONFIG_FEATURE_%s=y", symbol);
+}
+
+/* Leaves *percent as it is for NULL. */
+static int parse_percent(const char *option, const char *text, double *percent, struct err *err)
+{
+	char number[32];
+	u64 millionths;
+
+	if (!text)
+		return 0;
+	text_copy(number, MIN(sizeof(number), strcspn(text, "%") + 1), text);
+	if (!parse_decimal(number, 1000000, &millionths))
+		return err_usage(err, "--%s cannot be '%s'; give a percentage such as 5", option,
+				 text);
+	*percent = (double)millionths / 1000000;
+	return 0;
+}
+
+static int check_views(const struct report_request *request, const struct format *format,
+		       struct view *view, struct err *err)
+{
+	bool calls = request->tree || request->callers || request->percent_limit;
+
+	if (calls && !ENABLED(FEATURE_CALL_GRAPH))
+		return lacks("CALL_GRAPH", err);
+	if ((request->old || request->fail_over) && !ENABLED(FEATURE_DIFF))
+		return lacks("DIFF", err);
+	if (ENABLED(FEATURE_CALL_GRAPH) && calls) {
+		if (request->tree == !!request->callers || request->old || view->by != BY_SYMBOL ||
+		    strcmp(format->name, "text") || (request->percent_limit && !request->tree))
+			return err_usage(
+				err, "--tree (with --percent-limit) and --callers are text "
+				     "views by symbol; give one, without --by, --diff or --format");
+		view->function = request->callers;
+		view->min_percent = TREE_PERCENT;
+		return parse_percent("percent-limit", request->percent_limit, &view->min_percent,
+				     err);
+	}
+	if (!ENABLED(FEATURE_DIFF))
+		return 0;
+	if (request->fail_over && !request->old)
+		return err_usage(err,
+				 "--fail-over needs a profile to compare with; add --diff OLD");
+	if (request->old && (!format->compares || view->by & FIELD_LINE))
+		return err_usage(err, "--diff cannot be shown %s; leave that option out",
+				 format->compares ? "--by line, as lines move"
+						  : "in that --format");
+	return 0;
+}
+
+/* Checks the request, and works out what the report must keep for it. */
+static int plan(const struct report_request *request, const struct format *format,
+		struct view *view, struct err *err)
+{
+	struct report *report = view->report;
+	bool terminal = !request->output && sys_is_terminal(STDOUT_FILENO);
+	const char *term = sys_env("TERM");
+	u64 limit = terminal ? TERMINAL_ROWS : 0;
+
+	if (parse_key(request->by, &view->by, err) || check_views(request, format, view, err))
+		return -1;
+	if (request->limit && !parse_count(request->limit, &limit))
+		return err_usage(err, "--rows cannot be '%s'; give a whole number", request->limit);
+	if (format->binary && terminal)
+		return err_usage(err, "%s is binary and would garble the terminal; add -o FILE",
+				 format->name);
+	view->limit = (u32)MIN(limit, UINT32_MAX);
+	view->color = terminal && !sys_env("NO_COLOR") && term && strcmp(term, "dumb");
+	report->by_name = format->by_name;
+	report->fields = view->by | format->fields;
+	if (!(report->fields & CODE_FIELDS))
+		report->fields &= ~(unsigned)FIELD_STACK;
+	if (request->inlined || view->by & FIELD_LINE)
+		report->fields |= FIELD_INLINE;
+	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES) ? lacks("LINES", err) : 0;
+}
+
+/* -o names a profile in record, so a slip of the hand could cost the recording. */
+static int open_output(const char *path, struct err *err)
+{
+	int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+	char start[MAGIC_BYTES];
+	bool is_profile = fd >= 0 && sys_pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+			  !memcmp(start, FILE_MAGIC, sizeof(start));
+
+	sys_close(fd);
+	if (is_profile)
+		return err_usage(err, "%s is a profile, and -o would replace it; read it with -i",
+				 path);
+	fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
+	return fd < 0 ? err_sys(err, fd, "write %s", path) : fd;
+}
+
+static int write_output(const char *path, format_writer *write, const struct view *view,
+			struct err *err)
+{
+	struct out file = { 0 };
+	int rc;
+
+	if (!path)
+		return write(view, &standard_output, err);
+	file.fd = open_output(path, err);
+	if (file.fd < 0)
+		return -1;
+	rc = write(view, &file, err);
+	if (out_flush(&file) && file.error != -EPIPE && !rc)
+		rc = err_sys(err, file.error, "write %s", path);
+	sys_close(file.fd);
+	return rc;
+}
+
+static int show(struct report_request *request, const struct format *format, struct view *view,
+		struct err *err)
+{
+	format_writer *write = format->write;
+
+	view->event = reading_load(&request->reading, view->report, err);
+	if (view->event == NONE ||
+	    (format->tabular && view_make_rows(view, request->by_total || request->callers, err)))
+		return -1;
+	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
+		if (!view->report->run.has_stacks)
+			return err_set(err, "the profile has no stacks; record with -g");
+		write = request->tree ? calls_write_tree : calls_write_neighbours;
+	}
+	if (!format->self_telling || request->output)
+		reading_tell(&request->reading, view->report);
+	return write_output(request->output, write, view, err);
+}
+
+/* The old side comes first, so that what the report says of the run is of the new one. */
+static int load_sides(struct reading *old, struct reading *new, struct report *report,
+		      struct diff *diff, struct err *err)
+{
+	u32 same;
+
+	report->merging = true;
+	report->side = SIDE_OLD;
+	diff->events[SIDE_OLD] = reading_load(old, report, err);
+	if (diff->events[SIDE_OLD] == NONE)
+		return -1;
+	report->run = (struct profile_run){ 0 };
+	report->profiles = 0;
+	report->side = SIDE_NEW;
+	diff->events[SIDE_NEW] = reading_load(new, report, err);
+	if (diff->events[SIDE_NEW] == NONE)
+		return -1;
+	report->side = SIDE_OLD;
+	same = report_event(report, report->events.at[diff->events[SIDE_NEW]].name, err);
+	report->side = SIDE_NEW;
+	if (same != NONE)
+		diff->events[SIDE_OLD] = same;
+	return 0;
+}
+
+static int show_diff(struct report_request *request, const struct format *format, struct view *view,
+		     struct diff *diff, struct err *err)
+{
+	struct reading *old = &request->old_reading;
+	char grown[400];
+
+	*old = request->reading;
+	old->inputs = (word_list){ &request->old, 1, 1 };
+	diff->fail_over = -1;
+	if (parse_percent("fail-over", request->fail_over, &diff->fail_over, err) ||
+	    load_sides(old, &request->reading, view->report, diff, err) ||
+	    diff_compare(diff, view->report, view->by, err))
+		return -1;
+	view->event = diff->events[SIDE_NEW];
+	view->diff = diff;
+	view->old_origin = old->origin;
+	if (!format->self_telling || request->output) {
+		applet_say("Old:     %s", old->origin);
+		reading_tell(&request->reading, view->report);
+	}
+	if (write_output(request->output, format->write, view, err))
+		return -1;
+	if (!diff->regressed)
+		return EXIT_DONE;
+	diff_describe_regression(view, grown, sizeof(grown));
+	return err_set(err, "grown by more than --fail-over %s: %s", request->fail_over, grown);
+}
+
+static int run_report(void *parsed, char **operands, struct err *err)
+{
+	struct report_request *request = parsed;
+	const struct format *format = format_find(request->format, request->output, err);
+	struct report report = { 0 };
+	struct view view = { .report = &report, .origin = request->reading.origin };
+	struct diff diff = { 0 };
+	int status;
+
+	if (request->output && !strcmp(request->output, "-"))
+		request->output = NULL;
+	if (!format || plan(request, format, &view, err))
+		return -1;
+	/* Operands are inputs too, so that a shell pattern can name a fleet's files. */
+	for (; *operands; operands++) {
+		const char **input = vec_push(&request->reading.inputs);
+
+		if (!input)
+			return err_memory(err);
+		*input = *operands;
+	}
+	if (ENABLED(FEATURE_DIFF) && request->old)
+		status = show_diff(request, format, &view, &diff, err);
+	else
+		status = show(request, format, &view, err);
+	table_free(&diff.rows);
+	table_free(&view.rows);
+	reading_close(&report);
+	return status;
+}
+
+APPLET(report, .name = "report", .summary = "Show where the time went.",
+       .usage = "[OPTIONS] [FILE...]",
+       .example = "opbox report --by thread\nopbox report -i app.opbox -o flame.html",
+       .options = report_options, .style = OPTIONS_WITH_OPERANDS,
+       .request_bytes = sizeof(struct report_request), .run = run_report);
