@@ -9,7 +9,7 @@
 #define SHORTEST_GAP_NS MILLISECOND /* each gap costs the collector a wake-up */
 #define LONGEST_GAP_NS (60 * SECOND)
 #define LEAST_MEMORY (256 << 10)
-#define LEAST_SIZE (4 << 10)
+#define LEAST_SIZE (16 << 10)
 #define HIGHEST_PRIORITY 99
 
 static int read_interval(const char *text, struct plan *plan, struct err *err)
@@ -65,7 +65,7 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 	if (request->max_memory && request->max_memory < LEAST_MEMORY)
 		return err_usage(err, "--max-memory is too small; give at least 256K");
 	if (request->max_size && request->max_size < LEAST_SIZE)
-		return err_usage(err, "--max-size is too small; give at least 4K");
+		return err_usage(err, "--max-size is too small; give at least 16K");
 	if (request->interval && read_interval(request->interval, plan, err))
 		return -1;
 	return read_unwind(request, unwind, err);

@@ -1,0 +1,164 @@
+//kconfig: config APPLET_RECORD
+//kconfig:	bool "record: sample in the foreground"
+//kconfig:	default y
+#include "applets/applet.h"
+#include "applets/recording.h"
+#include "core/base/text.h"
+#include "core/collect/collector.h"
+#include "core/session/control.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+
+#define PROGRESS_AFTER_NS (2 * SECOND)
+
+struct record_request {
+	struct recording recording;
+	const char *output, *session_dir;
+};
+
+struct recorder {
+	struct collector collector;
+	struct session session;
+	bool in_session, on_terminal, progress_shown;
+};
+
+static void clear_progress(struct recorder *recorder)
+{
+	if (recorder->progress_shown)
+		out_text(&standard_error, "\r\033[K");
+	recorder->progress_shown = false;
+}
+
+static void show_news(struct recorder *recorder)
+{
+	struct profile *profile = &recorder->collector.profile;
+
+	clear_progress(recorder);
+	applet_show_findings(&profile->findings);
+	if (!recorder->on_terminal || recorder->collector.ended ||
+	    profile->run.duration_ns < PROGRESS_AFTER_NS)
+		return;
+	/* The cursor goes back, so that the command's own output writes over this line. */
+	out_printf(&standard_error, "opbox: %llu s, %llu samples, %llu lost, %s\r",
+		   profile->run.duration_ns / SECOND, profile->samples, profile->run.lost,
+		   findings_verdict(&profile->findings));
+	out_flush(&standard_error);
+	recorder->progress_shown = true;
+}
+
+static void show_summary(const struct profile *profile, const char *output)
+{
+	char seconds[DECIMAL_BYTES];
+	bool named = output && strcmp(output, "-") != 0;
+
+	text_decimal(seconds, (double)profile->run.duration_ns / SECOND, 1);
+	applet_say("opbox: %llu samples in %s s, %llu lost, verdict %s; next: opbox report%s%s",
+		   profile->samples, seconds, profile->run.lost,
+		   findings_verdict(&profile->findings), output ? " -i " : "",
+		   named    ? output
+		   : output ? "FILE"
+			    : "");
+}
+
+static int choose_place(struct recorder *recorder, const struct record_request *request,
+			struct store_place *place, struct err *err)
+{
+	if (request->output) {
+		*place = (struct store_place){ .dir = AT_FDCWD,
+					       .name = request->output,
+					       .stream_fd = STDOUT_FILENO };
+		return 0;
+	}
+	if (session_open(&recorder->session, request->session_dir, true, err))
+		return -1;
+	recorder->in_session = true;
+	*place = session_place(&recorder->session);
+	return session_lock(&recorder->session, err);
+}
+
+static int collect(struct recorder *recorder, const struct record_request *request, struct err *err)
+{
+	struct collector *collector = &recorder->collector;
+	const struct target *target = &collector->target;
+	struct err later;
+	bool outlived;
+	int rc = 0;
+
+	show_news(recorder);
+	if (!target->command_pid && !request->recording.target.duration_ns)
+		applet_say("opbox: recording; Ctrl-C ends it");
+	while (!collector->ended && !rc) {
+		rc = collector_run(collector, ~0ULL, err);
+		if (recorder->in_session)
+			session_serve(&recorder->session, collector);
+		show_news(recorder);
+	}
+	/* A command that only the time or size limit ended has not failed. */
+	outlived = !target->command_ended && !collector->stop_signal;
+	rc |= collector_finish(collector, rc ? &later : err);
+	if (recorder->in_session)
+		control_answer(&recorder->session, NULL, collector, rc ? err : NULL);
+	show_news(recorder);
+	if (rc)
+		return -1;
+	if (target->exit_signal && !outlived && !collector->stop_signal)
+		applet_say("opbox: %s was ended by signal %d", target->command_name,
+			   target->exit_signal);
+	show_summary(&collector->profile, request->output);
+	return outlived ? EXIT_DONE : target->exit_status;
+}
+
+static int record(struct recorder *recorder, const struct record_request *request, struct err *err)
+{
+	struct collector *collector = &recorder->collector;
+	struct store_place place;
+
+	if (collector_open(collector, &request->recording, err) ||
+	    choose_place(recorder, request, &place, err))
+		return -1;
+	if (!collector_start(collector, &place, err))
+		return collect(recorder, request, err);
+	if (!collector->target.command_ended)
+		return -1;
+	applet_say("opbox record: %s", err->text);
+	return collector->target.exit_status;
+}
+
+static int run_record(void *parsed, char **operands, struct err *err)
+{
+	struct record_request *request = parsed;
+	struct target_request *target = &request->recording.target;
+	struct recorder *recorder;
+	int status;
+
+	target->command = *operands ? operands : NULL;
+	target->command_output_to_stderr = request->output && !strcmp(request->output, "-");
+	if (target->command_output_to_stderr && sys_is_terminal(STDOUT_FILENO))
+		return err_usage(err, "a profile is binary and this is a terminal; redirect it, or "
+				      "use ssh -T or adb exec-out");
+	recorder = sys_alloc(sizeof(*recorder));
+	if (!recorder)
+		return err_memory(err);
+	recorder->on_terminal = sys_is_terminal(STDERR_FILENO);
+	status = record(recorder, request, err);
+	collector_close(&recorder->collector);
+	if (recorder->in_session)
+		session_close(&recorder->session);
+	sys_free(recorder);
+	return status;
+}
+
+static const struct option record_options[] = {
+	OPTIONS_OF(recording_options, struct record_request, recording),
+	OPTION(TEXT, 'o', "output", struct record_request, output, "FILE",
+	       "in place of the session's profile; - streams it"),
+	OPTION(TEXT, 0, "session-dir", struct record_request, session_dir, "DIR",
+	       "where the session is kept"),
+	OPTIONS_END,
+};
+
+APPLET(record, .name = "record", .summary = "Sample a command, processes or the whole system.",
+       .usage = "[OPTIONS] [-- COMMAND...]",
+       .example = "opbox record -g -- gzip -9 big.log\nopbox record -p mediaserver --duration 10",
+       .options = record_options, .style = OPTIONS_THEN_COMMAND,
+       .request_bytes = sizeof(struct record_request), .run = run_record);
