@@ -10,11 +10,6 @@
 #define SCAN_EVERY SECOND
 #define BLIND_SCAN_EVERY (50 * MILLISECOND)
 
-static u64 ticks_ns(const struct proc_stat *stat)
-{
-	return (stat->field[STAT_USER_TICKS] + stat->field[STAT_SYSTEM_TICKS]) * STAT_TICK_NS;
-}
-
 static bool read_schedstat(i32 pid, i32 tid, u64 *value)
 {
 	char text[80];
@@ -33,7 +28,7 @@ static bool schedstat_is_fine(void)
 
 	sys_sleep(1); /* the kernel brings it up to date at a switch */
 	return read_schedstat(self, self, &value) && !proc_read_stat(self, self, &stat) &&
-	       value > 10000 + ticks_ns(&stat) / 1000;
+	       value > 10000 + proc_ticks_ns(&stat) / 1000;
 }
 
 bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
@@ -41,7 +36,7 @@ bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
 {
 	if (watch->has_fine_runtime)
 		return read_schedstat(thread->pid, thread->key, ns);
-	*ns = ticks_ns(stat);
+	*ns = proc_ticks_ns(stat);
 	return true;
 }
 

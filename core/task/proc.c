@@ -35,7 +35,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 int proc_read_stat(i32 pid, i32 tid, struct proc_stat *stat)
 {
 	char text[1024];
-	int rc = file_read_text(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid);
+	int rc = file_read_text(text, sizeof(text), tid ? "/proc/%d/task/%d/stat" : "/proc/%d/stat",
+				pid, tid);
 
 	if (rc < 0)
 		return rc;

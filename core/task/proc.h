@@ -36,7 +36,12 @@ struct proc_stat {
 };
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat);
-int proc_read_stat(i32 pid, i32 tid, struct proc_stat *stat);
+int proc_read_stat(i32 pid, i32 tid, struct proc_stat *stat); /* tid 0: the whole process */
+
+static inline u64 proc_ticks_ns(const struct proc_stat *stat)
+{
+	return (stat->field[STAT_USER_TICKS] + stat->field[STAT_SYSTEM_TICKS]) * STAT_TICK_NS;
+}
 
 static inline bool proc_is_dead(const struct proc_stat *stat)
 {

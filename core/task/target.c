@@ -111,7 +111,7 @@ static int add_item(struct target *target, const char *item, bool wait, struct e
 		return err_usage(err, "'%s' is not a thread id; for a name, use -p", item);
 	if (!is_id)
 		rc = add_named(target, item, wait);
-	else if (id <= INT32_MAX)
+	else if (id && id <= INT32_MAX)
 		rc = add_root(target, (i32)id);
 	if (rc != -ESRCH)
 		return rc ? err_sys(err, rc, "look at %s %s", kind, item) : 0;

@@ -1,0 +1,162 @@
+//build: APPLET_TOP
+
+#include "applets/top/frame.h"
+
+#define MAX_KEPT_BYTES (1 << 20)
+#define TASKS_WITH_TICKS 64 /* the busiest */
+#define TICK_TOLERANCE 3    /* points, beyond what both figures may be off by */
+
+static const unsigned table_fields[FRAME_TABLES] = { FIELD_CPU, FIELD_PROCESS, BY_THREAD,
+						     BY_SYMBOL };
+
+static const struct task_key *task_of(const struct view *view, const struct report_row *row)
+{
+	return &view->report->tasks.at[row->key.task].key;
+}
+
+double frame_ticks(const struct frame *frame, const struct view *view, const struct report_row *row)
+{
+	const struct task_key *task = task_of(view, row);
+
+	if (view->by == FIELD_CPU)
+		return frame->system_wide ? ticks_percent(&frame->ticks, 0, (i32)task->cpu)
+					  : __builtin_nan("");
+	return task->pid > 0 ? ticks_percent(&frame->ticks, task->pid, task->tid)
+			     : __builtin_nan("");
+}
+
+bool frame_ticks_disagree(const struct frame *frame, const struct view *view,
+			  const struct report_row *row)
+{
+	struct estimate use = row_cpu_use(view->report, view->event, view->by, row);
+
+	return __builtin_fabs(frame_ticks(frame, view, row) - use.percent) >
+	       use.margin + ticks_error(&frame->ticks) + TICK_TOLERANCE;
+}
+
+/* Frames and their names are kept while they are few: naming the kernel's is slow. */
+static void forget_interval(struct profile *profile)
+{
+	table_free(&profile->counts);
+	if (profile_bytes(profile) > MAX_KEPT_BYTES)
+		profile_forget(profile);
+	profile->run.duration_ns = profile->run.lost = 0;
+	profile->samples = profile->idle_task_samples = 0;
+	profile->cpus.len = 0;
+	vec_each(&profile->events, event)
+		event->covered_ns = 0;
+	/* An interval is short by choice, and the tables show these things themselves. */
+	finding_clear(&profile->findings, FINDING_FEW_SAMPLES);
+	finding_clear(&profile->findings, FINDING_IDLE_TARGET);
+	finding_clear(&profile->findings, FINDING_TICK_ACCOUNTING);
+}
+
+void frame_start(struct frame *frame, const struct collector *collector)
+{
+	i32 pid, tid;
+
+	frame->system_wide = collector->target.system;
+	ticks_read(&frame->ticks);
+	for (u32 at = 0; tasks_next_alive(collector->sink.tasks, &at, &pid, &tid);) {
+		ticks_add_task(&frame->ticks, pid, tid);
+		if (pid == tid)
+			ticks_add_task(&frame->ticks, pid, 0);
+	}
+}
+
+static void free_tables(struct frame *frame)
+{
+	for (u32 i = 0; i < FRAME_TABLES; i++)
+		table_free(&frame->views[i].rows);
+	report_free(&frame->report);
+}
+
+/* In the order of their numbers, idle ones included, and without those that are offline. */
+static bool arrange_cpus(struct frame *frame, const struct cpuset *watched)
+{
+	struct view *view = &frame->views[TABLE_CPUS];
+	row_table ordered = { 0 };
+	struct cpuset online;
+	bool complete = true;
+
+	cpuset_online(&online);
+	cpuset_each(watched, cpu) {
+		struct row_key key = { 0 };
+
+		key.task = report_task(view->report, (struct task_key){ .cpu = cpu }, FIELD_CPU);
+		if (cpuset_has(&online, cpu))
+			complete &= key.task != NONE && table_intern(&ordered, &key) != NONE;
+	}
+	vec_each(&view->rows, row) {
+		u32 id = table_find(&ordered, &row->key);
+
+		if (id != NONE)
+			ordered.at[id] = *row;
+	}
+	table_free(&view->rows);
+	view->rows = ordered;
+	return complete;
+}
+
+static void sum_cpus(struct frame *frame)
+{
+	const struct view *view = &frame->views[TABLE_CPUS];
+	double sum = 0, variance = 0;
+
+	frame->cpus = MAX(view->rows.len, 1);
+	vec_each(&view->rows, row) {
+		struct estimate use = row_cpu_use(view->report, view->event, view->by, row);
+
+		sum += use.percent;
+		variance += use.margin * use.margin;
+	}
+	frame->busy = (struct estimate){ sum / frame->cpus, square_root(variance) / frame->cpus };
+}
+
+static int make_tables(struct frame *frame, const struct cpuset *watched, struct err *err)
+{
+	u32 event = report_event(&frame->report, NULL, err);
+
+	for (u32 i = 0; i < FRAME_TABLES; i++) {
+		struct view *view = &frame->views[i];
+
+		*view = (struct view){ &frame->report, event, table_fields[i] };
+		if (event == NONE || view_make_rows(view, false, err))
+			return -1;
+		if (i != TABLE_PROCESSES && i != TABLE_THREADS)
+			continue;
+		for (u32 row = 0; row < MIN(view->rows.len, TASKS_WITH_TICKS); row++) {
+			const struct task_key *task = task_of(view, &view->rows.at[row]);
+
+			ticks_add_task(&frame->ticks, task->pid, task->tid);
+		}
+	}
+	if (!arrange_cpus(frame, watched))
+		return err_memory(err);
+	sum_cpus(frame);
+	return 0;
+}
+
+int frame_take(struct frame *frame, struct collector *collector, struct err *err)
+{
+	struct report *report = &frame->report;
+	int rc;
+
+	free_tables(frame);
+	*report = (struct report){ .fields = BY_SYMBOL | BY_THREAD | FIELD_CPU,
+				   .symbolizer = frame->symbolizer };
+	ticks_read(&frame->ticks);
+	rc = collector_dump(collector, err) || report_add(report, &collector->profile, NULL, err) ||
+	     make_tables(frame, &collector->target.cpus, err);
+	forget_interval(&collector->profile);
+	findings_free(&report->findings);
+	vec_each(&collector->profile.findings.list, finding)
+		finding_merge(&report->findings, finding);
+	return rc ? -1 : 0;
+}
+
+void frame_free(struct frame *frame)
+{
+	free_tables(frame);
+	ticks_free(&frame->ticks);
+}
