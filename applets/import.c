@@ -1,0 +1,79 @@
+//kconfig: config APPLET_IMPORT
+//kconfig:	bool "import: turn a perf.data file into a profile"
+//kconfig:	default SET_FULL
+
+#include "applets/applet.h"
+#include "core/source/perf_data.h"
+#include "core/store/store.h"
+#include "core/sys/file.h"
+
+struct import_request {
+	const char *output;
+};
+
+static bool is_same_file(int fd, const char *path)
+{
+	struct stat input, output;
+
+	return !sys_fstat(fd, &input) && !sys_stat(AT_FDCWD, path, &output, 0) &&
+	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+static int convert(int fd, const char *input, const char *output, struct err *err)
+{
+	struct store_place place = { .dir = AT_FDCWD,
+				     .name = output,
+				     .stream_fd = STDOUT_FILENO,
+				     .max_bytes = MAX_PROFILE_BYTES };
+	struct store *store = store_create(&place, err);
+	struct profile profile = { 0 };
+	bool failed = !store || perf_data_import(&profile, fd, input, err) ||
+		      store_commit(store, &profile, err) ||
+		      store_write(store, &profile, STORE_FINISH, err);
+
+	if (!failed) {
+		applet_show_findings(&profile.findings);
+		applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox report -i %s",
+			   profile.samples, profile.run.lost, findings_verdict(&profile.findings),
+			   strcmp(output, "-") ? output : "FILE");
+	}
+	store_close(store);
+	profile_free(&profile);
+	return failed ? -1 : EXIT_DONE;
+}
+
+static int run_import(void *parsed, char **operands, struct err *err)
+{
+	const char *input = operands[0], *output = ((struct import_request *)parsed)->output;
+	bool piped = input && !strcmp(input, "-");
+	int fd, status;
+
+	if (!input || operands[1] || !output)
+		return err_usage(err, "give one recording and a file to write, as in: "
+				      "opbox import perf.data -o run.opbox");
+	if (!strcmp(output, "-") && sys_is_terminal(STDOUT_FILENO))
+		return err_usage(err, "a profile is binary and this is a terminal; redirect it");
+	fd = piped ? STDIN_FILENO : sys_open(AT_FDCWD, input, O_RDONLY, 0);
+	if (fd < 0)
+		return err_sys(err, fd, "open %s", input);
+	if (is_same_file(fd, output))
+		status = err_usage(err, "%s is the recording itself; give -o another name", output);
+	else
+		status = convert(fd, piped ? "standard input" : input, output, err);
+	if (!piped)
+		sys_close(fd);
+	return status;
+}
+
+static const struct option import_options[] = {
+	OPTION(TEXT, 'o', "output", struct import_request, output, "FILE",
+	       "the profile to write; - streams it"),
+	OPTIONS_END,
+};
+
+APPLET(import, .name = "import", .summary = "Make a profile from perf's or simpleperf's perf.data.",
+       .usage = "FILE -o FILE",
+       .example = "opbox import perf.data -o run.opbox\n"
+		  "perf record -o - ./app | opbox import - -o run.opbox",
+       .options = import_options, .style = OPTIONS_WITH_OPERANDS,
+       .request_bytes = sizeof(struct import_request), .run = run_import);

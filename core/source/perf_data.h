@@ -1,0 +1,9 @@
+#pragma once
+
+/* Recordings of Linux perf and of Android's simpleperf. docs/import.md says what is read. */
+
+#include "core/base/err.h"
+#include "core/profile/profile.h"
+
+/* Reads one into an empty profile. `name` is for messages. Damage becomes findings. */
+int perf_data_import(struct profile *profile, int fd, const char *name, struct err *err);
