@@ -1,14 +1,15 @@
 #include "core/base/err.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "core/base/printf.h"
 
 static int fill(struct err *err, bool usage, const char *format, va_list args) PRINTF(3, 0);
 static int fill(struct err *err, bool usage, const char *format, va_list args)
 {
 	struct err fresh = { .usage = usage };
 
-	vsnprintf(fresh.text, sizeof(fresh.text), format, args);
+	text_vformat(fresh.text, sizeof(fresh.text), format, args);
 	*err = fresh;
 	return -1;
 }

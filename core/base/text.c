@@ -1,7 +1,8 @@
 #include "core/base/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "core/base/printf.h"
 
 bool text_copy(char *to, size_t size, const char *from)
 {
@@ -19,7 +20,7 @@ bool text_format(char *to, size_t size, const char *format, ...)
 	int length;
 
 	va_start(args, format);
-	length = vsnprintf(to, size, format, args);
+	length = text_vformat(to, size, format, args);
 	va_end(args);
 	return (size_t)length < size;
 }
@@ -31,7 +32,7 @@ bool text_append(char *to, size_t size, const char *format, ...)
 	int length;
 
 	va_start(args, format);
-	length = vsnprintf(to + used, size - used, format, args);
+	length = text_vformat(to + used, size - used, format, args);
 	va_end(args);
 	return (size_t)length < size - used;
 }

@@ -1,8 +1,8 @@
 #include "core/profile/findings.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
+#include "core/base/printf.h"
 #include "core/base/text.h"
 
 const char *finding_code_name(enum finding_code code)
@@ -67,7 +67,7 @@ static void compose(struct finding *finding, enum finding_code code, enum severi
 	*finding = (struct finding){ .severity = (u8)severity };
 	TEXT_COPY(finding->code, finding_code_name(code));
 	TEXT_COPY(finding->advice, advice);
-	vsnprintf(finding->message, sizeof(finding->message), message, args);
+	text_vformat(finding->message, sizeof(finding->message), message, args);
 }
 
 void finding_set(struct findings *findings, enum finding_code code, enum severity severity,

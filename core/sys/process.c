@@ -1,5 +1,6 @@
 #include "core/sys/process.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -63,9 +64,17 @@ int sys_get_limit(int resource, struct rlimit *limit)
 	return (int)sys_result(getrlimit(resource, limit));
 }
 
+static unsigned long narrow_limit(rlim_t limit)
+{
+	return limit < ULONG_MAX ? (unsigned long)limit : ULONG_MAX;
+}
+
 int sys_set_limit(int resource, const struct rlimit *limit)
 {
-	return (int)sys_result(setrlimit(resource, limit));
+	/* musl's setrlimit brings along its machinery for threads. */
+	unsigned long words[2] = { narrow_limit(limit->rlim_cur), narrow_limit(limit->rlim_max) };
+
+	return (int)sys_result(syscall(SYS_setrlimit, resource, words));
 }
 
 int sys_get_affinity(int pid, unsigned long *mask, size_t bytes)

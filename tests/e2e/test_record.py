@@ -1,0 +1,168 @@
+"""record: right profiles, clean ends, and bad input."""
+
+import json
+import os
+import pty
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from support.opbox import finding_codes, shares, wait_until
+
+PARTS = "large", "medium", "small"
+
+
+def cpu_seconds(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def child_of(process):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    return int(wait_until(children.read_text))
+
+
+def let_run(pid, seconds):
+    until = cpu_seconds(pid) + seconds
+    wait_until(lambda: cpu_seconds(pid) > until)
+
+
+def test_report_is_within_3_points_of_the_workloads_own_measure(any_opbox):
+    truth = json.loads(any_opbox.run("record", "--", any_opbox.workload("split"), 2).stdout)
+    report = any_opbox.report()
+    for part in PARTS:
+        assert shares(report)[part] == pytest.approx(truth[part], abs=3)
+    assert report["verdict"] == "good" and report["lost"] == 0
+    assert (report["event"] == "cpu-clock") == ("no-pmu" in finding_codes(report))
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if not any_opbox.is_root and paranoid == 2:
+        assert "kernel-hidden" in finding_codes(report)
+
+
+def test_collector_peaks_under_3_mib(opbox):
+    recorder = opbox.popen("record", "--", opbox.workload("split"), 60)
+    let_run(child_of(recorder), 2.5)
+    status = Path(f"/proc/{recorder.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s+(\d+)", status)[1]) < 3 * 1024
+
+
+def test_several_events_are_sampled_and_kept_apart(opbox):
+    touch = "x = bytearray(200 << 20); sum(range(20_000_000))"
+    opbox.run("record", "-e", "CPU_Clock", "-e", "page-faults:20", "--", "python3", "-c", touch)
+    clock, faults = opbox.report("-e", "cpu-clock"), opbox.report("-e", "page-faults")
+    assert (clock["event"], faults["event"]) == ("cpu-clock", "page-faults")
+    assert clock["samples"] > 50 and faults["samples"] > 20
+    assert opbox.report("--by", "thread", "-e", "page-faults")["rows"][0]["cpu_percent"] > 0
+
+
+@pytest.mark.parametrize("ending, status", [("exit 3", 3), ("kill -ABRT $$", 134)])
+def test_passes_on_how_the_command_ended(opbox, ending, status):
+    opbox.run("record", "sh", "-c", f"{opbox.workload('split')} 0.3; {ending}", status=status)
+    report = opbox.report()
+    assert report["rows"][0]["symbol"] == "large"
+    assert "unclean-stop" not in finding_codes(report)
+
+
+def test_the_command_inherits_nothing_of_ours(opbox):
+    script = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status; ulimit -n"
+    assert (
+        opbox.run("record", "sh", "-c", script).stdout == opbox.execute("sh", "-c", script).stdout
+    )
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_it_cleanly(opbox, number):
+    busy = opbox.spawn(opbox.workload("split"), 60)
+    recorder = opbox.popen("record", "-p", busy.pid)
+    while "Ctrl-C" not in recorder.stderr.readline():
+        assert recorder.poll() is None
+    let_run(busy.pid, 0.5)
+    recorder.send_signal(number)
+    assert recorder.wait(30) == 0 and busy.poll() is None
+    report = opbox.report()
+    assert report["samples"] > 300 and report["verdict"] == "good"
+
+
+def test_duration_ends_the_command_without_failing(opbox):
+    opbox.run("record", "--duration", "300ms", "--", opbox.workload("split"), 600)
+    assert opbox.report()["seconds"] >= 0.3
+
+
+def test_losses_are_counted_and_shown(opbox):
+    options = "-e", "cpu-clock", "-F", 10000
+    recorder = opbox.popen("record", *options, "--", opbox.workload("split"), 3)
+    busy = child_of(recorder)
+    let_run(busy, 0.2)
+    recorder.send_signal(signal.SIGSTOP)
+    # To the command's end, so that the kernel has no later record to report the loss with.
+    wait_until(lambda: " Z " in Path(f"/proc/{busy}/stat").read_text(), 120)
+    recorder.send_signal(signal.SIGCONT)
+    assert "samples-lost" in recorder.communicate(timeout=30)[1]
+    report = opbox.report()
+    assert report["lost"] > 5000 and report["verdict"] != "good"
+    assert report["samples"] + report["lost"] == pytest.approx(30000, rel=0.3)
+
+
+def test_at_its_memory_cap_it_loses_nothing(opbox):
+    job = "import json, re, time\nend = time.process_time() + 2\nwhile time.process_time() < end:"
+    job += " re.purge(); re.compile('(a|b)*c{3,9}'); json.dumps(sorted(map(str, range(300))))"
+    options = "-e", "cpu-clock", "-F", 4000, "-g", "--max-memory", "256K"
+    opbox.run("record", *options, "--", "python3", "-c", job)
+    report = opbox.report()
+    assert "memory-limit" in finding_codes(report)
+    assert report["samples"] + report["lost"] > 7000
+
+
+def test_at_its_largest_size_it_ends_and_says_so(opbox):
+    job = "import re\nwhile True: re.purge(); re.compile('(a|b)*c{3,9}')"
+    options = "-g", "--max-size", "16K", "--flush", "50ms", "-o", "p"
+    assert "--max-size" in opbox.run("record", *options, "--", "python3", "-c", job).stderr
+    assert (opbox.dir / "p").stat().st_size <= 16384
+    report = opbox.report("-i", "p")
+    assert "disk-full" in finding_codes(report) and "unclean-stop" not in finding_codes(report)
+
+
+def test_a_terminal_shows_progress(opbox):
+    ours, theirs = pty.openpty()
+    recorder = opbox.popen("record", "--", opbox.workload("split"), 600, stderr=theirs)
+    os.close(theirs)
+    seen, deadline = b"", time.monotonic() + 60
+    while not re.search(rb"\d+ s, [1-9]\d* samples, \d+ lost, \w+\r", seen):
+        assert time.monotonic() < deadline and recorder.poll() is None
+        seen += os.read(ours, 4096)
+    os.close(ours)
+
+
+def test_a_stream_goes_to_stdout_and_the_commands_output_beside_it(opbox):
+    done = opbox.run("record", "-o", "-", "--", opbox.workload("split"), 0.3, text=False)
+    assert b'"large"' in done.stderr
+    report = opbox.run("report", "-i", "-", "--format", "json", input=done.stdout, text=False)
+    assert json.loads(report.stdout)["rows"][0]["symbol"] == "large"
+
+
+BAD_INPUT = [
+    (["-e", "cylces", "true"], 2, "cycles"),
+    (["-F", "fast", "true"], 2, "whole number"),
+    (["-F", "0", "true"], 2, "above 0"),
+    (["-F", "9M", "true"], 2, "at most"),
+    (["-F", "10", "-c", "10", "true"], 2, "only one"),
+    (["--max-memory", "lots", "true"], 2, "16M"),
+    (["--interval", "10..100ms", "true"], 2, "units"),
+    (["--interval", "100ms..10ms", "true"], 2, "rising"),
+    (["--unwind", "guess", "true"], 2, "auto, fp or table"),
+    (["--source", "magic", "true"], 2, "auto, perf"),
+    (["-p", "4194305"], 1, "4194305"),
+    (["-o", "/proc/none/p", "true"], 1, "/proc/none"),
+    (["./absent"], 127, "./absent"),
+    (["/etc/passwd"], 126, "/etc/passwd"),
+]
+
+
+def test_bad_input_is_explained_and_the_last_profile_survives(any_opbox):
+    any_opbox.run("record", "--", any_opbox.workload("split"), 0.2)
+    rows = any_opbox.report()["rows"]
+    for words, status, hint in BAD_INPUT:
+        message = any_opbox.run("record", *words, status=status).stderr
+        assert message.count("\n") == 1 and hint in message and "; " in message, words
+        assert any_opbox.report()["rows"] == rows, words

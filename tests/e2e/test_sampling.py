@@ -1,0 +1,63 @@
+"""Sampling does not lock onto timer-driven work, and its rates and margins are true."""
+
+import json
+import random
+
+import pytest
+from support.lockstep import PERIODS_US, burst_error
+from support.opbox import finding_codes
+
+
+def recorded(opbox, seconds, *options):
+    """The samples that a run gave, and the CPU time that it really took."""
+    done = opbox.run("record", *options, "--", opbox.workload("split"), seconds)
+    return opbox.report(), json.loads(done.stdout)["seconds"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["main", "thread"])
+def test_work_in_step_with_the_mean_period_is_not_misjudged(opbox, mode):
+    # A fixed period misses by 20 points or by 80.
+    assert burst_error(opbox, 1000, 3, mode=mode)[0] < 4.5
+
+
+@pytest.mark.long
+def test_98_of_100_lockstep_runs_are_within_3_points(opbox):
+    runs = [(period, mode) for period in PERIODS_US for mode in ("main", "thread")] * 5
+    errors = sorted(burst_error(opbox, period, 3, mode=mode)[0] for period, mode in runs)
+    print(f"median {errors[50]:.2f}, worst {errors[-3:]}")
+    assert errors[97] <= 3
+
+
+@pytest.mark.parametrize(
+    "runs, least",
+    [pytest.param(10, 6, marks=pytest.mark.slow), pytest.param(200, 180, marks=pytest.mark.long)],
+)
+def test_stated_intervals_hold_the_truth(opbox, runs, least):
+    periods = random.Random(1).choices(PERIODS_US, k=runs)
+    held = sum(error <= margin for error, margin in (burst_error(opbox, p, 0.6) for p in periods))
+    print(f"{held} of {runs} held")
+    assert held >= least
+
+
+@pytest.mark.parametrize(
+    "options, rate",
+    [
+        (["-e", "cpu-clock"], 1000),
+        (["-e", "cpu-clock", "-F", "4k"], 4000),
+        (["-e", "cpu-clock", "-c", 500000], 2000),
+        (["-e", "cpu-clock:2000000:u", "--fixed-period"], 500),
+    ],
+)
+def test_samples_are_the_rate_times_the_cpu_time(opbox, options, rate):
+    report, seconds = recorded(opbox, 1.5, *options)
+    assert report["samples"] == pytest.approx(rate * seconds, rel=0.05)
+    assert ("fixed-period" in finding_codes(report)) == ("--fixed-period" in options)
+
+
+@pytest.mark.slow
+def test_interval_draws_each_gap_from_its_range(opbox):
+    # One gap drawn for the whole run would give anything from 100 to 2000 samples.
+    report, seconds = recorded(opbox, 2, "--interval", "1ms..20ms")
+    assert report["event"] == "cpu-clock"
+    assert report["samples"] == pytest.approx(seconds / 0.0105, rel=0.2)
