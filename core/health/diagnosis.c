@@ -8,7 +8,7 @@ static const struct {
 	u8 code, severity;
 	const char *evidence, *advice;
 } faults[] = {
-	[FAULT_NO_PMU] = { FINDING_NO_PMU, SEVERITY_NOTE, "has no PMU to count it",
+	[FAULT_NO_PMU] = { FINDING_NO_PMU, SEVERITY_NOTE, "cannot be counted, as there is no PMU",
 			   "Hardware events need CONFIG_HW_PERF_EVENTS and a pmu node in the "
 			   "device "
 			   "tree, or a virtual PMU." },

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/health/health.h"
 #include "core/sys/clock.h"
+#include "core/task/proc.h"
 
 #define MAX_COUNTERS 33
 #define TIME_FOR_A_PMU (300 * MILLISECOND)
@@ -31,7 +32,8 @@ static void survey_recording(struct survey *survey)
 		survey->system_refusal = err;
 	source.kind = NULL;
 	target.system = false;
-	if (source_choose(&source, NULL, &err) || health_plan(&source, &request, &err)) {
+	if (proc_require(&err) || source_choose(&source, NULL, &err) ||
+	    health_plan(&source, &request, &err)) {
 		survey->refusal = err;
 	} else {
 		survey->source = source.kind->name;

@@ -10,6 +10,7 @@
 
 #define CLOCK_TRIAL_SAMPLES 100 /* their headers fit a ring of one page */
 #define TICK_TRIAL (600 * MILLISECOND)
+#define TICK_TOLERANCE 15 /* points */
 #define LONGEST_TICK (50 * MILLISECOND)
 
 static void try_cpu_clock(struct survey *survey, u32 cpu)
@@ -100,8 +101,10 @@ static void try_tick_accounting(struct survey *survey, u32 cpu)
 		timers->tick_percent = (u32)MIN((busy[cpu] - before) * 100 / (now - start), 100);
 	}
 	sys_free(busy);
-	/* Other work on this CPU can only raise the kernel's figure. */
-	if (timers->true_percent > timers->tick_percent + 15)
+	/* We sleep through the ticks, so a higher figure is other work, which spoils the trial. */
+	if (timers->tick_percent > timers->true_percent + TICK_TOLERANCE)
+		timers->true_percent = timers->tick_percent = 0;
+	if (timers->true_percent > timers->tick_percent + TICK_TOLERANCE)
 		report_ticks(&survey->findings, cpu, (int)timers->tick_percent,
 			     (int)timers->true_percent);
 }

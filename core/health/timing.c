@@ -1,31 +1,20 @@
 #include "core/health/timing.h"
 
-#include "core/base/file.h"
-#include "core/base/parse.h"
-#include "core/base/text.h"
 #include "core/sys/clock.h"
+#include "core/task/proc.h"
 
-#define STAT_UNIT (10 * MILLISECOND) /* USER_HZ is 100 on every supported CPU */
 #define FINE_TIMER (100 * MICROSECOND)
-
-enum column { COLUMN_IDLE = 3, COLUMN_IOWAIT, COLUMN_GUEST = 8 };
 
 bool ticks_read_busy(u64 *busy_ns, u32 count)
 {
 	struct lines lines;
-	const char *line;
-	u64 cpu, ticks;
+	struct cpu_ticks ticks;
 
 	if (lines_open(&lines, "/proc/stat") < 0)
 		return false;
-	while ((line = lines_next(&lines)) && (line = text_after(line, "cpu"))) {
-		if (*line == ' ' || !scan_u64(&line, 10, &cpu) || cpu >= count)
-			continue;
-		busy_ns[cpu] = 0;
-		for (u32 column = 0; column < COLUMN_GUEST && scan_u64(&line, 10, &ticks); column++)
-			if (column != COLUMN_IDLE && column != COLUMN_IOWAIT)
-				busy_ns[cpu] += ticks * STAT_UNIT;
-	}
+	while (proc_next_cpu(&lines, &ticks))
+		if (ticks.cpu < count)
+			busy_ns[ticks.cpu] = ticks.busy_ns;
 	lines_close(&lines);
 	return !lines.error;
 }

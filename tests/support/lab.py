@@ -54,6 +54,9 @@ class Boot:
     def text(self, name):
         return self.files[name].decode(errors="replace")
 
+    def json(self, name):
+        return json.loads(self.files[name])
+
     def save(self, name, directory):
         """Writes a file that came back into a directory of the host, and returns its path."""
         path = Path(directory) / Path(name).name

@@ -1,0 +1,262 @@
+/* The watchdog, on a simulated CPU whose PMU and clock the tests control. */
+
+#include "core/base/text.h"
+#include "core/health/health.h"
+#include "core/health/probe.h"
+#include "core/sys/clock.h"
+#include "tests/support/check.h"
+
+#define PERIOD 1000000ULL
+
+enum pmu_state { HEALTHY, SILENT, TRICKLING, STALLED, HELD };
+
+static struct {
+	u64 now, mhz;
+	enum pmu_state state;
+	enum fault fresh_event; /* what the probe finds */
+	u32 probes;
+	u64 until_sample;
+	struct reading reading;
+} cpu;
+
+static struct profile profile;
+static struct plan plan;
+static struct target target;
+static struct err err;
+
+u64 __wrap_sys_clock(clockid_t clock)
+{
+	(void)clock;
+	return cpu.now;
+}
+
+void __wrap_probe_event(const struct machine *machine, const struct event *event,
+			const struct cpuset *cpus, struct diagnosis *diagnosis)
+{
+	(void)machine;
+	*diagnosis = (struct diagnosis){ cpu.fresh_event, .cpus = *cpus };
+	TEXT_COPY(diagnosis->event, event->name);
+	cpu.probes++;
+}
+
+static bool read_cpu(struct source *source, u32 event, u32 number, struct reading *reading)
+{
+	(void)source, (void)event, (void)number;
+	*reading = cpu.reading;
+	return true;
+}
+
+static void reopen(void)
+{
+	cpu.reading = (struct reading){ .has_counter = true, .period = PERIOD };
+	cpu.until_sample = PERIOD;
+}
+
+static struct watchdog *start(const char *event, bool system)
+{
+	static const struct source_kind kind = { .uses_perf_event = true, .read = read_cpu };
+	static struct machine machine;
+	static struct sink sink = { .profile = &profile };
+	static struct source source = { &kind, &machine, &plan, &target, .sink = &sink };
+
+	profile_free(&profile);
+	memset(&profile, 0, sizeof(profile));
+	memset(&cpu, 0, sizeof(cpu));
+	cpu.now = 100 * SECOND;
+	cpu.mhz = 1000;
+	reopen();
+	target = (struct target){ .system = system };
+	cpuset_add(&target.cpus, 0);
+	plan = (struct plan){ .event_count = 1, .events[0].rate_hz = 1000 };
+	CHECK_EQ(event_parse(&plan.events[0].event, &machine, event, &err), 0);
+	plan.events[0].event.period = PERIOD;
+	return watchdog_new(&source);
+}
+
+static void pass(u64 ms, u64 busy_percent)
+{
+	struct reading *reading = &cpu.reading;
+	u64 ran = ms * MILLISECOND * busy_percent / 100, events = ran * cpu.mhz / 1000;
+
+	cpu.now += ms * MILLISECOND;
+	reading->target_ns += target.system ? ms * MILLISECOND : ran;
+	reading->busy_ns += ran;
+	if (cpu.state == HELD)
+		return;
+	reading->counter_ns += ran;
+	if (cpu.state == STALLED)
+		return;
+	reading->counter += events;
+	for (; events >= cpu.until_sample; cpu.until_sample = PERIOD) {
+		events -= cpu.until_sample;
+		if (cpu.state == SILENT || (cpu.state == TRICKLING && test_random() % 1000))
+			continue;
+		reading->samples++;
+		reading->weight += PERIOD;
+		profile.samples++;
+	}
+	cpu.until_sample -= events;
+}
+
+static enum watch_step second(struct watchdog *watchdog, u64 busy_percent)
+{
+	enum watch_step step;
+
+	pass(1000, busy_percent);
+	step = watchdog_check(watchdog, &err);
+	if (step == WATCH_RESTART)
+		reopen();
+	return step;
+}
+
+static const struct finding *found(enum finding_code code)
+{
+	return finding_of(&profile.findings, code);
+}
+
+TEST(no_alarm_whatever_the_load_and_the_clock_speed)
+{
+	for (int run = 0; run < 100; run++) {
+		struct watchdog *watchdog = start(run & 2 ? "cycles" : "cycles:u", run & 1);
+
+		pass(1000, 100);
+		for (int i = 0; i < 60; i++) {
+			cpu.mhz = 100ULL << test_random() % 5;
+			CHECK_EQ(second(watchdog, test_random() % 101 >> test_random() % 8),
+				 WATCH_CONTINUE);
+		}
+		watchdog_judge(watchdog, true);
+		CHECK_STR(findings_verdict(&profile.findings), "good");
+		CHECK_EQ(cpu.probes, 0);
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_death_at_any_moment_is_noticed_within_two_seconds)
+{
+	static const struct {
+		enum pmu_state state;
+		enum fault fault;
+		enum finding_code code;
+	} deaths[] = {
+		{ SILENT, FAULT_SILENT_INTERRUPT, FINDING_NO_INTERRUPT },
+		{ TRICKLING, FAULT_NONE, FINDING_NO_INTERRUPT },
+		{ STALLED, FAULT_STALLED, FINDING_COUNTER_STALLED },
+		{ HELD, FAULT_BUSY, FINDING_PMU_BUSY },
+	};
+
+	for (u32 run = 0; run < 200; run++) {
+		struct watchdog *watchdog = start("cycles", run & 4);
+		u64 alive_ms = test_random() % 1000;
+
+		for (int i = 0; i < 5; i++)
+			CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+		pass(alive_ms, 100);
+		cpu.state = deaths[run % 4].state;
+		cpu.fresh_event = deaths[run % 4].fault;
+		pass(1000 - alive_ms, 100);
+		if (watchdog_check(watchdog, &err) != WATCH_RESTART)
+			CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
+		CHECK(found(deaths[run % 4].code));
+		CHECK_CONTAINS(found(deaths[run % 4].code)->message, "on CPU 0");
+		CHECK_EQ(plan.events[0].event.is_clock, cpu.fresh_event != FAULT_NONE);
+		CHECK_STR(findings_verdict(&profile.findings), "degraded");
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_reopened_event_that_fails_again_gives_way_to_the_clock)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	for (int i = 0; i < 5; i++)
+		second(watchdog, 100);
+	cpu.state = STALLED;
+	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
+	CHECK_STR(plan.events[0].event.name, "cycles");
+	CHECK_CONTAINS(found(FINDING_COUNTER_STALLED)->message, "between 4 s and 7 s; it was reopened");
+	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
+	CHECK_STR(plan.events[0].event.name, "cpu-clock");
+	CHECK_EQ(plan.events[0].event.period, MILLISECOND);
+	watchdog_free(watchdog);
+}
+
+TEST(where_no_clock_can_or_may_stand_in_the_run_ends_unreliable)
+{
+	for (int strict = 0; strict < 2; strict++) {
+		struct watchdog *watchdog = start(strict ? "cycles" : "cache-misses", false);
+
+		plan.strict = strict;
+		cpu.state = SILENT;
+		cpu.fresh_event = FAULT_SILENT_INTERRUPT;
+		CHECK_EQ(second(watchdog, 100), WATCH_GIVE_UP);
+		CHECK_CONTAINS(err.text, "no-interrupt: ");
+		CHECK_CONTAINS(err.text, strict ? "--strict" : "stand in for cache-misses");
+		CHECK_STR(findings_verdict(&profile.findings), "unreliable");
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_rare_event_is_no_fault_and_is_seldom_probed)
+{
+	struct watchdog *watchdog = start("cache-misses", false);
+
+	cpu.mhz = 0;
+	for (int i = 0; i < 600; i++)
+		CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+	CHECK(cpu.probes > 0 && cpu.probes < 25);
+	CHECK_EQ(profile.findings.list.len, 1);
+	CHECK(found(FINDING_FEW_SAMPLES));
+	watchdog_free(watchdog);
+}
+
+TEST(an_idle_target_is_named_until_it_works)
+{
+	struct watchdog *watchdog = start("cycles", false);
+	u32 changes;
+
+	CHECK_EQ(second(watchdog, 0), WATCH_CONTINUE);
+	CHECK(found(FINDING_IDLE_TARGET));
+	changes = profile.findings.changes;
+	CHECK_EQ(second(watchdog, 0), WATCH_CONTINUE);
+	CHECK_EQ(profile.findings.changes, changes); /* or an idle device would wear its flash */
+	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+	CHECK_EQ(profile.findings.list.len, 0);
+	watchdog_free(watchdog);
+}
+
+TEST(a_death_after_the_last_check_is_still_reported)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	second(watchdog, 100);
+	cpu.state = SILENT;
+	pass(500, 100);
+	watchdog_judge(watchdog, true);
+	CHECK(found(FINDING_NO_INTERRUPT));
+	watchdog_free(watchdog);
+}
+
+TEST(samples_that_fall_short_of_the_counter_give_both_figures)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	pass(1000, 100);
+	cpu.reading.counter *= 3;
+	watchdog_judge(watchdog, true);
+	CHECK_EQ(found(FINDING_RATE_MISMATCH)->severity, SEVERITY_WARNING);
+	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
+	watchdog_free(watchdog);
+}
+
+TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	err_sys(&err, -EBUSY, "open");
+	CHECK_EQ(watchdog_restart_failed(watchdog, &err), WATCH_RESTART);
+	CHECK_STR(plan.events[0].event.name, "cpu-clock");
+	CHECK(found(FINDING_PMU_BUSY));
+	CHECK_EQ(watchdog_restart_failed(watchdog, &err), WATCH_GIVE_UP);
+	watchdog_free(watchdog);
+}
