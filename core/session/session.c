@@ -1,5 +1,7 @@
 #include "core/session/session.h"
 
+#include <limits.h>
+
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/session/control.h"
@@ -24,14 +26,14 @@ bool session_usual_place(u32 index, char *path, size_t size)
 	return base && text_format(path, size, "%s/.local/state/opbox", base);
 }
 
-static int make_directory(char *path, bool with_parents)
+/* A failure shows when the path is used. */
+static void make_parents(int dir, char *path)
 {
-	for (char *slash = path; with_parents && (slash = strchr(slash + 1, '/'));) {
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = 0;
-		sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
+		sys_mkdir(dir, path, PRIVATE_DIR);
 		*slash = '/';
 	}
-	return sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
 }
 
 /* On vfat and the like, a file that we make belongs to the same stranger as all others. */
@@ -60,7 +62,10 @@ static int open_directory(struct session *session, bool create, bool with_parent
 
 	if (guard_links(AT_FDCWD, path, err))
 		return -1;
-	made = create ? make_directory(session->path, with_parents) : 0;
+	if (create && with_parents)
+		make_parents(AT_FDCWD, session->path);
+	made = create ? sys_mkdir(AT_FDCWD, path, PRIVATE_DIR) : 0;
+	session->is_new = create && !made;
 	rc = session->dir = sys_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
 	if (rc >= 0)
 		rc = sys_fstat(session->dir, &st);
@@ -169,11 +174,16 @@ static int take_lock(struct session *session, int fd, struct err *err)
 	return err_sys(err, rc, "lock %s", session->path);
 }
 
-/* The store would follow a link, or append to a stranger's file. */
-static int check_profile(const struct session *session, struct err *err)
+int session_prepare(const struct session *session, const char *name, struct err *err)
 {
-	int fd = session_file(session, SESSION_PROFILE, O_RDONLY, err);
+	char path[PATH_MAX];
+	int fd;
 
+	if (guard_links(session->dir, name, err))
+		return -1;
+	TEXT_COPY(path, name);
+	make_parents(session->dir, path);
+	fd = session_file(session, name, O_RDONLY, err);
 	sys_close(fd);
 	return fd >= 0 || err->code == -ENOENT ? 0 : -1;
 }
@@ -186,8 +196,8 @@ int session_lock(struct session *session, struct err *err)
 	if (rc < 0)
 		return err_sys(err, rc, "catch signals");
 	fd = session_file(session, SESSION_LOCK, O_RDWR | O_CREAT, err);
-	if (fd < 0 || take_lock(session, fd, err) || check_profile(session, err) ||
-	    control_listen(session, err)) {
+	if (fd < 0 || take_lock(session, fd, err) ||
+	    session_prepare(session, SESSION_PROFILE, err) || control_listen(session, err)) {
 		sys_close(fd);
 		return -1;
 	}

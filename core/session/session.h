@@ -22,6 +22,7 @@ struct session {
 	int dir;
 	int lock;    /* -1 unless held */
 	int control; /* the collector's end of session/control.h, or -1 */
+	bool is_new; /* session_open made the directory */
 	u32 owner;   /* of the directory, and so of every file that is trusted in it */
 };
 
@@ -38,8 +39,13 @@ void session_close(struct session *session);
 
 /* Opens a file of the session, unless another user could have put it there. -1 sets err->code. */
 int session_file(const struct session *session, const char *name, int flags, struct err *err);
+/* Readies a name for the store: makes its directories, and refuses a file as session_file does. */
+int session_prepare(const struct session *session, const char *name, struct err *err);
 /* The running collector's pid, 0 for none, or -1. Not for that collector: it would lose the lock. */
 int session_collector(const struct session *session, struct err *err);
+
+/* Finds the directory that a recording would use, and removes it again if it was not there. */
+int session_check(const char *path, char *chosen, size_t size, struct err *err);
 
 #define USUAL_PLACES 4
 /* The path of one of the usual places, in the order they are tried; false if this user has none. */

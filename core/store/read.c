@@ -34,7 +34,8 @@ static int refuse_header(int fd, const char *name, u8 *start, size_t count, size
 	}
 	if (!memcmp(start, "PERFILE2", 8) || !memcmp(start, "2ELIFREP", 8))
 		why = "is a perf.data file; convert it with 'opbox import'";
-	else if (memmem(start, count, "opbox\r", 6) || memmem(start, count, "\x89opbox", 6) ||
+	else if (memmem(start, count, "opbox\r", 6) ||
+		 memmem(start, count, FILE_MAGIC, MAGIC_BYTES) ||
 		 memmem(start, count, "o\0p\0b\0o\0x\0\r", 11))
 		why = "was changed by a terminal or mixed with text; use 'adb exec-out' or 'ssh "
 		      "-T', "

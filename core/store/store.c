@@ -3,6 +3,7 @@
 #include "core/store/store.h"
 
 #include "core/store/encode.h"
+#include "core/store/guard.h"
 #include "core/store/place.h"
 #include "core/store/read.h"
 #include "core/sys/file.h"
@@ -14,7 +15,7 @@
 struct store {
 	int fd; /* the first draft, until `committed` */
 	bool committed, append;
-	bool torn;        /* a failed write has left bytes after the last sound chunk */
+	bool torn;        /* the next write must first cut off a failed one, or the end mark */
 	int stream_error; /* a stream cannot take bytes back, so its first error is final */
 	u64 max_bytes;
 	struct written written;
@@ -39,7 +40,7 @@ struct store *store_create(const struct store_place *place, struct err *err)
 	struct store *store;
 
 	if (max_bytes < MIN_PROFILE_BYTES || max_bytes > MAX_PROFILE_BYTES) {
-		err_usage(err, "--max-size is out of range; give 16K to 1G");
+		err_usage(err, "--max-size is out of range; give 4K to 1G");
 		return NULL;
 	}
 	store = sys_alloc(sizeof(*store));
@@ -63,7 +64,8 @@ static struct encoder *begin_batch(struct store *store, int fd, unsigned flags)
 
 	encoder->fd = fd;
 	encoder->error = 0;
-	encoder->max_bytes = store->max_bytes - (flags & WITH_DATA ? CLOSING_BYTES : 0);
+	encoder->max_bytes = store->max_bytes -
+			     (flags & WITH_DATA ? MIN(CLOSING_BYTES, store->max_bytes / 2) : 0);
 	if (store->place.is_stream) /* it ends after the batch that passes max_bytes */
 		encoder->max_bytes = MAX_PROFILE_BYTES;
 	return encoder;
@@ -77,20 +79,25 @@ static int end_batch(struct store *store, struct profile *profile, unsigned flag
 	encode_summary(encoder, profile);
 	if (flags & WITH_DATA)
 		encode_data(encoder, profile, whole);
-	if (flags & WITH_END)
-		encode_mark(encoder, CHUNK_END, 0);
 	rc = encode_flush(encoder);
+	if (flags & WITH_END) {
+		struct file_point before = encoder->written.end;
+
+		encode_mark(encoder, CHUNK_END, 0);
+		rc = encode_flush(encoder);
+		encoder->written.end = before;
+	}
 	if (rc || !(flags & WITH_SYNC) || store->place.is_stream)
 		return rc;
 	rc = sys_fsync(encoder->fd);
 	return rc == -EINVAL ? 0 : rc;
 }
 
-static void accept_batch(struct store *store, struct profile *profile)
+static void accept_batch(struct store *store, struct profile *profile, unsigned flags)
 {
 	store->written = store->encoder.written;
 	store->restart_from = ROW_TABLES;
-	store->torn = false;
+	store->torn = flags & WITH_END;
 	vec_each(&profile->counts, count) {
 		count->saved_samples = count->samples;
 		count->saved_weight = count->weight;
@@ -105,6 +112,7 @@ static int cut_back(struct store *store)
 	if (!rc)
 		rc = sys_seek(store->fd, end);
 	store->torn = rc != 0;
+	lock_take(store->fd, 0); /* a store that failed to replace this one has cost it the lock */
 	return rc;
 }
 
@@ -123,7 +131,7 @@ static int append(struct store *store, struct profile *profile, unsigned flags)
 		encode_mark(encoder, CHUNK_RESTART, store->restart_from);
 	rc = end_batch(store, profile, flags, false);
 	if (!rc)
-		accept_batch(store, profile);
+		accept_batch(store, profile, flags);
 	else if (store->place.is_stream)
 		store->stream_error = rc;
 	else
@@ -171,7 +179,7 @@ static int write_whole(struct store *store, struct profile *profile, int from, i
 		rc = place_publish_draft(&store->place);
 	if (rc)
 		return rc;
-	accept_batch(store, profile);
+	accept_batch(store, profile, flags);
 	store->compact_bytes = store->written.end.offset;
 	return 0;
 }
@@ -290,6 +298,9 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 {
 	int rc;
 
+	if (!store->committed && /* that failed, and the collector went on */
+	    (explain(store, cut_back(store), err) || store_commit(store, profile, err)))
+		return -1;
 	if (profile->generation != store->generation)
 		follow_generation(store, profile);
 	if (step == STORE_FINISH)
@@ -299,6 +310,13 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 	if (!rc && step != STORE_APPEND && !store->place.is_stream)
 		place_sync(&store->place);
 	return explain(store, rc, err);
+}
+
+bool store_was_removed(const struct store *store)
+{
+	struct stat st;
+
+	return !sys_fstat(store->fd, &st) && !st.st_nlink;
 }
 
 void store_close(struct store *store)

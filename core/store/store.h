@@ -6,7 +6,7 @@
 #include "core/profile/profile.h"
 
 #define MAX_PROFILE_BYTES (1ULL << 30)
-#define MIN_PROFILE_BYTES (16ULL << 10) /* the least that max_bytes may be */
+#define MIN_PROFILE_BYTES (4ULL << 10) /* the least that max_bytes may be */
 
 struct store;
 
@@ -38,7 +38,8 @@ enum store_step {
  */
 int store_write(struct store *store, struct profile *profile, enum store_step step,
 		struct err *err);
-void store_close(struct store *store); /* takes NULL */
+bool store_was_removed(const struct store *store); /* by someone else */
+void store_close(struct store *store);             /* takes NULL */
 
 /* Reads a file, or standard input for "-", into an empty profile. Damage becomes findings. */
 int store_read(struct profile *profile, const char *path, struct err *err);

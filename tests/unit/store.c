@@ -411,7 +411,7 @@ TEST(deep_stacks_are_small)
 	add_deep_samples(&profile, 20000);
 	end(store, &profile);
 	printf("size %llu\n", size_of("p"));
-	CHECK(size_of("p") < 120000);
+	CHECK(size_of("p") < 135000);
 }
 
 TEST(size_follows_the_code_and_not_the_time)

@@ -1,0 +1,133 @@
+//kconfig: config APPLET_STATUS
+//kconfig:	bool "status: the collector's state and health"
+//kconfig:	default y
+#include "applets/applet.h"
+#include "applets/settings.h"
+#include "core/base/text.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+
+#define VALUE_COLUMN 11
+
+struct status_request {
+	const char *format, *session_dir;
+};
+
+struct status {
+	struct session session;
+	struct session_state state;
+	char saved[sizeof(((struct err *)0)->text) + 1]; /* after a space, or "" */
+};
+
+static void describe_saved(struct status *status)
+{
+	struct settings settings = { 0 };
+	struct err err;
+	char *text;
+
+	if (settings_load(&settings, &status->session, &text, &err))
+		TEXT_FORMAT(status->saved, " %s", err.text);
+	else
+		settings_format(&settings, false, status->saved, sizeof(status->saved));
+	options_free(settings_options, &settings);
+	sys_free(text);
+}
+
+static void write_row(const char *label, const char *value)
+{
+	if (!*value)
+		return;
+	out_printf(&standard_output, "%-*s", VALUE_COLUMN, label);
+	out_wrapped(&standard_output, value, VALUE_COLUMN, VALUE_COLUMN);
+}
+
+static void write_text(const struct status *status)
+{
+	const struct session_state *state = &status->state;
+	const struct control_reply *reply = &state->reply;
+	char text[128] = "not running", seconds[DECIMAL_BYTES];
+
+	if (state->pid)
+		TEXT_FORMAT(text, "%s, pid %d",
+			    !state->answered  ? "running but not answering"
+			    : reply->sampling ? "running"
+					      : "paused",
+			    state->pid);
+	write_row("Collector", text);
+	write_row("Ended by", reply->error);
+	write_row("Session", status->session.path);
+	write_row("Next start", status->saved + (*status->saved != 0));
+	if (!state->has_profile)
+		return;
+	write_row("Settings", reply->run.settings);
+	write_row("Event", reply->events);
+	TEXT_FORMAT(text, "%llu in %s s, %llu lost", reply->samples,
+		    text_decimal(seconds, (double)reply->run.duration_ns / SECOND, 1),
+		    reply->run.lost);
+	write_row("Samples", text);
+	write_row("Verdict", findings_verdict(&state->findings));
+	vec_each(&state->findings.list, finding)
+		finding_write(finding, &standard_output);
+}
+
+static void write_json(const struct status *status)
+{
+	const struct session_state *state = &status->state;
+	struct json json = { .out = &standard_output };
+
+	json_open(&json, NULL, '{');
+	json_bool(&json, "running", state->pid != 0);
+	if (state->pid)
+		json_integer(&json, "pid", state->pid);
+	else
+		json_text(&json, "pid", NULL);
+	json_bool(&json, "answering", state->pid && state->answered);
+	json_text(&json, "error", *state->reply.error ? state->reply.error : NULL);
+	json_text(&json, "session", *status->session.path ? status->session.path : NULL);
+	json_text(&json, "saved_settings", status->saved + (*status->saved != 0));
+	json_text(&json, "settings", state->reply.run.settings);
+	json_text(&json, "event", state->has_profile ? state->reply.events : NULL);
+	json_number(&json, "seconds", (double)state->reply.run.duration_ns / SECOND, 3);
+	json_integer(&json, "samples", (i64)state->reply.samples);
+	json_integer(&json, "lost", (i64)state->reply.run.lost);
+	findings_write_json(&state->findings, &json);
+	json_close(&json, '}');
+}
+
+static int gather(struct status *status, const char *session_dir, struct err *err)
+{
+	if (session_open(&status->session, session_dir, false, err)) {
+		*status->session.path = 0;
+		return err->code == -ENOENT ? 0 : -1;
+	}
+	describe_saved(status);
+	return session_status(&status->session, SESSION_PROFILE, &status->state, err);
+}
+
+static int run_status(void *parsed, char **operands, struct err *err)
+{
+	const struct status_request *request = parsed;
+	struct status status = { 0 };
+	bool json;
+	int rc;
+
+	(void)operands;
+	if (applet_wants_json(request->format, &json, err))
+		return -1;
+	rc = gather(&status, request->session_dir, err);
+	if (!rc)
+		(json ? write_json : write_text)(&status);
+	findings_free(&status.state.findings);
+	session_close(&status.session);
+	return rc ? rc : status.state.pid ? EXIT_DONE : EXIT_NOT_RUNNING;
+}
+
+static const struct option status_options[] = {
+	OPTION(TEXT, 0, "format", struct status_request, format, "FORMAT", "text or json"),
+	OPTIONS_OF(session_options, struct status_request, session_dir),
+	OPTIONS_END,
+};
+
+APPLET(status, .name = "status", .summary = "Show the collector's state and health.",
+       .usage = "[OPTIONS]", .example = "opbox status --format json", .options = status_options,
+       .request_bytes = sizeof(struct status_request), .run = run_status);

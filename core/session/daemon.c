@@ -1,0 +1,181 @@
+#include "core/session/daemon.h"
+
+#include "core/base/file.h"
+#include "core/base/parse.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+#include "core/sys/process.h"
+#include "core/sys/signal.h"
+
+/* Long enough for `rm -r` to finish, which a new file in the directory would make fail. */
+#define REMOVAL_NS (300 * MILLISECOND)
+#define BLIND_CLOSES 4096 /* without /proc */
+
+static void close_unless(int fd, int first, int second)
+{
+	if (fd > STDERR_FILENO && fd != first && fd != second)
+		sys_close(fd);
+}
+
+/* Whoever reads our caller's output waits until every copy of it is closed. */
+static void drop_descriptors(int keep, int keep_too)
+{
+	int null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
+	const char *name;
+	struct dir dir;
+	u64 number;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (sys_dup2(null < 0 ? keep : null, fd) < 0)
+			sys_close(fd);
+	dir_open(&dir, "/proc/self/fd");
+	while ((name = dir_next(&dir)))
+		if (parse_u64(name, &number) && (int)number != dir.fd)
+			close_unless((int)number, keep, keep_too);
+	dir_close(&dir);
+	for (int fd = 0; dir.error && fd < BLIND_CLOSES; fd++)
+		close_unless(fd, keep, keep_too);
+}
+
+/* Once the lock file is gone nobody can reach this collector, and another may start. */
+static bool is_orphaned(const struct session *session)
+{
+	struct stat st;
+
+	return !sys_fstat(session->lock, &st) && !st.st_nlink;
+}
+
+int daemon_renew(struct daemon *daemon, const char *keep_as, struct err *err)
+{
+	struct store_place place = daemon->place;
+
+	place.keep_as = keep_as;
+	place.append = false;
+	daemon->removed_ns = 0;
+	if (session_prepare(daemon->session, place.name, err))
+		return -1;
+	return collector_rotate(&daemon->collector, &place, keep_as != NULL, err);
+}
+
+/* To remove the profile is to ask for a fresh one. */
+static void replace_removed(struct daemon *daemon, bool at_once)
+{
+	struct err ignored; /* it is tried again, and a dump would tell */
+
+	if (!store_was_removed(daemon->collector.store))
+		return;
+	if (!daemon->removed_ns)
+		daemon->removed_ns = sys_now();
+	if (at_once || sys_now() >= daemon->removed_ns + REMOVAL_NS)
+		daemon_renew(daemon, NULL, &ignored);
+}
+
+static void serve(struct daemon *daemon)
+{
+	struct control_request request;
+	enum control_command command = control_take(daemon->session, &request);
+	struct err err;
+
+	replace_removed(daemon, command != CONTROL_NONE);
+	if (command > CONTROL_DUMP && daemon->plan->obey)
+		control_answer(daemon->session, &request, &daemon->collector,
+			       daemon->plan->obey(daemon, &request, &err) ? &err : NULL);
+	else if (command)
+		control_obey(daemon->session, &request, &daemon->collector);
+}
+
+static u64 tend(struct daemon *daemon)
+{
+	return daemon->plan->tend ? daemon->plan->tend(daemon) : ~0ULL;
+}
+
+static void run(struct daemon *daemon, u64 due_ns)
+{
+	struct collector *collector = &daemon->collector;
+	struct err err, later;
+	int rc = 0;
+
+	while (!collector->ended && !rc) {
+		rc = collector_run(collector, due_ns, &err);
+		if (is_orphaned(daemon->session)) {
+			collector_pause(collector);
+			sys_sleep(REMOVAL_NS);
+			if (store_was_removed(collector->store))
+				return;
+			break;
+		}
+		serve(daemon);
+		due_ns = tend(daemon);
+	}
+	rc |= collector_finish(collector, rc ? &later : &err);
+	control_answer(daemon->session, NULL, collector, rc ? &err : NULL);
+}
+
+static int begin(struct daemon *daemon, struct err *err)
+{
+	const struct daemon_plan *plan = daemon->plan;
+	struct session *session = daemon->session;
+
+	if (session_lock(session, err) || session_prepare(session, plan->place.name, err) ||
+	    collector_open(&daemon->collector, plan->recording, err) ||
+	    (plan->prepare && plan->prepare(daemon, err)))
+		return -1;
+	/* Not sooner: Ctrl-C must still end a wait for a process. */
+	sys_setsid();
+	sys_signal_ignore(SIGHUP);
+	sys_chdir("/");
+	/* With dnotify a removal frees the PMU at once, and without it within a second. */
+	if (sys_signal_catch(SIGIO) >= 0)
+		sys_fcntl(session->dir, F_NOTIFY, DN_DELETE | DN_MULTISHOT);
+	return collector_start(&daemon->collector, &daemon->place, err);
+}
+
+static _Noreturn void live(struct session *session, const struct daemon_plan *plan, int report)
+{
+	struct daemon *daemon = sys_alloc(sizeof(*daemon));
+	struct err err;
+	int rc;
+
+	drop_descriptors(session->dir, report);
+	if (daemon)
+		*daemon = (struct daemon){ .plan = plan, .session = session, .place = plan->place };
+	rc = daemon ? begin(daemon, &err) : err_memory(&err);
+	if (!rc) {
+		u64 due_ns = tend(daemon);
+
+		file_write_all(report, "", 1);
+		sys_close(report);
+		run(daemon, due_ns);
+	}
+	if (daemon)
+		collector_close(&daemon->collector);
+	sys_free(daemon);
+	session_close(session);
+	if (rc)
+		file_write_all(report, &err, sizeof(err));
+	sys_exit(rc ? 1 : 0);
+}
+
+int daemon_launch(struct session *session, const struct daemon_plan *plan, struct err *err)
+{
+	int report[2], pid = sys_pipe(report, 0), status;
+	long got;
+
+	if (pid < 0)
+		return err_sys(err, pid, "make a pipe");
+	pid = sys_fork();
+	if (!pid)
+		live(session, plan, report[1]);
+	sys_close(report[1]);
+	got = pid < 0 ? pid : file_read_all(report[0], err, sizeof(*err));
+	sys_close(report[0]);
+	if (got == 1)
+		return 0;
+	if (pid > 0) {
+		sys_kill(pid, SIGTERM); /* if it lives, we could not hear it */
+		sys_wait(pid, &status, 0, NULL);
+	}
+	if (got < 0)
+		return err_sys(err, (int)got, "start the collector");
+	return got ? -1 : err_set(err, "the collector was ended as it started; try again");
+}

@@ -1,0 +1,88 @@
+#include "core/session/text_file.h"
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/store/guard.h"
+#include "core/sys/memory.h"
+#include "core/sys/process.h"
+
+static int read_text(const struct session *session, const char *name, char *text, struct err *err)
+{
+	int fd = session_file(session, name, O_RDONLY, err);
+	long got;
+
+	if (fd < 0)
+		return err->code == -ENOENT ? 0 : -1;
+	got = file_read_all(fd, text, MAX_SETTINGS_BYTES);
+	sys_close(fd);
+	if (got < 0)
+		return err_sys(err, (int)got, "read %s/%s", session->path, name);
+	if (got < MAX_SETTINGS_BYTES && strlen(text) == (size_t)got)
+		return 0;
+	return err_set(err, "%s/%s is not UTF-8 text of under 16 KiB; mend or remove it",
+		       session->path, name);
+}
+
+char *text_file_read(const struct session *session, const char *name, struct err *err)
+{
+	char *text = sys_alloc(MAX_SETTINGS_BYTES);
+
+	if (!(text ? read_text(session, name, text, err) : err_memory(err)))
+		return text;
+	sys_free(text);
+	return NULL;
+}
+
+int text_file_write(const struct session *session, const char *name, const char *text,
+		    struct err *err)
+{
+	char draft[64];
+	int fd, rc;
+
+	TEXT_FORMAT(draft, "%s.%d~", name, sys_pid());
+	sys_unlink(session->dir, draft, 0);
+	fd = sys_open(session->dir, draft, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_FILE);
+	rc = fd < 0 ? fd : file_write_all(fd, text, strlen(text));
+	if (!rc)
+		rc = sys_fsync(fd);
+	if (!rc || rc == -EINVAL)
+		rc = sys_rename(session->dir, draft, session->dir, name);
+	sys_close(fd);
+	if (!rc)
+		return 0;
+	sys_unlink(session->dir, draft, 0);
+	return err_sys(err, rc, "write %s/%s", session->path, name);
+}
+
+static char *unquote(char *value)
+{
+	size_t length = strlen(value);
+
+	if (length < 2 || (*value != '"' && *value != '\'') || value[length - 1] != *value)
+		return value;
+	value[length - 1] = 0;
+	return value + 1;
+}
+
+bool pair_next(struct pair_walk *walk)
+{
+	if (!walk->line && text_after(walk->rest, "\xef\xbb\xbf"))
+		walk->rest += 3;
+	while (*walk->rest) {
+		char *line = walk->rest, *end = line + strcspn(line, "\r\n"), *value;
+
+		walk->rest = end + (text_after(end, "\r\n") ? 2 : *end != 0);
+		walk->line++;
+		*end = 0;
+		line = text_trim(line);
+		if (!*line || *line == '#')
+			continue;
+		end = line + strcspn(line, "= \t");
+		value = end + strspn(end, " \t");
+		walk->value = unquote(text_trim(value + (*value == '=')));
+		*end = 0;
+		walk->name = line;
+		return true;
+	}
+	return false;
+}
