@@ -48,10 +48,11 @@ $(call remember,$(link_stamp),$(static_link) $(sources) $(libraries) $(LDLIBS))
 .PHONY: all
 all: $(O)/opbox
 
+# Across files, gcc supposes that a call can fail with errno at 0, and warns of what would follow.
 $(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
 	$(call announce,LINK,$@)
-	$(Q)$(CC) $(static_flags) $(lto) $(static_link) -Wl,-Map,$(O)/opbox.map -o $@ \
-		$(filter %.o,$^) $(libraries) $(LDLIBS)
+	$(Q)$(CC) $(filter-out $(warnings),$(static_flags)) $(lto) $(static_link) \
+		-Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
 
 $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)
