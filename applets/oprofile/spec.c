@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 
+#include "applets/oprofile/common.h"
 #include "applets/oprofile/events.h"
 #include "applets/oprofile/spec_terms.h"
 #include "core/base/parse.h"
@@ -26,6 +27,26 @@ const struct option op_spec_options[] = {
 	ROW(FLAG, 'v', "version", version, "", "show the version"),
 	OPTIONS_END,
 };
+
+static char command_line[1024];
+
+int op_spec_main(const struct applet *self, char **argv)
+{
+	TEXT_FORMAT(command_line, "%s ", self->name);
+	for (char **word = argv + 1; *word; word++) {
+		if (!strcmp(*word, "-?") || !strcmp(*word, "--usage")) {
+			applet_write_help(self, &standard_output);
+			return EXIT_DONE;
+		}
+		TEXT_APPEND(command_line, "%s ", *word);
+	}
+	return op_main(self, argv);
+}
+
+const char *op_command_line(void)
+{
+	return command_line;
+}
 
 static const char tag_names[][17] = {
 	[TAG_IMAGE] = "image:",
@@ -57,7 +78,8 @@ static int add_item(struct op_spec *spec, u8 tag, u8 sides, const char *item, st
 	char absolute[PATH_MAX];
 	u64 number;
 
-	if (tag >= TAG_COUNT && tag <= TAG_CPU && strcmp(item, "all") && !parse_u64(item, &number))
+	if (tag >= TAG_COUNT && tag <= TAG_CPU && strcmp(item, "all") != 0 &&
+	    !parse_u64(item, &number))
 		return err_usage(err, "%s cannot be '%s'; give a number or all", tag_names[tag],
 				 item);
 	/* The word itself stays too, as the file here may be a copy of the one that ran. */
@@ -172,6 +194,18 @@ static bool term_matches(const struct op_spec *spec, enum op_tag tag, const char
 	}
 }
 
+static bool was_asked_for(const char *images, const struct report_sample *sample)
+{
+	char path[PATH_MAX];
+
+	if (!*images)
+		return true;
+	while (text_next_item(&images, path, sizeof(path)))
+		if (term_matches(NULL, TAG_IMAGE, path, sample))
+			return true;
+	return false;
+}
+
 /* Every tag that was given must hold, by any one of its values. */
 bool op_spec_selects(const void *user, const struct report_sample *sample)
 {
@@ -186,5 +220,5 @@ bool op_spec_selects(const void *user, const struct report_sample *sample)
 		given |= 1U << term->tag;
 		held |= (u32)term_matches(spec, term->tag, value, sample) << term->tag;
 	}
-	return held == (given & ~exclusion);
+	return held == (given & ~exclusion) && was_asked_for(spec->recorded_images, sample);
 }

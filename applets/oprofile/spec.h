@@ -5,7 +5,7 @@
  * Kconfig entry gets this with `select FEATURE_OPROFILE_SPEC`.
  */
 
-#include "applets/options.h"
+#include "applets/applet.h"
 #include "core/event/tables.h"
 #include "core/report/diff.h"
 
@@ -24,7 +24,7 @@ struct op_spec {
 	/* From op_spec_parse. */
 	bool compares; /* `{ A } { B }`: the events of A have SIDE_OLD, those of B SIDE_NEW */
 
-	/* From op_spec_load. */
+	/* From op_spec_read. */
 	const struct cpu_backend *backend; /* of the recording's CPU, or NULL */
 	word_list files;                   /* the profiles that were read */
 
@@ -33,18 +33,25 @@ struct op_spec {
 	id_list file_ids;
 	word_list symfs;
 	u32 side;
+	char recorded_images[512]; /* opcontrol's --image, in the session being read */
 };
 
 /* --session-dir, -p, -R, -v and -V, for OPTIONS_OF. */
 extern const struct option op_spec_options[];
 
+/* As op_main, but it also takes -? and --usage, and keeps the words for op_command_line. */
+int op_spec_main(const struct applet *self, char **argv);
+const char *op_command_line(void);
+
 int op_spec_parse(struct op_spec *spec, char **operands, struct err *err);
 /*
  * Reads the chosen sessions into a report that is zeroed but for its fields; it makes the
  * symbolizer. Every event that op_spec_shows has samples, and each side has one at least. `command`
- * starts the message for an empty session. err->text is then a whole line in OProfile's words: print
- * it with applet_say, not op_fail.
+ * starts the message for an empty session. It prints errors and findings in OProfile's words, and
+ * returns an exit status.
  */
-int op_spec_load(struct op_spec *spec, const char *command, struct report *report, struct err *err);
+int op_spec_read(struct op_spec *spec, const char *command, struct report *report, struct err *err);
 bool op_spec_shows(const struct report_event *event);
+/* The value of --NAME=VALUE, or "" for --NAME, in the settings of a recording; false if absent. */
+bool op_setting(const struct profile_run *run, const char *name, char *value, size_t size);
 void op_spec_free(struct op_spec *spec, struct report *report); /* frees both */

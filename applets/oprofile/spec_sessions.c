@@ -33,6 +33,23 @@ static bool holds_oprofile_samples(const char *session)
 	return !sys_access(root, F_OK) || !sys_access(kernel, F_OK);
 }
 
+bool op_setting(const struct profile_run *run, const char *name, char *value, size_t size)
+{
+	const char *word = run->settings;
+
+	/* The words after "--" are the command's. */
+	for (; *(word = text_skip_space(word)) && !text_after(word, "-- ");
+	     word += strcspn(word, " ")) {
+		const char *rest = text_after(word, name);
+
+		if (rest && (!*rest || *rest == ' ' || *rest == '=')) {
+			rest += *rest == '=';
+			return text_format(value, size, "%.*s", (int)strcspn(rest, " "), rest);
+		}
+	}
+	return false;
+}
+
 static int read_session(struct op_spec *spec, const char *session, struct report *report,
 			struct err *err)
 {
@@ -53,9 +70,12 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 			       "opcontrol, or give --session-dir",
 			       session);
 	}
+	spec->recorded_images[0] = 0;
 	rc = store_read(&profile, path, err);
 	if (!rc) {
 		spec->backend = op_backend(profile.run.cpu, profile.run.isa);
+		op_setting(&profile.run, "--image", spec->recorded_images,
+			   sizeof(spec->recorded_images));
 		rc = report_add(report, &profile, path, err);
 	}
 	profile_free(&profile);
@@ -171,7 +191,7 @@ static int load_side(struct op_spec *spec, const char *command, struct report *r
 		       command);
 }
 
-int op_spec_load(struct op_spec *spec, const char *command, struct report *report, struct err *err)
+static int load(struct op_spec *spec, const char *command, struct report *report, struct err *err)
 {
 	report->select = op_spec_selects;
 	report->filter = spec;
@@ -190,6 +210,28 @@ int op_spec_load(struct op_spec *spec, const char *command, struct report *repor
 		if (!add_word(&spec->files, strings_get(&spec->strings, *id)))
 			return err_memory(err);
 	return 0;
+}
+
+/* OProfile's words for a missing binary stand in for the finding. */
+static void warn(struct report *report)
+{
+	vec_each(&report->images, image)
+		if (symbolizer_binary(report->symbolizer, image->key.binary).is_missing)
+			applet_say("warning: %s could not be found.",
+				   report_text(report, image->key.path));
+	vec_each(&report->findings.list, finding)
+		finding->shown |= !strcmp(finding->code, finding_code_name(FINDING_IMAGE_MISSING));
+	op_show_findings(&report->findings);
+}
+
+int op_spec_read(struct op_spec *spec, const char *command, struct report *report, struct err *err)
+{
+	if (load(spec, command, report, err)) {
+		applet_say("%s", err->text);
+		return EXIT_FAILED;
+	}
+	warn(report);
+	return EXIT_DONE;
 }
 
 void op_spec_free(struct op_spec *spec, struct report *report)

@@ -87,7 +87,7 @@ static void search_symfs(struct search *search, const word_list *symfs)
 		TEXT_FORMAT(search->path, "%s/%s", *dir, path_base(search->image_path));
 		consider(search, search->path, true);
 	}
-	if (!ENABLED(FEATURE_DEBUG_FILES) || !symfs->len || !identity || richness(search->code) > 1)
+	if (!ENABLED(FEATURE_DEBUG_FILES) || !symfs->len || !identity || richness(search->code) > 2)
 		return;
 	symfs_walk(symbolizer);
 	vec_each(&symbolizer->symfs_files, file) {

@@ -1,7 +1,6 @@
 #include "core/image/names.h"
 #include "core/image/symbols.h"
-
-bool elf_unwind_bounds(struct elf_file *elf, u64 address, struct elf_function *function);
+#include "core/image/unwind_index.h"
 
 bool lookup_add_offset(struct lookup *lookup, const struct elf_file *elf, u64 offset, u32 id)
 {

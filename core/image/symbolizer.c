@@ -146,8 +146,12 @@ static void offer_kernel_names(struct job *job, u32 image, struct lookup *lookup
 	vec_each(job->symbolizer->symfs, dir) {
 		int fd;
 
-		TEXT_FORMAT(path, "%s/kallsyms", *dir);
+		TEXT_FORMAT(path, "%s/kallsyms-%s", *dir, path_base(boot_id));
 		fd = open_regular(path, 0, &st);
+		if (fd < 0) {
+			TEXT_FORMAT(path, "%s/kallsyms", *dir);
+			fd = open_regular(path, 0, &st);
+		}
 		if (fd >= 0) {
 			names_from_kallsyms(lookup, fd, false);
 			return;
@@ -280,6 +284,7 @@ static void name_image(struct job *job, u32 image)
 		remember(job, &lookup, id);
 	if (binary->state > BINARY_FOUND && !has_saved_names)
 		job->images[image].trouble = binary->state;
+	binary->paths.is_missing = job->images[image].trouble == BINARY_MISSING;
 	lookup_free(&lookup);
 	elf_close(elf);
 }

@@ -58,6 +58,7 @@ u32 symbolizer_lines(struct symbolizer *symbolizer, u32 binary, u64 address,
 /* The files on this machine that a frame's names came from, as texts; 0 where there is none. */
 struct binary_paths {
 	u32 code, debug;
+	bool is_missing; /* and its names were not saved either */
 };
 
 struct binary_paths symbolizer_binary(const struct symbolizer *symbolizer, u32 binary);

@@ -1,0 +1,79 @@
+//kconfig: config APPLET_ARCHIVE
+//kconfig:	bool "archive: gather a profile and its binaries"
+//kconfig:	default SET_FULL
+//kconfig:	select FEATURE_DEBUG_FILES
+#include "core/report/archive.h"
+
+#include <limits.h>
+
+#include "applets/applet.h"
+#include "applets/reading.h"
+#include "core/base/text.h"
+#include "core/session/session.h"
+
+struct archive_request {
+	struct reading reading;
+	const char *output;
+};
+
+static const struct option archive_options[] = {
+	OPTION(TEXT, 'o', "output", struct archive_request, output, "DIR", "directory to fill"),
+	OPTION(LIST, 'i', "input", struct archive_request, reading.inputs, "FILE",
+	       "profile to archive; may be repeated"),
+	OPTION(LIST, 0, "symfs", struct archive_request, reading.symfs, "DIR",
+	       "look for binaries and debug files here first"),
+	OPTION(TEXT, 0, "session-dir", struct archive_request, reading.session_dir, "DIR",
+	       "archive this session's profile"),
+	OPTIONS_END,
+};
+
+static int add_profiles(struct archive *archive, const struct reading *reading,
+			struct symbolizer *symbolizer, struct err *err)
+{
+	char path[PATH_MAX], newer[PATH_MAX], name[32] = "profile";
+
+	if (!reading->inputs.len)
+		return session_find_profile(reading->session_dir, path, newer, err) ||
+		       archive_add_profile(archive, symbolizer, path, name, err);
+	for (u32 i = 0; i < reading->inputs.len; i++) {
+		if (archive_add_profile(archive, symbolizer, reading->inputs.at[i], name, err))
+			return -1;
+		TEXT_FORMAT(name, "profile.%u", i + 2);
+	}
+	return 0;
+}
+
+static int archive_run(void *untyped, char **operands, struct err *err)
+{
+	struct archive_request *request = untyped;
+	struct archive archive = { .path = request->output, .dir = -1 };
+	struct report report = { .fields = ARCHIVE_FIELDS, .keep_mangled = true };
+	int status = -1;
+
+	(void)operands;
+	if (!request->output || !request->output[0])
+		return err_usage(err, "no directory to fill; name one with -o DIR");
+	vec_each(&request->reading.inputs, input)
+		if (!strcmp(*input, "-"))
+			return err_usage(err,
+					 "a stream cannot be archived; save it to a file first");
+	if (reading_load(&request->reading, &report, err) != NONE && !archive_open(&archive, err) &&
+	    !archive_add_binaries(&archive, &report, err) &&
+	    !add_profiles(&archive, &request->reading, report.symbolizer, err)) {
+		reading_tell(&request->reading, &report);
+		applet_say("Archived it with %u binaries, %llu KiB in all. To read it anywhere:",
+			   archive.binaries, (archive.bytes + 1023) / 1024);
+		applet_say("  opbox report -i %s/profile --symfs %s", archive.path, archive.path);
+		status = EXIT_DONE;
+	}
+	archive_close(&archive);
+	reading_close(&report);
+	return status;
+}
+
+APPLET(archive, .name = "archive",
+       .summary = "Gather a profile and its binaries for another machine",
+       .usage = "-o DIR [OPTIONS]",
+       .example = "opbox archive -o run1\nopbox report -i run1/profile --symfs run1",
+       .options = archive_options, .request_bytes = sizeof(struct archive_request),
+       .run = archive_run);
