@@ -205,11 +205,10 @@ static int compare_rows(const void *a, const void *b)
 }
 
 static void index_section(struct unwind_index *index, struct frame_table *table,
-			  const struct elf_file *code, const struct elf_file *file,
-			  const char *name)
+			  const struct elf_file *file, const char *name)
 {
-	const struct elf_section *section = file ? elf_section_named(file, name) : NULL;
-	const struct elf_segment *first = elf_segment_of_type(code, PT_LOAD);
+	const struct elf_section *section = elf_section_named(file, name);
+	const struct elf_segment *first = elf_segment_of_type(file, PT_LOAD);
 	struct cfi_entry entry;
 	struct record record;
 
@@ -336,16 +335,14 @@ bool elf_find_cfi(struct elf_file *elf, u64 address, struct cfi_entry *entry)
 		index->cache.release = release_index;
 		elf->caches[ELF_CACHE_UNWIND] = &index->cache;
 		if (!use_header(&index->eh_frame, elf))
-			index_section(index, &index->eh_frame, elf, elf, ".eh_frame");
+			index_section(index, &index->eh_frame, elf, ".eh_frame");
 	}
 	debug_frame = &index->debug_frame;
 	found = search(index, &index->eh_frame, address, entry);
 	if (!found) {
 		if (!debug_frame->is_debug) {
 			debug_frame->is_debug = true;
-			index_section(index, debug_frame, elf, elf, ".debug_frame");
-			if (!debug_frame->file)
-				index_section(index, debug_frame, elf, elf->debug, ".debug_frame");
+			index_section(index, debug_frame, elf, ".debug_frame");
 		}
 		found = search(index, debug_frame, address, entry);
 	}

@@ -2,86 +2,235 @@
 
 #include <linux/perf_event.h>
 
+#include "core/base/text.h"
 #include "core/sys/memory.h"
+#include "core/unwind/walk.h"
+
+#define STACK_BYTES 8192
+#define LEAF_BYTES 256         /* enough to leave a function that has no frame pointer yet */
+#define KERNEL_CHAIN_LIMIT 127 /* the default of kernel.perf_event_max_stack */
+
+/* What only recordings with stacks need. */
+struct stacks {
+	const struct isa *isa, *isa_32;
+	u32 generation;
+	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
+	struct frame_list frames;
+	/* The last stack, outermost first. The next mostly starts the same. */
+	u32 last_depth;
+	struct {
+		u32 frame, stack;
+	} last[MAX_STACK_DEPTH];
+	struct walker walker;
+};
 
 struct unwinder {
 	struct profile *profile;
 	struct image_set *images;
-	enum unwind_mode mode;
+	struct stacks *stacks;
 };
 
 struct unwinder *unwinder_new(struct profile *profile, struct image_set *images,
 			      enum unwind_mode mode, struct err *err)
 {
-	struct unwinder *unwinder = sys_alloc(sizeof(*unwinder));
+	struct unwinder *unwinder;
+	struct stacks *stacks;
 
-	if (!unwinder) {
+	if (mode == UNWIND_TABLE && !ENABLED(UNWIND_TABLE)) {
+		err_set(err, "this build lacks CONFIG_UNWIND_TABLE; use --unwind fp");
+		return NULL;
+	}
+	unwinder = sys_alloc(sizeof(*unwinder));
+	stacks = unwinder && mode != UNWIND_NONE ? sys_alloc(sizeof(*stacks)) : NULL;
+	if (!unwinder || (mode != UNWIND_NONE && !stacks)) {
+		sys_free(unwinder);
 		err_memory(err);
 		return NULL;
 	}
-	*unwinder = (struct unwinder){ profile, images, mode };
+	*unwinder = (struct unwinder){ profile, images, stacks };
+	if (stacks) {
+		stacks->isa = isa_named(profile->run.isa);
+		stacks->isa_32 = stacks->isa ? isa_of_elf(stacks->isa->elf_machine_32) : NULL;
+		stacks->walker.profile = profile;
+		stacks->walker.finder.use_tables = ENABLED(UNWIND_TABLE) && mode != UNWIND_FP;
+		stacks->walker.finder.use_frame_pointer = mode != UNWIND_TABLE;
+	}
 	return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
+	sys_free(unwinder->stacks);
 	sys_free(unwinder);
 }
 
 size_t unwinder_bytes(const struct unwinder *unwinder)
 {
-	return sizeof(*unwinder);
+	return sizeof(*unwinder) + (unwinder->stacks ? sizeof(*unwinder->stacks) : 0);
+}
+
+static u64 register_mask(const struct isa *isa)
+{
+	u64 mask = 0;
+
+	for (u32 slot = 0; isa && slot < SLOTS; slot++)
+		if (isa->perf_register[slot] != NO_REGISTER)
+			mask |= 1ULL << isa->perf_register[slot];
+	return mask;
 }
 
 struct unwind_needs unwinder_needs(const struct unwinder *unwinder)
 {
-	bool stacks = unwinder->mode != UNWIND_NONE;
+	const struct stacks *stacks = unwinder->stacks;
+	struct unwind_needs needs = { .kernel_chain = stacks, .user_chain = stacks };
 
-	return (struct unwind_needs){ .kernel_chain = stacks, .user_chain = stacks };
+	if (!stacks || !stacks->isa)
+		return needs;
+	needs.user_chain = stacks->isa->has_frame_chain && !stacks->walker.finder.use_tables;
+	needs.register_mask = register_mask(stacks->isa) | register_mask(stacks->isa_32);
+	needs.stack_bytes = needs.user_chain ? LEAF_BYTES : STACK_BYTES;
+	return needs;
 }
 
-static u32 frame_at(struct unwinder *unwinder, struct process *process, i32 pid, u64 address,
-		    bool in_kernel)
+static bool is_marker(u64 entry)
 {
-	struct profile *profile = unwinder->profile;
-	const struct mapping *mapping;
+	return entry >= (u64)PERF_CONTEXT_MAX;
+}
 
-	if (in_kernel)
-		return profile_frame(profile, image_kernel_id(unwinder->images), address);
-	mapping = process ? process_mapping(process, address) : NULL;
-	if (!mapping)
-		return profile_frame(profile, profile_plain_image(profile, IMAGE_UNKNOWN, ""), 0);
-	return profile_frame(profile, image_id(mapping->image, pid), address + mapping->bias);
+/* Returns how many entries of the chain come before its user frames. */
+static u32 add_kernel_frames(struct unwinder *unwinder, const struct sample *sample)
+{
+	struct frame_list *frames = &unwinder->stacks->frames;
+	bool is_first = true;
+	u32 used = 0;
+
+	if (sample->in_kernel)
+		frames->at[frames->count++] = image_kernel_frame(unwinder->images, sample->ip);
+	while (used < sample->chain_length &&
+	       (sample->in_kernel || is_marker(sample->chain[used]))) {
+		u64 address = sample->chain[used++];
+		bool is_leaf = is_first && address == sample->ip;
+		u32 frame;
+
+		if (address == (u64)PERF_CONTEXT_USER)
+			break;
+		if (is_marker(address))
+			continue;
+		is_first = false;
+		if (is_leaf || !address || frames->count >= MAX_STACK_DEPTH / 2)
+			continue;
+		frame = image_kernel_frame(unwinder->images, address - 1);
+		/* A hidden kernel is one frame. */
+		if (frame == NONE || unwinder->profile->frames.at[frame].key.offset)
+			frames->at[frames->count++] = frame;
+	}
+	return used;
+}
+
+static u32 intern_frames(struct profile *profile, struct stacks *stacks)
+{
+	const struct frame_list *frames = &stacks->frames;
+	u32 stack = NONE;
+
+	for (u32 depth = 0; depth < frames->count; depth++) {
+		u32 frame = frames->at[frames->count - 1 - depth];
+
+		if (depth >= stacks->last_depth || stacks->last[depth].frame != frame) {
+			stacks->last_depth = depth;
+			stack = profile_stack(profile, stack, frame);
+			if (stack == NONE)
+				break;
+			stacks->last[depth].frame = frame;
+			stacks->last[depth].stack = stack;
+			stacks->last_depth++;
+		}
+		stack = stacks->last[depth].stack;
+	}
+	return stack;
 }
 
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample)
 {
-	u32 frames[MAX_STACK_DEPTH], count = 0, stack = NONE;
-	bool in_kernel = sample->in_kernel, is_caller = false;
+	struct profile *profile = unwinder->profile;
+	struct stacks *stacks = unwinder->stacks;
+	struct frame_list *frames;
+	u32 used, ending;
 
-	for (u32 i = 0; unwinder->mode && sample->pid && i < sample->chain_length; i++) {
-		u64 address = sample->chain[i];
-
-		if (address >= (u64)PERF_CONTEXT_MAX) {
-			in_kernel = address != (u64)PERF_CONTEXT_USER;
-			is_caller = false;
-		} else if (count < MAX_STACK_DEPTH) {
-			frames[count++] = frame_at(unwinder, process, sample->pid,
-						   address - is_caller, in_kernel);
-			is_caller = true;
-		}
+	if (!stacks || !sample->pid)
+		return profile_stack(
+			profile, NONE,
+			sample->in_kernel
+				? image_kernel_frame(unwinder->images, sample->ip)
+				: frame_in_process(profile, process, sample->pid, sample->ip));
+	if (stacks->generation != profile->generation) {
+		stacks->generation = profile->generation;
+		stacks->last_depth = 0;
+		walker_forget_frames(&stacks->walker);
 	}
-	if (!count)
-		frames[count++] =
-			frame_at(unwinder, process, sample->pid, sample->ip, sample->in_kernel);
-	while (count--)
-		if ((stack = profile_stack(unwinder->profile, stack, frames[count])) == NONE)
-			break;
-	return stack;
+	frames = &stacks->frames;
+	frames->count = 0;
+	used = add_kernel_frames(unwinder, sample);
+	ending = walk_user_stack(&stacks->walker, sample->is_32_bit ? stacks->isa_32 : stacks->isa,
+				 process, sample, sample->chain ? sample->chain + used : NULL,
+				 sample->chain_length - used, frames);
+	if (ending == CUT_NO_RULE && sample->chain_length > KERNEL_CHAIN_LIMIT)
+		ending = CUT_DEPTH;
+	stacks->ended[ending]++;
+	if (ending != STACK_IS_WHOLE)
+		frames->at[frames->count++] =
+			profile_frame(profile, profile_plain_image(profile, IMAGE_CUT, ""), ending);
+	return intern_frames(profile, stacks);
+}
+
+static const struct {
+	const char *cause, *remedy;
+} cuts[CUT_REASONS] = {
+	[CUT_NO_RULE] = { "in code that could not be unwound" },
+	[CUT_BAD_CALLER] = { "at a false return address" },
+	[CUT_STACK_COPY] = { "at the end of the copied stack", "Copy more with --stack-size 32K." },
+	[CUT_DEPTH] = { "at the depth limit",
+			"For frame pointers, raise kernel.perf_event_max_stack." },
+	[CUT_PRESSURE] = { "to keep up", "Lower the rate with -F." },
+	[CUT_NO_ACCESS] = { "for lack of user registers or stack",
+			    "Stacks need perf_event's user registers, or leave to use ptrace." },
+};
+
+static const char *remedy_for(const struct stacks *stacks, u32 reason)
+{
+	if (cuts[reason].remedy)
+		return cuts[reason].remedy;
+	if (stacks->walker.finder.use_tables)
+		return "Build the code below [cut] with -fasynchronous-unwind-tables, and keep its "
+		       "file in place.";
+	return ENABLED(UNWIND_TABLE)
+		       ? "Use --unwind auto, which needs no frame pointers."
+		       : "Build with -fno-omit-frame-pointer (on ARM, also -marm), or "
+			 "use an opbox with CONFIG_UNWIND_TABLE.";
 }
 
 void unwinder_judge(const struct unwinder *unwinder, struct findings *findings)
 {
-	(void)unwinder;
-	(void)findings;
+	const struct stacks *stacks = unwinder->stacks;
+	char causes[256] = "";
+	u32 commonest = 0;
+	u64 cut = 0, all;
+
+	for (u32 reason = 0; stacks && reason < CUT_REASONS; reason++) {
+		u64 count = stacks->ended[reason];
+
+		if (count)
+			TEXT_APPEND(causes, "%s %llu %s", cut ? "," : "", count,
+				    cuts[reason].cause);
+		if (count > stacks->ended[commonest])
+			commonest = reason;
+		cut += count;
+	}
+	if (!cut)
+		return;
+	all = cut + stacks->ended[STACK_IS_WHOLE];
+	/* A few cut stacks are common at the start and end of a process, so they prove little. */
+	finding_set(findings, FINDING_STACKS_CUT,
+		    cut > all / 10 && cut >= 10 ? SEVERITY_WARNING : SEVERITY_NOTE,
+		    remedy_for(stacks, commonest), "%llu of %llu stacks (%llu%%) were cut:%s.", cut,
+		    all, (cut * 100 + all / 2) / all, causes);
 }

@@ -1,0 +1,363 @@
+//kconfig: config UNWIND_CODE
+//kconfig:	bool "Stacks from the instructions, where there are no tables"
+//kconfig:	default SET_DEFAULT || !(TARGET_ARMV5 || TARGET_ARMV7)
+//kconfig:	help
+//kconfig:	  On 32-bit ARM, MIPS and RISC-V, and in musl, plain C has neither unwind
+//kconfig:	  tables nor frame pointers. Without this, stacks end at such code.
+
+/*
+ * There are two ways to a rule, and neither needs to know where the function starts.
+ *
+ * Forward: run from the address to a return. That is exact in prologues and epilogues, but finds
+ * nothing in an endless loop, and strays when it passes a call that never comes back.
+ *
+ * Backward: find the nearest instruction before the address that saves the link register, and run
+ * from the start of that prologue to the address. That fails in a function that has not saved it.
+ */
+
+#include "core/unwind/analysis.h"
+
+#define MAX_STEPS 6000
+#define MAX_FUNCTION_BYTES 32768
+#define MAX_SAVES_TRIED 2
+#define THUNK_STEPS 6
+#define SMALL_FUNCTION_BYTES 256
+
+/* One search through the paths from an address. */
+struct search {
+	struct analysis *room;
+	struct code *code;
+	u64 goal; /* or 0, to look for a return */
+	bool is_caller;
+
+	struct path path; /* where it ended */
+	u32 steps;
+	bool met_exit;   /* a call, or any way out */
+	bool met_switch; /* a jump that it could not follow, with this state: */
+	struct machine_state at_switch;
+};
+
+static bool decode(struct machine *machine, struct code *code)
+{
+	u32 elf_machine = code->isa->elf_machine;
+
+	machine->flow = FLOW_NEXT;
+	machine->bytes = 4;
+	machine->conditional = false;
+	if (!code_at(code, machine->pc))
+		return false;
+	if (ENABLED(UNWIND_ARM) && elf_machine == EM_ARM)
+		decode_arm(machine, code);
+	else if (ENABLED(UNWIND_AARCH64) && elf_machine == EM_AARCH64)
+		decode_aarch64(machine, code);
+	else if (ENABLED(UNWIND_MIPS) && elf_machine == EM_MIPS)
+		decode_mips(machine, code);
+	else if (ENABLED(UNWIND_RISCV64) && elf_machine == EM_RISCV)
+		decode_riscv64(machine, code);
+	else if (ENABLED(UNWIND_X86) && elf_machine == EM_X86_64)
+		decode_x86_64(machine, code);
+	else
+		return false;
+	return true;
+}
+
+static struct value in_slot(const struct search *search, const struct machine_state *state,
+			    u32 slot)
+{
+	u32 number = search->code->isa->dwarf_register[slot];
+
+	return number < MACHINE_REGISTERS ? state->registers[number] : VALUE_UNKNOWN;
+}
+
+static void start_path(struct search *search, u64 address)
+{
+	const struct isa *isa = search->code->isa;
+	struct machine *machine = &search->path.machine;
+
+	search->path = (struct path){ .machine.pc = address };
+	for (u32 number = 0; number < MACHINE_REGISTERS; number++) {
+		u32 slot = isa_slot(isa, number);
+		bool is_lost = slot == SLOT_LINK && search->is_caller && !search->goal;
+
+		machine->state.registers[number] = slot == SLOTS || slot == SLOT_PC || is_lost
+							   ? VALUE_UNKNOWN
+							   : value_of(slot);
+	}
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		machine->state.saved[slot] = VALUE_UNKNOWN;
+}
+
+/* A full ring loses its least likely path. */
+static struct path *postpone(struct search *search, u64 address, bool is_likely)
+{
+	struct analysis *room = search->room;
+	struct path *path;
+
+	room->count += room->count < MAX_PENDING_PATHS;
+	room->first -= is_likely;
+	path = &room->pending[(room->first + (is_likely ? 0 : room->count - 1)) %
+			      MAX_PENDING_PATHS];
+	*path = search->path;
+	path->machine.pc = address;
+	return path;
+}
+
+static u8 *visited_byte(const struct search *search, u64 address, u32 *bit)
+{
+	u32 index = (u32)address >> (search->code->isa->alignment > 1);
+
+	*bit = 1U << index % 8;
+	return &search->room->visited[index % VISITED_BITS / 8];
+}
+
+/* Whether a path that leaves the function here shows where it returns to. */
+static bool finish_return(struct search *search)
+{
+	const struct isa *isa = search->code->isa;
+	struct machine *machine = &search->path.machine;
+	struct value sp = in_slot(search, &machine->state, SLOT_SP), to = machine->destination;
+
+	if (machine->flow == FLOW_INDIRECT && !search->path.since_release)
+		return false;
+	if (machine->flow != FLOW_RETURN && isa_has_link(isa)) {
+		to = in_slot(search, &machine->state, SLOT_LINK);
+	} else if (machine->flow != FLOW_RETURN) {
+		to = value_at(sp, 0);
+		machine_add(machine, isa->dwarf_register[SLOT_SP], isa->dwarf_register[SLOT_SP], 8);
+	}
+	machine->destination = to;
+	if (sp.base >= SLOT_LINK || (sp.base == SLOT_SP && sp.offset < 0))
+		return false;
+	if (!to.loaded)
+		return value_is(to, SLOT_LINK);
+	return to.base < SLOT_LINK && (to.base != SLOT_SP || to.offset >= 0);
+}
+
+/* Takes one side of a conditional jump, and keeps the other for later. */
+static void fork_path(struct search *search, u64 target)
+{
+	struct machine *machine = &search->path.machine;
+	bool prefers_target = target > machine->pc && target <= search->goal;
+	u64 other = prefers_target ? machine->pc : target;
+	u32 bit;
+
+	if (!(*visited_byte(search, other, &bit) & bit))
+		postpone(search, other, true);
+	if (prefers_target)
+		machine->pc = target;
+}
+
+enum outcome { GOES_ON, ENDS, SUCCEEDS };
+
+/*
+ * ARM's conditional instructions: on the way to a return they are taken to run, so a conditional
+ * epilogue is followed whole. On the way to a goal inside the function they are skipped.
+ */
+static enum outcome step(struct search *search)
+{
+	struct path *path = &search->path;
+	struct machine *machine = &path->machine;
+	struct machine_state before = machine->state;
+	struct value old_sp = in_slot(search, &before, SLOT_SP), sp;
+	u64 here = machine->pc;
+	u32 bit, link = search->code->isa->dwarf_register[SLOT_LINK];
+	u8 *visited = visited_byte(search, here, &bit);
+
+	if (here == search->goal)
+		return SUCCEEDS;
+	if (*visited & bit)
+		return ENDS;
+	*visited |= bit;
+	if (!decode(machine, search->code))
+		machine->flow = FLOW_STOP;
+	machine->pc += machine->bytes;
+	path->committed &= machine->conditional;
+	if (machine->flow == FLOW_JUMP) {
+		if (machine->conditional && !path->committed)
+			fork_path(search, here + (u64)machine->distance);
+		else
+			machine->pc = here + (u64)machine->distance;
+		return GOES_ON;
+	}
+	if (machine->conditional && search->goal) {
+		machine->state = before;
+		return GOES_ON;
+	}
+	sp = in_slot(search, &machine->state, SLOT_SP);
+	path->since_release -= path->since_release > 0;
+	if (sp.base != old_sp.base || sp.offset > old_sp.offset)
+		path->since_release = 3;
+	if (machine->flow == FLOW_NEXT) {
+		path->committed |= machine->conditional && sp.offset != old_sp.offset;
+		return GOES_ON;
+	}
+	search->met_exit = true;
+	if (machine->flow == FLOW_CALL) {
+		if (link != NO_REGISTER)
+			machine_forget(machine, link);
+		path->passed_call = true;
+		path->since_release = 0;
+		if (search->goal)
+			return GOES_ON;
+		postpone(search, machine->pc, false);
+		return ENDS;
+	}
+	if (machine->conditional && !path->committed)
+		postpone(search, machine->pc, true)->machine.state = before;
+	if (machine->flow == FLOW_INDIRECT && !path->since_release) {
+		search->met_switch = true;
+		search->at_switch = machine->state;
+	}
+	return machine->flow != FLOW_STOP && !search->goal && finish_return(search) ? SUCCEEDS
+										    : ENDS;
+}
+
+static bool explore(struct search *search, u64 start)
+{
+	struct analysis *room = search->room;
+
+	memset(room->visited, 0, sizeof(room->visited));
+	room->count = 0;
+	start_path(search, start);
+	for (search->steps = 0; search->steps < MAX_STEPS; search->steps++) {
+		enum outcome outcome = step(search);
+
+		if (outcome == SUCCEEDS)
+			return true;
+		if (outcome == ENDS) {
+			if (!room->count)
+				return false;
+			room->count--;
+			search->path = room->pending[room->first++ % MAX_PENDING_PATHS];
+		}
+	}
+	search->met_exit = true;
+	return false;
+}
+
+static void rule_from_return(const struct search *search, struct rule *rule)
+{
+	const struct machine *machine = &search->path.machine;
+
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		rule->caller[slot] = in_slot(search, &machine->state, slot);
+	rule->caller[SLOT_PC] = machine->destination;
+	rule->caller[SLOT_LINK] = VALUE_UNKNOWN;
+}
+
+/* Turns round a state that is in terms of the registers at the function's start. */
+static bool rule_from_prologue(const struct search *search, const struct machine_state *state,
+			       struct rule *rule)
+{
+	struct value now;
+	u32 base = SLOT_SP;
+
+	while ((now = in_slot(search, state, base)).base != SLOT_SP || now.loaded)
+		if (++base == SLOT_LINK)
+			return false;
+	rule_frameless(rule, search->code->isa);
+	rule->caller[SLOT_SP] = value_plus(value_of(base), -now.offset);
+	for (u32 slot = SLOT_FP; slot < SLOTS; slot++) {
+		struct value saved = state->saved[slot];
+
+		if (saved.loaded && saved.offset >= 0) /* so the prologue started earlier */
+			return false;
+		if (saved.loaded && (base != SLOT_SP || saved.offset >= now.offset))
+			rule->caller[slot == SLOT_LINK ? SLOT_PC : slot] =
+				value_at(value_of(BASE_CALLER_SP), saved.offset);
+	}
+	return now.offset <= 0 && (rule->caller[SLOT_PC].loaded ||
+				   value_is(in_slot(search, state, SLOT_LINK), SLOT_LINK));
+}
+
+static bool reach(struct search *search, u64 start, struct rule *rule)
+{
+	return explore(search, start) &&
+	       rule_from_prologue(search, &search->path.machine.state, rule);
+}
+
+/* The nearest save of the link register in the bytes before an address, or where they begin. */
+static u64 find_save(struct code *code, u64 address, u32 bytes)
+{
+	u32 alignment = code_alignment(code);
+
+	for (; bytes >= alignment && code_at(code, address - alignment); bytes -= alignment) {
+		address -= alignment;
+		if (code_matches(code, address, PATTERN_SAVE_LINK))
+			break;
+	}
+	return address;
+}
+
+static bool run_backward(struct search *search, struct rule *rule)
+{
+	struct code *code = search->code;
+	u64 save = search->goal;
+
+	for (u32 tries = 0; tries < MAX_SAVES_TRIED && !search->met_switch; tries++) {
+		save = find_save(code, save, MAX_FUNCTION_BYTES - (u32)(search->goal - save));
+		if (!code_matches(code, save, PATTERN_SAVE_LINK))
+			break;
+		for (u64 start = find_save(code, save, code->isa->prologue_bytes); start <= save;
+		     start += code_alignment(code))
+			if ((start == save ||
+			     code_matches(code, start, PATTERN_BEFORE_SAVE | PATTERN_SAVE_LINK) ==
+				     PATTERN_BEFORE_SAVE) &&
+			    reach(search, start, rule) &&
+			    search->path.machine.state.saved[SLOT_LINK].loaded)
+				return true;
+	}
+	return false;
+}
+
+/* An endless loop that calls nothing has the frame, if any, that the code just before it made. */
+static bool leave_endless_loop(struct search *search, struct rule *rule)
+{
+	struct code *code = search->code;
+
+	for (u64 start = find_save(code, search->goal, SMALL_FUNCTION_BYTES); start < search->goal;
+	     start += code_alignment(code)) {
+		start_path(search, start);
+		if (decode(&search->path.machine, code) &&
+		    in_slot(search, &search->path.machine.state, SLOT_SP).offset < 0 &&
+		    reach(search, start, rule))
+			return true;
+	}
+	rule_frameless(rule, code->isa);
+	return true;
+}
+
+bool analyse_code(struct analysis *analysis, struct code *code, u64 address, bool is_caller,
+		  struct rule *rule)
+{
+	struct search forward = { analysis, code, 0, is_caller };
+	struct search backward = { analysis, code, address, is_caller };
+	bool returns = explore(&forward, address);
+	struct rule from_prologue;
+
+	if (returns) {
+		rule_from_return(&forward, rule);
+		/* Only the epilogue shows for sure that the frame grows at run time. */
+		if (!(is_caller || forward.path.passed_call) || !rule->caller[SLOT_PC].loaded ||
+		    rule->caller[SLOT_SP].base != SLOT_SP)
+			return true;
+	}
+	if (!isa_has_link(code->isa))
+		return returns;
+	if (run_backward(&backward, &from_prologue)) {
+		*rule = from_prologue;
+		return true;
+	}
+	if (returns)
+		return true;
+	/* A caller has saved the link register, so it belongs to the nearest such prologue. */
+	if (is_caller)
+		return backward.met_switch &&
+		       rule_from_prologue(&backward, &backward.at_switch, rule);
+	if (!forward.met_exit)
+		return leave_endless_loop(&backward, rule);
+	rule_frameless(rule, code->isa);
+	return forward.met_switch && forward.steps < THUNK_STEPS && !backward.met_switch &&
+	       value_is(in_slot(&forward, &forward.at_switch, SLOT_SP), SLOT_SP) &&
+	       value_is(in_slot(&forward, &forward.at_switch, SLOT_LINK), SLOT_LINK);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+/* Rules for code that has no tables, from its own instructions. Needs UNWIND_CODE. */
+
+#include "core/unwind/machine.h"
+
+#define MAX_PENDING_PATHS 32
+#define VISITED_BITS 16384
+
+struct path {
+	struct machine machine;
+	bool passed_call;
+	bool committed;   /* it took a condition for true, and that condition still rules */
+	u8 since_release; /* instructions since it gave back stack, counting down */
+};
+
+/* Room to work in; it keeps nothing between calls. */
+struct analysis {
+	struct path pending[MAX_PENDING_PATHS]; /* a ring, with the likeliest first */
+	u32 first, count;
+	u8 visited[VISITED_BITS / 8];
+};
+
+/* With `is_caller`, the address is where a call returns to. */
+bool analyse_code(struct analysis *analysis, struct code *code, u64 address, bool is_caller,
+		  struct rule *rule);

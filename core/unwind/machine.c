@@ -1,0 +1,59 @@
+#include "core/unwind/machine.h"
+
+void machine_set(struct machine *machine, u32 to, u32 constant)
+{
+	machine->state.registers[to] = value_plus(value_of(BASE_ZERO), (i32)constant);
+}
+
+void machine_add(struct machine *machine, u32 to, u32 from, i32 offset)
+{
+	machine->state.registers[to] = value_plus(machine->state.registers[from], offset);
+}
+
+void machine_add_registers(struct machine *machine, u32 to, u32 left, u32 right, i32 factor)
+{
+	const struct value *registers = machine->state.registers;
+
+	if (registers[right].base == BASE_ZERO)
+		machine_add(machine, to, left, (i32)((u32)factor * (u32)registers[right].offset));
+	else if (registers[left].base == BASE_ZERO && factor == 1)
+		machine_add(machine, to, right, registers[left].offset);
+	else
+		machine_forget(machine, to);
+}
+
+void machine_forget(struct machine *machine, u32 number)
+{
+	machine->state.registers[number] = VALUE_UNKNOWN;
+}
+
+void machine_transfer(struct machine *machine, bool is_load, u32 number, u32 base, i32 offset)
+{
+	struct machine_state *state = &machine->state;
+	struct value word = value_at(state->registers[base], offset);
+	struct value *held = &state->registers[number];
+
+	if (is_load)
+		*held = word;
+	for (u32 slot = SLOT_FP; word.loaded && slot < SLOTS; slot++) {
+		struct value *saved = &state->saved[slot];
+
+		if (is_load && saved->base == word.base && saved->offset == word.offset)
+			*held = value_of(slot);
+		if (!is_load && !saved->loaded && word.base == SLOT_SP && value_is(*held, slot))
+			*saved = word;
+	}
+}
+
+void machine_jump(struct machine *machine, i32 distance, bool conditional)
+{
+	machine->flow = FLOW_JUMP;
+	machine->distance = distance;
+	machine->conditional |= conditional;
+}
+
+void machine_leave(struct machine *machine, enum flow flow, u32 through)
+{
+	machine->flow = flow;
+	machine->destination = machine->state.registers[through];
+}

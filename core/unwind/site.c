@@ -1,0 +1,161 @@
+#include "core/unwind/site.h"
+
+#include "core/unwind/arm_frame.h"
+#include "core/unwind/cfi.h"
+#include "core/unwind/exidx.h"
+
+#define ANY_CALL (PATTERN_CALL | PATTERN_INDIRECT_CALL)
+#define EXIT_WITHIN_BYTES 12
+
+static bool find_trampoline(struct code *code, u64 address, struct site *site)
+{
+	const struct isa *isa = code->isa;
+	u32 kind = code_matches(code, address, PATTERN_SIGRETURN | PATTERN_RT_SIGRETURN);
+	u32 shift = kind == PATTERN_RT_SIGRETURN ? isa->rt_signal_shift : 0;
+
+	if (!kind || !isa->signal_frame[SLOT_SP])
+		return false;
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		site->rule.caller[slot] =
+			value_at(value_of(SLOT_SP), (i32)(isa->signal_frame[slot] + shift));
+	site->kind = RULE_SIGNAL;
+	site->flags = SITE_TRAMPOLINE;
+	return true;
+}
+
+/* A function that calls has saved its link register, unless it is the entry code. */
+static bool is_in_entry_code(struct code *code, u64 address)
+{
+	u64 entry = code->elf->entry & ~(u64)code->thumb;
+
+	if (!entry || address - entry > code->isa->entry_bytes)
+		return false;
+	for (; entry < address; entry += code_alignment(code))
+		if (code_matches(code, entry, PATTERN_SAVE_LINK))
+			return false;
+	return true;
+}
+
+/* A process ends by passing main's result to exit, and a thread by a system call. */
+static void look_for_root(struct code *code, u64 address, u32 call, struct site *site)
+{
+	u32 follows = 0;
+
+	for (u32 ahead = 0; ahead <= EXIT_WITHIN_BYTES; ahead += code_alignment(code))
+		follows |= code_matches(code, address + ahead,
+					PATTERN_EXIT_THREAD | (ahead ? ANY_CALL : 0));
+	if (call & PATTERN_INDIRECT_CALL && follows)
+		site->flags |= SITE_MAY_BE_ROOT;
+	if (follows & PATTERN_EXIT_THREAD || is_in_entry_code(code, address))
+		site->kind = RULE_OUTERMOST;
+}
+
+static enum rule_kind infer(struct site_finder *finder, u64 address, bool is_caller,
+			    struct rule *rule)
+{
+	struct code *code = &finder->code;
+	bool found = false;
+
+	if (address % code_alignment(code))
+		return RULE_NONE;
+	if (ENABLED(UNWIND_CODE))
+		found = analyse_code(&finder->analysis, code, address, is_caller, rule);
+	else if (ENABLED(UNWIND_ARM) && code->isa->elf_machine == EM_ARM)
+		found = arm_frame_rule(code, address, is_caller, rule);
+	return found ? RULE_INFERRED : RULE_NONE;
+}
+
+static enum rule_kind read_exidx(const struct code *code, u64 address, struct rule *rule)
+{
+	struct exidx_entry entry;
+
+	if (!ENABLED(UNWIND_TABLE) || !ENABLED(UNWIND_ARM) ||
+	    !elf_find_exidx(code->elf, address, &entry))
+		return RULE_NONE;
+	return exidx_rule(code->isa, &entry, rule);
+}
+
+static bool is_usable(enum rule_kind kind, const struct rule *rule, bool is_caller)
+{
+	return kind == RULE_OUTERMOST ||
+	       (kind != RULE_NONE && !(is_caller && value_is(rule->caller[SLOT_PC], SLOT_LINK)));
+}
+
+static void find_rule(struct site_finder *finder, struct elf_file *elf, u64 address, bool is_caller,
+		      struct site *site)
+{
+	const struct isa *isa = finder->code.isa;
+	enum rule_kind kind = RULE_NONE;
+	struct rule *rule = &site->rule;
+	struct cfi_entry entry;
+
+	if (ENABLED(UNWIND_TABLE) && finder->use_tables &&
+	    elf_find_cfi(elf, address - is_caller, &entry))
+		kind = cfi_rule(isa, &entry, address - is_caller, rule);
+	if (!is_usable(kind, rule, is_caller)) {
+		if (site->kind == RULE_OUTERMOST)
+			return;
+		/* ARM's index is right at calls, but not at every instruction. */
+		kind = is_caller && finder->use_tables
+			       ? read_exidx(&finder->code, address - 1, rule)
+			       : RULE_NONE;
+	}
+	if (!is_usable(kind, rule, is_caller))
+		kind = infer(finder, address, is_caller, rule);
+	if (kind == RULE_NONE && !is_caller && finder->use_tables)
+		kind = read_exidx(&finder->code, address, rule);
+	site->kind = kind;
+}
+
+void site_assume_frame_pointer(const struct isa *isa, struct site *site)
+{
+	struct value *caller = site->rule.caller, frame = value_of(SLOT_FP);
+
+	if (!isa->has_frame_chain)
+		return;
+	caller[SLOT_FP] = value_at(frame, 0);
+	caller[SLOT_PC] = value_at(frame, isa->word_bytes);
+	caller[SLOT_SP] = value_plus(frame, 2 * isa->word_bytes);
+	caller[SLOT_AUX] = caller[SLOT_LINK] = VALUE_UNKNOWN;
+	site->kind = RULE_INFERRED;
+}
+
+void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf, u64 offset,
+	       bool is_caller, struct site *site)
+{
+	struct code *code = &finder->code;
+	bool is_arm = ENABLED(UNWIND_ARM) && isa->elf_machine == EM_ARM,
+	     thumb = is_arm && offset & 1;
+	u32 call = 0;
+	u64 address;
+
+	*site = (struct site){ .kind = RULE_NONE };
+	if (!elf || elf->machine != isa->elf_machine || elf->is_64 != (isa->word_bytes == 8)) {
+		site->flags = SITE_UNREAD;
+		return;
+	}
+	if (!elf_offset_to_address(elf, offset - thumb - is_caller, &address)) {
+		site->flags = SITE_NO_CALL;
+		return;
+	}
+	address += is_caller;
+	code_open(code, isa, elf, thumb);
+	if (is_arm && !is_caller && !thumb)
+		code->thumb = code_looks_like_thumb(code, address);
+	if (find_trampoline(code, address, site))
+		return;
+	if (is_caller) {
+		call = address % code_alignment(code) ? 0 : code_matches(code, address, ANY_CALL);
+		if (call)
+			look_for_root(code, address, call, site);
+	}
+	find_rule(finder, elf, address, is_caller, site);
+	if (site->kind == RULE_SIGNAL)
+		site->flags = SITE_TRAMPOLINE;
+	else if (is_caller && !call && site->kind != RULE_OUTERMOST)
+		site->flags = SITE_NO_CALL;
+	else if (site->kind == RULE_STATED)
+		site->flags &= ~SITE_MAY_BE_ROOT;
+	else if (site->kind == RULE_NONE && finder->use_frame_pointer && !site->flags)
+		site_assume_frame_pointer(isa, site);
+}

@@ -1,0 +1,323 @@
+#include "core/unwind/walk.h"
+
+#define OFFSET_BITS 36         /* in a cache key */
+#define ARM_HELPERS 0xffff0000 /* the kernel's page of leaf functions, which has no ELF file */
+#define MISSES_IN_A_HURRY 1
+#define FRAMES_IN_A_HURRY 64
+
+struct walk {
+	struct walker *walker;
+	const struct isa *isa;
+	struct process *process;
+	const struct sample *sample;
+	struct frame_list *frames;
+
+	const struct mapping *mapping; /* of the last frame */
+	u64 image_key;
+	u32 misses;
+	u32 trouble; /* why the last step failed */
+
+	u64 stack_start;
+	u64 registers[SLOTS + 1]; /* and BASE_CALLER_SP */
+	u32 known;                /* a bit for each */
+};
+
+void walker_forget_frames(struct walker *walker)
+{
+	for (u32 i = 0; i < CACHED_SITES; i++)
+		if (walker->cache[i].key)
+			walker->cache[i].frame = NONE;
+}
+
+u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address)
+{
+	const struct mapping *mapping = process ? process_mapping(process, address) : NULL;
+
+	if (!mapping)
+		return profile_frame(profile, profile_plain_image(profile, IMAGE_UNKNOWN, ""), 0);
+	return profile_frame(profile, image_id(mapping->image, pid), address + mapping->bias);
+}
+
+static bool find_mapping(struct walk *walk, u64 address)
+{
+	const struct mapping *mapping = walk->mapping;
+
+	if (mapping && address >= mapping->start && address < mapping->end)
+		return true;
+	mapping = walk->process ? process_mapping(walk->process, address) : NULL;
+	walk->mapping = mapping;
+	if (mapping)
+		walk->image_key = (image_serial(mapping->image) + 1ULL) << (OFFSET_BITS + 1);
+	return mapping;
+}
+
+/* A signature fills the bits above the address space, whose size the kernel's build chooses. */
+static bool find_signed_mapping(struct walk *walk, u64 *address)
+{
+	static const u8 address_bits[] = { 48, 47, 42, 39, 36 };
+
+	if (!ENABLED(UNWIND_AARCH64) || !walk->isa || !walk->isa->signs_returns)
+		return false;
+	for (u32 i = 0; i < ARRAY_LEN(address_bits); i++) {
+		*address &= (1ULL << address_bits[i]) - 1;
+		if (find_mapping(walk, *address - 1))
+			return true;
+	}
+	return false;
+}
+
+static void fill_site(struct walk *walk, u64 address, bool is_caller, struct site *site)
+{
+	struct site_finder *finder = &walk->walker->finder;
+	const struct profile *profile = walk->walker->profile;
+	struct image *image = walk->mapping->image;
+	u32 id = image_id(image, walk->sample->pid);
+
+	*site = (struct site){ .flags = SITE_UNREAD };
+	if (!walk->isa)
+		return;
+	site_find(finder, walk->isa, image_elf(image, walk->sample->pid),
+		  address + walk->mapping->bias, is_caller, site);
+	if (!(site->flags & SITE_UNREAD))
+		return;
+	/* Compilers that run in the process keep frame pointers; for a file that is only a guess. */
+	if (finder->use_frame_pointer &&
+	    (!finder->use_tables || (id != NONE && profile->images.at[id].key.kind == IMAGE_ANON)))
+		site_assume_frame_pointer(walk->isa, site);
+	if (walk->isa->elf_machine == EM_ARM && address >= ARM_HELPERS) {
+		rule_frameless(&site->rule, walk->isa);
+		site->kind = RULE_INFERRED;
+	}
+}
+
+/* The most recently added of a set comes first. */
+static struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
+{
+	u64 offset = (address + walk->mapping->bias) & ((1ULL << OFFSET_BITS) - 1);
+	u64 key = walk->image_key | offset << 1 | is_caller;
+	u32 hash = ((u32)key ^ (u32)(key >> 32) * 0x85ebca6bU) * 0x9e3779b1U;
+	struct cached_site *set =
+		&walk->walker
+			 ->cache[(size_t)(hash >> 16) % (CACHED_SITES / CACHE_WAYS) * CACHE_WAYS];
+
+	for (u32 way = 0; way < CACHE_WAYS; way++)
+		if (set[way].key == key)
+			return &set[way];
+	if (walk->sample->hurry && walk->misses++ >= MISSES_IN_A_HURRY)
+		return NULL;
+	set[1] = set[0];
+	set->key = key;
+	set->frame = NONE;
+	fill_site(walk, address, is_caller, &set->site);
+	return set;
+}
+
+static const struct site *fail(struct walk *walk, enum cut_reason reason)
+{
+	walk->trouble = reason;
+	return NULL;
+}
+
+/* Appends the frame at an address, unless it is no place to return to. Valid until the next. */
+static const struct site *add_frame(struct walk *walk, u64 address, bool is_caller)
+{
+	struct frame_list *frames = walk->frames;
+	struct cached_site *cached;
+
+	if (frames->count >= MAX_STACK_DEPTH - 1)
+		return fail(walk, CUT_DEPTH);
+	if (!find_mapping(walk, address - is_caller) && !find_signed_mapping(walk, &address))
+		return fail(walk, CUT_BAD_CALLER);
+	cached = find_site(walk, address, is_caller);
+	if (!cached || (walk->sample->hurry && frames->count >= FRAMES_IN_A_HURRY))
+		return fail(walk, CUT_PRESSURE);
+	if (is_caller && cached->site.flags & SITE_NO_CALL)
+		return fail(walk, CUT_BAD_CALLER);
+	if (cached->frame == NONE) {
+		if (walk->isa && walk->isa->elf_machine == EM_ARM)
+			address &= ~1ULL;
+		address -= is_caller && !(cached->site.flags & SITE_TRAMPOLINE);
+		cached->frame = profile_frame(walk->walker->profile,
+					      image_id(walk->mapping->image, walk->sample->pid),
+					      address + walk->mapping->bias);
+	}
+	frames->at[frames->count++] = cached->frame;
+	return &cached->site;
+}
+
+static u64 to_word(const struct walk *walk, u64 number)
+{
+	return walk->isa->word_bytes == 4 ? (u32)number : number;
+}
+
+static bool load_registers(struct walk *walk)
+{
+	const struct sample *sample = walk->sample;
+
+	for (u32 slot = 0; walk->isa && sample->registers && slot < SLOTS; slot++) {
+		u32 number = walk->isa->perf_register[slot], index = 0;
+
+		if (number == NO_REGISTER || !(sample->register_mask >> number & 1))
+			continue;
+		for (u64 lower = sample->register_mask & ((1ULL << number) - 1); lower; index++)
+			lower &= lower - 1;
+		walk->registers[slot] = to_word(walk, sample->registers[index]);
+		walk->known |= 1U << slot;
+	}
+	walk->stack_start = walk->registers[SLOT_SP];
+	return walk->stack_start && walk->registers[SLOT_PC];
+}
+
+static bool read_stack(struct walk *walk, u64 address, u64 *word)
+{
+	const struct sample *sample = walk->sample;
+	u64 at = address - walk->stack_start;
+	u32 half;
+
+	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes) {
+		/* A walk that strays lands anywhere; a large frame ends not far above. */
+		if (!sample->stack_bytes)
+			walk->trouble = CUT_NO_ACCESS;
+		else if (sample->stack_is_partial && at < 64U << 20)
+			walk->trouble = CUT_STACK_COPY;
+		else
+			walk->trouble = CUT_BAD_CALLER;
+		return false;
+	}
+	if (walk->isa->word_bytes == 8) {
+		__builtin_memcpy(word, sample->stack + at, sizeof(*word));
+	} else {
+		__builtin_memcpy(&half, sample->stack + at, sizeof(half));
+		*word = half;
+	}
+	return true;
+}
+
+/* Turns the registers into the caller's. */
+static bool step(struct walk *walk, const struct site *site, bool is_caller)
+{
+	u64 caller[SLOTS] = { 0 }, sp = walk->registers[SLOT_SP];
+	u32 known = 0;
+
+	walk->trouble = CUT_NO_RULE;
+	if (site->kind == RULE_NONE)
+		return false;
+	for (u32 slot = 0; slot < SLOTS; slot++) {
+		struct value value = site->rule.caller[slot];
+		bool found = walk->known >> value.base & 1;
+
+		if (found)
+			caller[slot] =
+				to_word(walk, walk->registers[value.base] + (u64)value.offset);
+		if (found && value.loaded && caller[slot] < sp && slot > SLOT_PC) {
+			/* Tables go on naming a register's place after an epilogue has popped it. */
+			caller[slot] = walk->registers[slot];
+			found = walk->known >> slot & 1;
+		} else if (found && value.loaded) {
+			found = read_stack(walk, caller[slot], &caller[slot]);
+		}
+		if (!found && slot <= SLOT_PC)
+			return false;
+		known |= (u32)found << slot;
+		walk->registers[BASE_CALLER_SP] = caller[SLOT_SP];
+		walk->known |= 1U << BASE_CALLER_SP;
+	}
+	__builtin_memcpy(walk->registers, caller, sizeof(caller));
+	walk->known = known;
+	walk->trouble = CUT_BAD_CALLER;
+	return site->kind == RULE_SIGNAL || caller[SLOT_SP] >= sp + is_caller;
+}
+
+static u32 follow_rules(struct walk *walk, const struct site *site)
+{
+	for (bool is_caller = false; site->kind != RULE_OUTERMOST;) {
+		u32 kind = site->kind, flags = site->flags;
+		bool stepped = step(walk, site, is_caller);
+
+		if (stepped && kind == RULE_STATED && !walk->registers[SLOT_PC])
+			break;
+		is_caller = kind != RULE_SIGNAL;
+		site = stepped ? add_frame(walk, walk->registers[SLOT_PC], is_caller) : NULL;
+		if (!site)
+			return flags & SITE_MAY_BE_ROOT && walk->trouble <= CUT_BAD_CALLER
+				       ? STACK_IS_WHOLE
+				       : walk->trouble;
+	}
+	return STACK_IS_WHOLE;
+}
+
+/* The kernel's chain skips the caller of a function that has not set its frame pointer. */
+static const struct site *add_skipped_caller(struct walk *walk, const struct site *leaf, u64 next)
+{
+	bool keeps_frame_pointer = value_is(leaf->rule.caller[SLOT_FP], SLOT_FP);
+	u64 frame_pointer = walk->registers[SLOT_FP], *caller = walk->registers;
+
+	if (leaf->kind == RULE_OUTERMOST || !step(walk, leaf, false) || leaf->kind == RULE_SIGNAL)
+		return leaf;
+	if (keeps_frame_pointer || (caller[SLOT_FP] == frame_pointer && caller[SLOT_PC] != next))
+		return add_frame(walk, caller[SLOT_PC], true);
+	return leaf;
+}
+
+static u32 follow_chain(struct walk *walk, const struct site *site, const u64 *chain, u32 length)
+{
+	u32 flags = 0, count = walk->frames->count;
+
+	if (walk->known && walk->isa->has_frame_chain)
+		site = add_skipped_caller(walk, site, length ? *chain : 0);
+	for (; site; chain++, length--) {
+		if (site->kind == RULE_OUTERMOST)
+			return STACK_IS_WHOLE;
+		flags = site->flags;
+		if (!length || !*chain) {
+			/* Where the code cannot be read, nothing shows that the chain is short. */
+			if (flags & SITE_UNREAD && walk->frames->count > count)
+				return STACK_IS_WHOLE;
+			walk->trouble = CUT_NO_RULE;
+			break;
+		}
+		site = add_frame(walk, *chain, true);
+	}
+	return flags & SITE_MAY_BE_ROOT && walk->trouble <= CUT_BAD_CALLER ? STACK_IS_WHOLE
+									   : walk->trouble;
+}
+
+u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process *process,
+		    const struct sample *sample, const u64 *chain, u32 chain_length,
+		    struct frame_list *frames)
+{
+	struct walk walk = { walker, isa, process, sample, frames };
+	bool has_registers = load_registers(&walk);
+	u64 pc = sample->in_kernel ? 0 : sample->ip;
+	u32 leaf = frames->count;
+	const struct site *site;
+
+	if (has_registers)
+		pc = walk.registers[SLOT_PC];
+	else
+		walk.known = 0;
+	/* Where frames have no fixed layout, the kernel's chain is the last resort. */
+	if (has_registers && sample->stack_bytes && (!isa->has_frame_chain || chain_length < 1))
+		chain = NULL;
+	/* Old ARM kernels leave the PC out of the chain. */
+	if (chain_length && chain && (!pc || *chain == pc || !isa || isa->elf_machine != EM_ARM)) {
+		pc = pc ? pc : *chain;
+		chain++;
+		chain_length--;
+	} else if (!chain_length) {
+		chain = NULL;
+	}
+	if (!pc)
+		return STACK_IS_WHOLE; /* a kernel thread */
+	site = add_frame(&walk, pc, false);
+	if (!site || (!sample->in_kernel && pc != sample->ip)) {
+		frames->count = leaf + 1;
+		frames->at[leaf] = frame_in_process(walker->profile, process, sample->pid,
+						    sample->in_kernel ? pc : sample->ip);
+	}
+	if (!site)
+		return walk.trouble == CUT_BAD_CALLER ? CUT_NO_RULE : walk.trouble;
+	if (chain)
+		return follow_chain(&walk, site, chain, chain_length);
+	return has_registers ? follow_rules(&walk, site) : CUT_NO_ACCESS;
+}

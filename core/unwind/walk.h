@@ -1,0 +1,43 @@
+#pragma once
+
+/* Finds the user frames of a sample. */
+
+#include "core/task/sample.h"
+#include "core/task/tasks.h"
+#include "core/unwind/site.h"
+
+#define STACK_IS_WHOLE CUT_REASONS
+
+/* One stack's frames, as the profile's ids, innermost first. */
+struct frame_list {
+	u32 count;
+	u32 at[MAX_STACK_DEPTH];
+};
+
+struct cached_site {
+	u64 key; /* the image, the offset and whether it is a caller; 0 when free */
+	u32 frame;
+	struct site site;
+};
+
+#define CACHE_WAYS 2
+#define CACHED_SITES (ENABLED(UNWIND_TABLE) ? 8192 : 2048)
+
+struct walker {
+	struct profile *profile;
+	struct site_finder finder;
+	struct cached_site cache[CACHED_SITES];
+};
+
+/* Call when the profile's ids have changed. */
+void walker_forget_frames(struct walker *walker);
+
+/*
+ * Appends the frames from `chain`, the user part of the kernel's, or if that is empty from the
+ * sample's registers and stack. `isa` may be NULL. Returns a cut_reason, or STACK_IS_WHOLE.
+ */
+u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process *process,
+		    const struct sample *sample, const u64 *chain, u32 chain_length,
+		    struct frame_list *frames);
+
+u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address);
