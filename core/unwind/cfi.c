@@ -177,7 +177,7 @@ static bool place_register(struct interpreter *cfi, u32 opcode, u32 column, stru
 		break;
 	case CFA_REGISTER:
 		column = (u32)cursor_uleb(code);
-		/* fall through */
+		__attribute__((fallthrough));
 	case CFA_SAME_VALUE:
 		value = register_value(cfi->isa, column);
 		break;
@@ -229,7 +229,7 @@ static bool run(struct interpreter *cfi, struct cursor code)
 		case CFA_ADVANCE_2:
 		case CFA_ADVANCE_4:
 			operand = (u32)cursor_uint(&code, 1U << (opcode - CFA_ADVANCE_1));
-			/* fall through */
+			__attribute__((fallthrough));
 		case CFA_ADVANCE:
 			location += (u64)operand * cfi->entry->code_factor;
 			break;

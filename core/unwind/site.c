@@ -43,7 +43,8 @@ static void look_for_root(struct code *code, u64 address, u32 call, struct site 
 
 	for (u32 ahead = 0; ahead <= EXIT_WITHIN_BYTES; ahead += code_alignment(code))
 		follows |= code_matches(code, address + ahead,
-					PATTERN_EXIT_THREAD | (ahead ? ANY_CALL : 0));
+					PATTERN_EXIT_THREAD |
+						(ahead >= 4 && ahead <= 8 ? PATTERN_CALL : 0));
 	if (call & PATTERN_INDIRECT_CALL && follows)
 		site->flags |= SITE_MAY_BE_ROOT;
 	if (follows & PATTERN_EXIT_THREAD || is_in_entry_code(code, address))

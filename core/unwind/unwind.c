@@ -7,7 +7,7 @@
 #include "core/unwind/walk.h"
 
 #define STACK_BYTES 8192
-#define LEAF_BYTES 256         /* enough to leave a function that has no frame pointer yet */
+#define LEAF_BYTES 512         /* for the innermost functions, which often keep no frame pointer */
 #define KERNEL_CHAIN_LIMIT 127 /* the default of kernel.perf_event_max_stack */
 
 /* What only recordings with stacks need. */

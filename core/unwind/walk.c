@@ -17,6 +17,7 @@ struct walk {
 	u32 misses;
 	u32 trouble; /* why the last step failed */
 
+	const u64 *chain, *chain_end; /* what is left of the kernel's */
 	u64 stack_start;
 	u64 registers[SLOTS + 1]; /* and BASE_CALLER_SP */
 	u32 known;                /* a bit for each */
@@ -178,7 +179,7 @@ static bool read_stack(struct walk *walk, u64 address, u64 *word)
 		/* A walk that strays lands anywhere; a large frame ends not far above. */
 		if (!sample->stack_bytes)
 			walk->trouble = CUT_NO_ACCESS;
-		else if (sample->stack_is_partial && at < 64U << 20)
+		else if (at < 64U << 20)
 			walk->trouble = CUT_STACK_COPY;
 		else
 			walk->trouble = CUT_BAD_CALLER;
@@ -228,58 +229,59 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 	return site->kind == RULE_SIGNAL || caller[SLOT_SP] >= sp + is_caller;
 }
 
-static u32 follow_rules(struct walk *walk, const struct site *site)
+/* How the stack ends, when the walk cannot get past a frame. */
+static u32 ending_at(const struct walk *walk, u32 flags)
 {
-	for (bool is_caller = false; site->kind != RULE_OUTERMOST;) {
-		u32 kind = site->kind, flags = site->flags;
-		bool stepped = step(walk, site, is_caller);
+	bool found_nothing = walk->trouble <= CUT_BAD_CALLER ||
+			     (walk->trouble == CUT_STACK_COPY && !walk->sample->stack_is_partial);
 
-		if (stepped && kind == RULE_STATED && !walk->registers[SLOT_PC])
-			break;
-		is_caller = kind != RULE_SIGNAL;
-		site = stepped ? add_frame(walk, walk->registers[SLOT_PC], is_caller) : NULL;
+	return flags & SITE_MAY_BE_ROOT && found_nothing ? STACK_IS_WHOLE : walk->trouble;
+}
+
+static u32 follow_chain(struct walk *walk, const struct site *site)
+{
+	for (u32 added = 0; site->kind != RULE_OUTERMOST; added++) {
+		u32 flags = site->flags;
+		/* The chain passes over the caller of a function that keeps no frame pointer. */
+		bool has_gap = site->kind == RULE_SIGNAL ||
+			       (site->kind != RULE_NONE && walk->isa->has_frame_chain &&
+				walk->known && value_is(site->rule.caller[SLOT_FP], SLOT_FP));
+
+		walk->trouble = CUT_NO_RULE;
+		if (walk->chain == walk->chain_end || !*walk->chain || has_gap)
+			/* Where the code cannot be read, nothing shows that the chain is short. */
+			return flags & SITE_UNREAD && added ? STACK_IS_WHOLE
+							    : ending_at(walk, flags);
+		site = add_frame(walk, *walk->chain++, true);
 		if (!site)
-			return flags & SITE_MAY_BE_ROOT && walk->trouble <= CUT_BAD_CALLER
-				       ? STACK_IS_WHOLE
-				       : walk->trouble;
+			return ending_at(walk, flags);
 	}
 	return STACK_IS_WHOLE;
 }
 
-/* The kernel's chain skips the caller of a function that has not set its frame pointer. */
-static const struct site *add_skipped_caller(struct walk *walk, const struct site *leaf, u64 next)
+/* Goes as far as the copied stack does, keeping the kernel's chain in step to take over there. */
+static u32 follow_rules(struct walk *walk, const struct site *site)
 {
-	bool keeps_frame_pointer = value_is(leaf->rule.caller[SLOT_FP], SLOT_FP);
-	u64 frame_pointer = walk->registers[SLOT_FP], *caller = walk->registers;
+	for (bool is_caller = false; site->kind != RULE_OUTERMOST;) {
+		u32 kind = site->kind, flags = site->flags;
+		u64 frame_pointer = walk->registers[SLOT_FP], pc;
 
-	if (leaf->kind == RULE_OUTERMOST || !step(walk, leaf, false) || leaf->kind == RULE_SIGNAL)
-		return leaf;
-	if (keeps_frame_pointer || (caller[SLOT_FP] == frame_pointer && caller[SLOT_PC] != next))
-		return add_frame(walk, caller[SLOT_PC], true);
-	return leaf;
-}
-
-static u32 follow_chain(struct walk *walk, const struct site *site, const u64 *chain, u32 length)
-{
-	u32 flags = 0, count = walk->frames->count;
-
-	if (walk->known && walk->isa->has_frame_chain)
-		site = add_skipped_caller(walk, site, length ? *chain : 0);
-	for (; site; chain++, length--) {
-		if (site->kind == RULE_OUTERMOST)
-			return STACK_IS_WHOLE;
-		flags = site->flags;
-		if (!length || !*chain) {
-			/* Where the code cannot be read, nothing shows that the chain is short. */
-			if (flags & SITE_UNREAD && walk->frames->count > count)
-				return STACK_IS_WHOLE;
-			walk->trouble = CUT_NO_RULE;
+		if (!step(walk, site, is_caller))
+			return walk->chain != walk->chain_end && walk->trouble != CUT_BAD_CALLER
+				       ? follow_chain(walk, site)
+				       : ending_at(walk, flags);
+		pc = walk->registers[SLOT_PC];
+		if (kind == RULE_STATED && !pc)
 			break;
-		}
-		site = add_frame(walk, *chain, true);
+		if (walk->chain != walk->chain_end && walk->registers[SLOT_FP] != frame_pointer &&
+		    (u32)*walk->chain++ != (u32)pc) /* the chain has no signatures */
+			walk->chain = walk->chain_end;
+		is_caller = kind != RULE_SIGNAL;
+		site = add_frame(walk, pc, is_caller);
+		if (!site)
+			return ending_at(walk, flags);
 	}
-	return flags & SITE_MAY_BE_ROOT && walk->trouble <= CUT_BAD_CALLER ? STACK_IS_WHOLE
-									   : walk->trouble;
+	return STACK_IS_WHOLE;
 }
 
 u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process *process,
@@ -297,15 +299,11 @@ u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process
 	else
 		walk.known = 0;
 	/* Where frames have no fixed layout, the kernel's chain is the last resort. */
-	if (has_registers && sample->stack_bytes && (!isa->has_frame_chain || chain_length < 1))
-		chain = NULL;
-	/* Old ARM kernels leave the PC out of the chain. */
-	if (chain_length && chain && (!pc || *chain == pc || !isa || isa->elf_machine != EM_ARM)) {
+	if (chain_length && (!has_registers || isa->has_frame_chain)) {
+		/* Old ARM kernels leave the PC out of it. */
+		walk.chain = chain + (!pc || *chain == pc || !isa || isa->elf_machine != EM_ARM);
+		walk.chain_end = chain + chain_length;
 		pc = pc ? pc : *chain;
-		chain++;
-		chain_length--;
-	} else if (!chain_length) {
-		chain = NULL;
 	}
 	if (!pc)
 		return STACK_IS_WHOLE; /* a kernel thread */
@@ -317,7 +315,7 @@ u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process
 	}
 	if (!site)
 		return walk.trouble == CUT_BAD_CALLER ? CUT_NO_RULE : walk.trouble;
-	if (chain)
-		return follow_chain(&walk, site, chain, chain_length);
-	return has_registers ? follow_rules(&walk, site) : CUT_NO_ACCESS;
+	if (has_registers)
+		return follow_rules(&walk, site);
+	return walk.chain ? follow_chain(&walk, site) : CUT_NO_ACCESS;
 }

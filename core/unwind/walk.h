@@ -33,8 +33,8 @@ struct walker {
 void walker_forget_frames(struct walker *walker);
 
 /*
- * Appends the frames from `chain`, the user part of the kernel's, or if that is empty from the
- * sample's registers and stack. `isa` may be NULL. Returns a cut_reason, or STACK_IS_WHOLE.
+ * Appends the frames from the sample's registers and stack, and past those from `chain`, the user
+ * part of the kernel's. `isa` may be NULL. Returns a cut_reason, or STACK_IS_WHOLE.
  */
 u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process *process,
 		    const struct sample *sample, const u64 *chain, u32 chain_length,
