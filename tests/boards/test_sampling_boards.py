@@ -12,9 +12,10 @@ TICK_US = 4000
 
 def errors(event, mode, periods, seconds):
     """For each period, how far the report is from what the workload measured, in points."""
+    key = "thread" if mode == "sleep" else "symbol"
     script = "".join(
         f"step run{i} opbox record -a -e {event} -- lockstep {period} {seconds} {mode}\n"
-        f"step report{i} opbox report --format json --by {'thread' if mode == 'sleep' else 'symbol'}\n"
+        f"step report{i} opbox report --format json --by {key}\n"
         for i, period in enumerate(periods)
     )
     files = {
