@@ -59,7 +59,7 @@ static void learn_running_tasks(const struct source *source)
 
 static void begin_turns(struct perf_source *perf)
 {
-	perf->opened_ns = perf->turn_started_ns = sys_now();
+	perf->opened_ns = perf->turn_started_ns = perf->births_since_ns = sys_now();
 	perf->turn_ends_ns = perf->opened_ns + FIRST_TURN_NS;
 	perf->next_survey_ns = perf->opened_ns + SURVEY_NS;
 	perf->source->wake_ns = perf->turn_ends_ns;

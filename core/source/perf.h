@@ -15,6 +15,11 @@
 
 #define MAX_STREAMS (MAX_SAMPLED_EVENTS + 1)
 #define TRACKER MAX_STREAMS /* in place of a stream */
+/*
+ * In place of a lane: a disabled event that is not inherited. Without one the kernel swaps a
+ * thread's events with its child's copies, and once that child ends no period can be changed.
+ */
+#define ANCHOR 2
 #define SAMPLE_ID_OFFSET 32 /* after the header, ip, tid and time */
 
 /* A planned event, or the slow clock that times the others. */
@@ -75,7 +80,11 @@ struct perf_source {
 	bool lean; /* descriptors are short: one lane a stream, and the clock's also tracks */
 	bool readings_are_fresh;
 	u64 opened_ns, turn_started_ns, turn_ends_ns, next_survey_ns;
-	u64 turn_busy_samples;
+	u64 turn_busy_ns;
+	u32 anchors;
+	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
+	u32 births;  /* of threads, since births_since_ns */
+	u64 births_since_ns, births_ran_ns;
 	void *spare; /* for a record that wraps */
 };
 
@@ -103,6 +112,11 @@ void perf_draw_periods(struct perf_source *perf, struct stream *stream);
 void perf_redraw(struct descriptor *descriptor, u64 period);
 void perf_take_turn(struct perf_source *perf);
 void perf_follow_rates(struct perf_source *perf);
+u64 perf_mean_gap_ns(const struct perf_source *perf);
+
+/* perf_brief.c */
+bool perf_follow_births(struct perf_source *perf, u64 now); /* true if the speedup has changed */
+u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight); /* 0 drops it */
 
 /* perf_survey.c */
 void perf_read_counters(struct perf_source *perf);

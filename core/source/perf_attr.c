@@ -76,6 +76,8 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 	}
 	perf->stream_count = source->plan->event_count;
 	perf->clock_stream = 0;
+	perf->speedup = 1;
+	perf->births_ran_ns = 0;
 	for (u32 i = 0; i < perf->stream_count; i++) {
 		struct stream *stream = &perf->streams[i];
 
@@ -142,7 +144,7 @@ int perf_fill_attr(const struct perf_source *perf, const struct descriptor *desc
 		    descriptor->lane == perf->lane;
 
 	perf_fill_plain_attr(perf, attr);
-	attr->inherit = !target->system && target->follow;
+	attr->inherit = !target->system && target->follow && descriptor->lane != ANCHOR;
 	attr->enable_on_exec = runs && target->command_held && tid == target->command_pid;
 	attr->disabled = !runs || attr->enable_on_exec;
 	if (descriptor->tracks) {

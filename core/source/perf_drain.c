@@ -4,6 +4,7 @@
 #include "core/source/perf.h"
 
 #define DRAINED (~0ULL) /* a post's next_time */
+#define BIRTH_NS 200000 /* about what a fork takes, which no sample may show */
 
 static const struct perf_event_header *header_at_tail(const struct post *post)
 {
@@ -50,7 +51,7 @@ static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
 			perf_redraw(descriptor, random_between(&perf->random, plan->min_gap_ns,
 							       plan->max_gap_ns));
 	}
-	return MAX((weight + unit / 2) / unit, 1) * unit;
+	return (perf_thin(perf, stream, weight) + unit / 2) / unit * unit;
 }
 
 static struct descriptor *descriptor_at_tail(struct perf_source *perf, const struct post *post,
@@ -81,6 +82,8 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	}
 	sample->event = stream->event;
 	sample->weight = weigh(perf, descriptor, &parsed);
+	if (!sample->weight)
+		return;
 	sample->hurry = post->head - post->ring.tail > post->ring.bytes / 4 * 3;
 	if (post->cpu >= 0)
 		sample->cpu = (u32)post->cpu;
@@ -91,7 +94,7 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	reading->weight += sample->weight;
 	if (sample->pid && descriptor->stream == perf->clock_stream) {
 		post->busy_ns += sample->weight;
-		perf->turn_busy_samples++;
+		perf->turn_busy_ns += sample->weight;
 	}
 	if (!stream->planned.filter_modes ||
 	    !(sample->in_kernel ? stream->planned.event.exclude_kernel
@@ -99,9 +102,21 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 		sink_sample(perf->source->sink, sample);
 }
 
+/* An idle CPU has no tick to renew its allowance, so it gets throttled, at no busy sample's cost. */
+static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes)
+{
+	enum { ID_OFFSET = 16, THREAD_OFFSET = 32 };
+	const struct descriptor *descriptor = descriptor_at_tail(perf, post, ID_OFFSET);
+
+	if (descriptor)
+		post->readings[descriptor->stream].throttled++;
+	if (bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
+		perf->source->sink->profile->run.throttled++;
+}
+
 static void take_record(struct perf_source *perf, struct post *post)
 {
-	enum { THROTTLE_ID_OFFSET = 16, LOST_COUNT_OFFSET = 16 };
+	enum { LOST_COUNT_OFFSET = 16 };
 	struct perf_event_header header = *header_at_tail(post);
 	struct sink *sink = perf->source->sink;
 	void *record;
@@ -119,14 +134,13 @@ static void take_record(struct perf_source *perf, struct post *post)
 		post->lost_told += word_at_tail(post, LOST_COUNT_OFFSET);
 		post->overflowed = false;
 		tasks_distrust(sink->tasks);
+	} else if (header.type == PERF_RECORD_THROTTLE) {
+		take_throttle(perf, post, header.size);
 	} else {
-		const struct descriptor *throttled =
-			header.type == PERF_RECORD_THROTTLE
-				? descriptor_at_tail(perf, post, THROTTLE_ID_OFFSET)
-				: NULL;
-
-		if (throttled)
-			post->readings[throttled->stream].throttled++;
+		if (header.type == PERF_RECORD_FORK) {
+			perf->births++;
+			perf->turn_busy_ns += BIRTH_NS;
+		}
 		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
 				  (u32)post->cpu);
 	}

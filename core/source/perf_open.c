@@ -6,6 +6,7 @@
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 
+#define MAX_ANCHORS 16
 #define OTHER_DESCRIPTORS 48 /* the store's, the images' and the like */
 #define MAX_RESCANS 4
 
@@ -26,7 +27,7 @@ static int attach(struct perf_source *perf, struct descriptor *descriptor)
 		return -ENOMEM;
 	descriptor->counter = values[0];
 	descriptor->ran_ns = values[1];
-	if (descriptor->lane) { /* lane 0 was the row before */
+	if (descriptor->lane == 1) { /* lane 0 was the row before */
 		descriptor->partner_fd = perf->descriptors.at[row - 1].fd;
 		perf->descriptors.at[row - 1].partner_fd = descriptor->fd;
 	}
@@ -42,7 +43,7 @@ static int open_one(struct perf_source *perf, u32 post, i32 tid, u32 stream, u32
 		.stream = (u8)stream,
 		.lane = (u8)lane,
 		.tracks = stream == (perf->lean ? perf->clock_stream : TRACKER),
-		.period = stream == TRACKER ? 0 : perf->streams[stream].periods[lane],
+		.period = stream == TRACKER ? 0 : perf->streams[stream].periods[lane % 2],
 	};
 	struct perf_event_attr attr;
 	int rc = perf_fill_attr(perf, &descriptor, tid, &attr);
@@ -72,6 +73,19 @@ static int explain(const struct perf_source *perf, int code, i32 tid, u32 stream
 	return -1;
 }
 
+/* Worth a spare descriptor, and no more: all is right without it but for very brief threads. */
+static void anchor_events(struct perf_source *perf, i32 tid)
+{
+	const struct target *target = perf->source->target;
+
+	for (u32 i = 0; i < perf->stream_count && !target->system && target->follow; i++)
+		if (perf->streams[i].lanes == 2 && perf->streams[i].redraws &&
+		    perf->anchors < MAX_ANCHORS) {
+			open_one(perf, 0, tid, i, ANCHOR);
+			perf->anchors++;
+		}
+}
+
 /* `tid` is -1 for the whole system. A thread that has ended is no failure. */
 static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct err *err)
 {
@@ -86,6 +100,8 @@ static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct e
 	for (u32 i = 0; i < perf->stream_count && !rc; i++)
 		for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
 			rc = open_one(perf, post, tid, stream = i, lane);
+	if (!rc && !post)
+		anchor_events(perf, tid);
 	return rc && rc != -ESRCH ? explain(perf, rc, tid, stream, where->cpu, err) : 0;
 }
 
@@ -173,7 +189,7 @@ static u64 descriptors_needed(const struct perf_source *perf, u32 threads)
 		each += perf->streams[i].lanes;
 	if (posts && perf->posts.at[0].cpu < 0)
 		threads = 1;
-	return (each * threads + 1) * posts + OTHER_DESCRIPTORS;
+	return (each * threads + 1) * posts + OTHER_DESCRIPTORS + (perf->lean ? 0 : MAX_ANCHORS);
 }
 
 /* Raises our own soft limit; the command was forked before, and keeps its user's. */
@@ -223,6 +239,7 @@ int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 
 	if (fit_descriptors(perf, again, err) || reset_posts(perf, err))
 		return -1;
+	perf->anchors = 0;
 	cpuset_online(&perf->online);
 	for (u32 position = 0; next_thread(perf, again, &position, &tid);)
 		if (watch_thread(perf, tid, err))

@@ -22,15 +22,22 @@
 
 void perf_draw_periods(struct perf_source *perf, struct stream *stream)
 {
-	const struct plan *plan = perf->source->plan;
 	const struct event *event = &stream->planned.event;
+	u64 mean = stream->redraws ? MAX(event->period / perf->speedup, 1) : event->period;
 
-	if (plan->fixed_period)
-		stream->periods[0] = event->period;
+	if (perf->source->plan->fixed_period)
+		stream->periods[0] = mean;
 	else if (stream->lanes == 2)
-		periods_draw_pair(&perf->random, event->period, event->is_clock, stream->periods);
+		periods_draw_pair(&perf->random, mean, event->is_clock, stream->periods);
 	else
-		stream->periods[0] = periods_draw_near(&perf->random, event->period);
+		stream->periods[0] = periods_draw_near(&perf->random, mean);
+}
+
+u64 perf_mean_gap_ns(const struct perf_source *perf)
+{
+	u64 rate_hz = perf->streams[0].planned.rate_hz;
+
+	return rate_hz ? SECOND / rate_hz : perf->streams[perf->clock_stream].planned.event.period;
 }
 
 void perf_redraw(struct descriptor *descriptor, u64 period)
@@ -45,7 +52,7 @@ static void renew_period(const struct stream *stream, struct descriptor *descrip
 	u64 period = stream->periods[descriptor->lane], old = descriptor->period;
 	bool earned = descriptor->samples >= SAMPLES_BEFORE_REDRAW;
 
-	if (!stream->redraws || (!earned && period < 2 * old && old < 2 * period))
+	if (!stream->redraws || (!earned && 2 * period < 3 * old && 2 * old < 3 * period))
 		return;
 	if (earned)
 		descriptor->credit = old / 2;
@@ -54,15 +61,12 @@ static void renew_period(const struct stream *stream, struct descriptor *descrip
 
 static u64 next_turn_ns(struct perf_source *perf, u64 now, u64 cost_ns)
 {
-	u64 gap = perf->streams[perf->clock_stream].planned.event.period, length;
+	u64 length =
+		MAX(SAMPLES_A_TURN * perf_mean_gap_ns(perf), (now - perf->opened_ns) / TURNS_A_RUN);
 
-	if (perf->streams[0].planned.rate_hz)
-		gap = SECOND / perf->streams[0].planned.rate_hz;
-	length = MAX(SAMPLES_A_TURN * gap, (now - perf->opened_ns) / TURNS_A_RUN);
 	length = CLAMP(length, SHORTEST_TURN_NS, LONGEST_BUSY_TURN_NS);
 	/* With the target under 2% busy, the collector's own checks are turns enough. */
-	if (perf->turn_busy_samples * perf->streams[perf->clock_stream].planned.event.period * 50 <
-	    now - perf->turn_started_ns)
+	if (perf->turn_busy_ns * 50 < now - perf->turn_started_ns)
 		return random_between(&perf->random, SECOND / 5 * 4, SECOND - SHORTEST_TURN_NS) +
 		       (cost_ns > 5 * MILLISECOND ? cost_ns * TURN_COST_SHARE : 0);
 	length = MAX(length, cost_ns * TURN_COST_SHARE);
@@ -94,15 +98,16 @@ void perf_take_turn(struct perf_source *perf)
 		return;
 	}
 	perf->lane ^= 1;
-	for (u32 i = 0; i < perf->stream_count && !perf->lane; i++)
-		perf_draw_periods(perf, &perf->streams[i]);
+	if (perf_follow_births(perf, now) || !perf->lane)
+		for (u32 i = 0; i < perf->stream_count; i++)
+			perf_draw_periods(perf, &perf->streams[i]);
 	vec_each(&perf->descriptors, descriptor)
 		if (descriptor->stream != TRACKER)
 			hand_over(perf, descriptor);
 	cost_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
 	perf->turn_ends_ns = now + next_turn_ns(perf, now, cost_ns);
 	perf->turn_started_ns = now;
-	perf->turn_busy_samples = 0;
+	perf->turn_busy_ns = 0;
 }
 
 /* The kernel's frequency mode trusts the tick; this goes by the counters and the timing clock. */

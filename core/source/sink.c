@@ -81,19 +81,22 @@ void sink_judge(const struct sink *sink)
 	struct profile *profile = sink->profile;
 	u64 lost = profile->run.lost, throttled = profile->run.throttled;
 	u64 taken = profile->samples + lost;
+	const struct finding *earlier;
 
 	if (lost)
 		finding_set(&profile->findings, FINDING_SAMPLES_LOST, harm(lost, taken),
 			    "Lower the rate with -F, or give the collector priority with -r 1.",
 			    "%llu of %llu samples were lost before the collector could take them.",
 			    lost, taken);
-	/* Each throttle costs the rest of a tick, so several samples. */
-	if (throttled)
-		finding_set(&profile->findings, FINDING_THROTTLED,
-			    MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
-			    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
-			    "The kernel paused sampling %llu times because the rate was too high.",
-			    throttled);
+	earlier = finding_of(&profile->findings, FINDING_THROTTLED);
+	/* Each throttle costs the rest of a tick, so several samples. A warning stays as it is. */
+	if (throttled && (!earlier || earlier->severity == SEVERITY_NOTE))
+		finding_set(
+			&profile->findings, FINDING_THROTTLED,
+			MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
+			"Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
+			"The kernel paused sampling at least %llu times, as the rate was too high.",
+			throttled);
 	if (sink->dropped)
 		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(sink->dropped, taken),
 			    "Free some memory, and some space for the profile.",

@@ -55,6 +55,17 @@ def test_samples_are_the_rate_times_the_cpu_time(opbox, options, rate):
     assert ("fixed-period" in finding_codes(report)) == ("--fixed-period" in options)
 
 
+def test_processes_that_live_for_less_than_a_period_are_sampled(any_opbox):
+    loop = "i=0; while [ $i -lt 3000 ]; do /bin/true; i=$((i+1)); done; times"
+    times = any_opbox.run("record", "-e", "cpu-clock", "sh", "-c", loop).stdout
+    user, system = (float(field.split("m")[1][:-1]) for field in times.split()[2:])
+    report = any_opbox.report("--by", "image")
+    if any_opbox.is_root:
+        assert report["samples"] > 300 * (user + system)
+    # Each spends its first moments in the dynamic linker; a plain period gives under 50 samples.
+    assert sum(row["samples"] for row in report["rows"] if "/ld-" in row["image"]) > 70
+
+
 @pytest.mark.slow
 def test_interval_draws_each_gap_from_its_range(opbox):
     # One gap drawn for the whole run would give anything from 100 to 2000 samples.
