@@ -10,6 +10,8 @@
 #define LONGEST_GAP_NS (60 * SECOND)
 #define LEAST_MEMORY (256 << 10)
 #define LEAST_SIZE (16 << 10)
+#define LEAST_STACK 512
+#define MOST_STACK (64 << 10)
 #define HIGHEST_PRIORITY 99
 
 static int read_interval(const char *text, struct plan *plan, struct err *err)
@@ -66,6 +68,11 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 		return err_usage(err, "--max-memory is too small; give at least 256K");
 	if (request->max_size && request->max_size < LEAST_SIZE)
 		return err_usage(err, "--max-size is too small; give at least 16K");
+	if (request->stack_bytes &&
+	    (request->stack_bytes < LEAST_STACK || request->stack_bytes > MOST_STACK))
+		return err_usage(err, "--stack-size is out of range; give 512 to 64K");
+	/* The kernel wants a multiple of 8 that leaves room for the rest of a 64 KiB record. */
+	plan->stack_bytes = (u32)MIN(request->stack_bytes, MOST_STACK - 2048) & ~7U;
 	if (request->interval && read_interval(request->interval, plan, err))
 		return -1;
 	return read_unwind(request, unwind, err);
@@ -107,6 +114,7 @@ static void describe_settings(const struct recording *request, struct profile_ru
 	add_setting(run, "--interval", request->interval);
 	add_setting(run, "-g", request->stacks ? "" : NULL);
 	add_setting(run, "--unwind", request->unwind);
+	add_number(run, "--stack-size", request->stack_bytes);
 	add_setting(run, "--source", request->source);
 	add_setting(run, "--strict", request->strict ? "" : NULL);
 	for (char **word = target->command; word && *word; word++)

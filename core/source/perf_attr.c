@@ -69,6 +69,8 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 	bool only_clocks = true;
 
 	perf->needs = unwinder_needs(source->sink->unwinder);
+	if (source->plan->stack_bytes && perf->needs.stack_bytes && !perf->needs.user_chain)
+		perf->needs.stack_bytes = source->plan->stack_bytes;
 	if (!source->machine->perf.user_stack) {
 		/* The unwinder takes the kernel's chain where that can be trusted. */
 		perf->needs.user_chain |= perf->needs.register_mask != 0;

@@ -16,7 +16,7 @@
 /* Room for a quarter of a second, since a busy device may keep the collector waiting. */
 static u32 wanted_bytes(const struct perf_source *perf)
 {
-	u32 largest = perf->needs.stack_bytes ? LARGEST_FOR_STACKS : LARGEST_WANTED;
+	u32 largest = perf->needs.stack_bytes > KIB ? LARGEST_FOR_STACKS : LARGEST_WANTED;
 	u32 bytes = SMALLEST_WANTED;
 	u64 per_second = 0;
 

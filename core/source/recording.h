@@ -15,6 +15,7 @@ struct recording {
 	const char *interval; /* MIN..MAX */
 	bool stacks;
 	const char *unwind;
+	u64 stack_bytes;
 	const char *source;
 	bool strict;
 	u64 priority;

@@ -21,6 +21,7 @@ struct plan {
 	struct planned_event events[MAX_SAMPLED_EVENTS];
 	u32 event_count;
 	bool fixed_period, strict;
+	u32 stack_bytes;            /* to copy for unwinding, if the user has chosen */
 	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
 };
 
@@ -69,6 +70,7 @@ struct source {
 	/* The collector calls drain when one of these is ready, and at the latest at wake_ns. */
 	VEC(struct pollfd) fds;
 	u64 wake_ns;
+	u64 unseen_ns; /* about how much time new threads ran without a chance of a sample */
 };
 
 /* The profile's id for a planned event, or NONE. */

@@ -150,6 +150,7 @@ BAD_INPUT = [
     (["--max-memory", "lots", "true"], 2, "16M"),
     (["--interval", "10..100ms", "true"], 2, "units"),
     (["--interval", "100ms..10ms", "true"], 2, "rising"),
+    (["--stack-size", "1M", "true"], 2, "64K"),
     (["--unwind", "guess", "true"], 2, "auto, fp or table"),
     (["--source", "magic", "true"], 2, "auto, perf"),
     (["-p", "4194305"], 1, "4194305"),
