@@ -22,8 +22,7 @@ int steer_collector(const char *session_dir, bool stop, struct err *err)
 		rc = steer(&session, stop, &state, err);
 	else if (err->code == -ENOENT)
 		rc = 0;
-	vec_each(&state.findings.list, finding) /* start has shown the notes */
-		finding->shown = finding->severity == SEVERITY_NOTE;
+	session_hide_notes(&state.findings);
 	applet_show_findings(&state.findings);
 	if (!rc && !state.pid)
 		rc = err_set(err, "no collector is running; 'opbox start' starts one");

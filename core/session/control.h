@@ -71,3 +71,10 @@ int session_status(const struct session *session, const char *profile, struct se
 		   struct err *err);
 /* Returns once the collector has ended, with the pid that it had and its last word. */
 int session_stop(const struct session *session, struct session_state *state, struct err *err);
+
+/* Notes are shown when a collector starts, and not again at each dump. */
+static inline void session_hide_notes(struct findings *findings)
+{
+	vec_each(&findings->list, finding)
+		finding->shown |= finding->severity == SEVERITY_NOTE;
+}

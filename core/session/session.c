@@ -86,7 +86,7 @@ static bool is_passing(int code)
 
 int session_open(struct session *session, const char *path, bool create, struct err *err)
 {
-	*session = (struct session){ .dir = -1, .lock = -1, .control = -1 };
+	*session = NO_SESSION;
 	if (!path)
 		path = sys_env("OPBOX_SESSION_DIR");
 	if (path) {

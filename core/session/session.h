@@ -26,6 +26,8 @@ struct session {
 	u32 owner;   /* of the directory, and so of every file that is trusted in it */
 };
 
+#define NO_SESSION ((struct session){ .dir = -1, .lock = -1, .control = -1 })
+
 /*
  * `path` is --session-dir, or NULL for the usual places. With `create`, makes the directory; without,
  * err->code is -ENOENT when there is none. session_close may follow a failure.

@@ -379,7 +379,7 @@ TEST(links_and_devices_stay_what_they_are)
 	CHECK_CONTAINS(err.text, "is a directory");
 }
 
-/* Paths branch at random from the root on, and each has 30 leaves, on either of two CPUs. */
+/* 1,000 paths that branch at random below a trunk, each with 30 leaves, on either of two CPUs. */
 static void add_deep_samples(struct profile *profile, u32 count)
 {
 	u32 image = profile_plain_image(profile, IMAGE_FILE, "/bin/busy");
@@ -391,7 +391,8 @@ static void add_deep_samples(struct profile *profile, u32 count)
 		u32 stack = NONE;
 
 		for (u32 depth = 0; depth < 22; depth++, path >>= 2) {
-			u64 offset = depth < 21
+			u64 offset = depth < 6 ? depth
+				     : depth < 21
 					     ? 64 * (4ULL * depth + path % 4)
 					     : 8192 + 128 * (path % 16) + 4 * (test_random() % 30);
 
@@ -411,7 +412,7 @@ TEST(deep_stacks_are_small)
 	add_deep_samples(&profile, 20000);
 	end(store, &profile);
 	printf("size %llu\n", size_of("p"));
-	CHECK(size_of("p") < 135000);
+	CHECK(size_of("p") < 120000);
 }
 
 TEST(size_follows_the_code_and_not_the_time)
