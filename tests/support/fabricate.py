@@ -10,6 +10,21 @@ from support.builds import build_seam
 
 CLOCK, TIMING, NO_USER, NO_KERNEL = 1, 2, 4, 8
 MILLISECOND, SECOND = 10**6, 10**9
+HOSTILE_NAMES = [
+    b"[io 0]",
+    b"a;b",
+    b"pool 12",
+    b'say "hi", \\ \'x\'',
+    b"</script><img src=x onerror=alert(1)>",
+    b"<!--<script>",
+    b"two\nlines\r",
+    b"\x1b[2J\x07\xc2\x9b",
+    b"=1+1",
+    b"\t@SUM(A1)",
+    b"caf\xe9 \xff",
+    b"%s%n",
+    "\u5de5\u4f5c\u7ebf\u7a0b".encode() * 20,
+]
 
 
 @cache
