@@ -90,8 +90,8 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 	const struct diff_row *row = &view->diff->rows.at[index];
 	char text[32];
 
-	line_add_tenths(line, "old", share_of(view->diff, row, SIDE_OLD), "%");
-	line_add_tenths(line, "new ", share_of(view->diff, row, SIDE_NEW),
+	line_add_tenths(line, "old %", share_of(view->diff, row, SIDE_OLD), "%");
+	line_add_tenths(line, "new % ", share_of(view->diff, row, SIDE_NEW),
 			row->share_significant ? "%*" : "% ");
 	line_add(line, "old", "%s", format_cost(text, view, row, SIDE_OLD));
 	line_add(line, "new", "%s", format_cost(text, view, row, SIDE_NEW));
@@ -133,6 +133,7 @@ int diff_write_text(const struct view *view, struct out *out, struct err *err)
 void diff_describe_regression(const struct view *view, char *text, size_t size)
 {
 	const struct diff *diff = view->diff;
+	const struct report *report = view->report;
 	const char *separator = "";
 	char change[32];
 
@@ -142,12 +143,14 @@ void diff_describe_regression(const struct view *view, char *text, size_t size)
 		separator = ", ";
 	}
 	vec_each(&diff->rows, row) {
-		struct text_line line = { 0 };
+		const struct task_key *task = &report->tasks.at[row->shown.task].key;
+		const char *name = report_text(report, task->thread ? task->thread : task->process);
 
 		if (!row->regressed)
 			continue;
-		line_add_key(&line, view, row->shown);
-		text_append(text, size, "%s%.80s (%s)", separator, line.cells[0].text,
+		if (view->by & CODE_FIELDS)
+			name = report_label(report, row->shown.place);
+		text_append(text, size, "%s%.80s (%s)", separator, *name ? name : "a row",
 			    format_change(change, row));
 		separator = ", ";
 	}

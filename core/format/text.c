@@ -120,10 +120,10 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 	struct estimate share = estimate_share(&row->self, all);
 	u32 cpu = report->tasks.at[row->key.task].key.cpu;
 
-	if (view->with_totals)
-		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");
 	line_add_tenths(line, view->with_totals ? "self" : "share", share.percent, "%");
 	line_add_tenths(line, "+/-", share.margin, "");
+	if (view->with_totals)
+		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");
 	line_add(line, "samples", "%llu", row->self.samples);
 	if (!(view->by & CODE_FIELDS)) {
 		struct estimate use = row_cpu_use(report, view->event, view->by, row);

@@ -148,13 +148,16 @@ static u32 sample_task(struct report *report, const struct report_sample *sample
 
 static bool is_idle(const struct adding *adding, u32 frame)
 {
+	const struct symbolizer *symbolizer = adding->report->symbolizer;
 	u32 kind = frame == NONE ? IMAGE_UNKNOWN : frame_kind(adding->profile, frame);
 
 	/* Pid 0 in user code is a process outside the recorder's pid namespace. */
 	if (kind != IMAGE_KERNEL)
 		return kind == IMAGE_UNKNOWN;
-	return is_idle_function(
-		symbolizer_text(adding->report->symbolizer, adding->names[frame].name));
+	/* Code of a module that has no names is a driver's. */
+	if (!adding->names[frame].name)
+		return !strcmp(symbolizer_text(symbolizer, adding->names[frame].image), "[kernel]");
+	return is_idle_function(symbolizer_text(symbolizer, adding->names[frame].name));
 }
 
 static bool add_count(const struct adding *adding, const struct profile_count *count)

@@ -17,5 +17,5 @@ bool is_idle_function(const char *name)
 		if (strstr(anchored, part))
 			return true;
 	}
-	return !*name;
+	return false;
 }

@@ -4,6 +4,6 @@
 
 /*
  * Whether a sample of the idle task in this kernel function is idleness. Interrupts borrow that
- * task, and their work is a router's main load. Where in doubt, and for "", it is idleness.
+ * task, and their work is a router's main load. Where in doubt, it is idleness.
  */
 bool is_idle_function(const char *name);

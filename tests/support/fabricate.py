@@ -28,6 +28,11 @@ HOSTILE_NAMES = [
 
 
 @cache
+def fabricator():
+    return build_seam("fabricate")
+
+
+@cache
 def encode(name):
     return quote(name, safe="") or "%00"
 
@@ -81,6 +86,6 @@ def write_all(profiles):
         for path, profile in profiles.items()
         for line in (*profile.lines(), f"write {encode(str(path))}")
     ]
-    command = [build_seam("fabricate", sanitized=False), "fabricate"]
+    command = [fabricator(), "fabricate"]
     subprocess.run(command, input="\n".join(lines), text=True, check=True)
     return list(profiles)
