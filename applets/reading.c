@@ -45,13 +45,27 @@ static void describe_age(struct reading *reading, u64 end_ns)
 		TEXT_APPEND(reading->origin, ", %llu %s old", age, units[i].name);
 }
 
+int reading_lacks(const char *feature, struct err *err)
+{
+	return err_set(err, "this build cannot do that; build it with CONFIG_FEATURE_%s=y",
+		       feature);
+}
+
 static int load_files(struct reading *reading, struct report *report, struct err *err)
 {
 	char found[PATH_MAX], newer[PATH_MAX] = "";
 	const char *path = found;
-	u32 before = report->profiles;
 
 	report->end_ns = 0;
+	if (reading->span.since || reading->span.until) {
+		if (!ENABLED(FEATURE_ROTATE))
+			return reading_lacks("ROTATE", err);
+		if (span_load(&reading->span, &reading->inputs, reading->session_dir, report,
+			      reading->origin, sizeof(reading->origin), err))
+			return -1;
+		describe_age(reading, report->end_ns);
+		return 0;
+	}
 	if (!reading->inputs.len &&
 	    (session_find_profile(reading->session_dir, found, newer, err) ||
 	     report_add_file(report, found, err)))
@@ -61,8 +75,8 @@ static int load_files(struct reading *reading, struct report *report, struct err
 		if (report_add_file(report, path, err))
 			return -1;
 	}
-	if (report->profiles - before > 1)
-		TEXT_FORMAT(reading->origin, "%u files, the newest", report->profiles - before);
+	if (report->profiles > 1)
+		TEXT_FORMAT(reading->origin, "%u files, the newest", report->profiles);
 	else
 		TEXT_FORMAT(reading->origin, "%.256s", strcmp(path, "-") ? path : "standard input");
 	describe_age(reading, report->end_ns);

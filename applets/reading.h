@@ -3,6 +3,7 @@
 /* How commands that read profiles choose them, filter them and say what they read. */
 
 #include "applets/options.h"
+#include "applets/span.h"
 #include "core/report/filter.h"
 
 struct reading {
@@ -10,6 +11,7 @@ struct reading {
 	word_list symfs;
 	const char *session_dir;
 	const char *event;
+	struct span span;
 	struct report_filter filter;
 	bool keep_mangled;
 
@@ -27,3 +29,4 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 /* Says on standard error what was read, and the findings. */
 void reading_tell(const struct reading *reading, struct report *report);
 void reading_close(struct report *report);
+int reading_lacks(const char *feature, struct err *err); /* refuses what was left out */

@@ -37,6 +37,9 @@ static const struct option report_options[] = {
 	ROW(TEXT, 0, "callers", callers, "SYMBOL", "show who calls it, and whom it calls"),
 	ROW(TEXT, 0, "diff", old, "OLD", "show what changed since this profile"),
 	ROW(TEXT, 0, "fail-over", fail_over, "PERCENT", "with --diff, exit 1 if a cost grew more"),
+	ROW(TEXT, 0, "since", reading.span.since, "TIME",
+	    "only profiles after this: 03:00, 2h, a date"),
+	ROW(TEXT, 0, "until", reading.span.until, "TIME", "only profiles before this"),
 	OPTIONS_OF(reading_options, struct report_request, reading),
 	OPTIONS_END,
 };
@@ -61,11 +64,6 @@ static int parse_key(const char *name, unsigned *fields, struct err *err)
 		err, "--by cannot be '%s'; use symbol, image, process, thread, cpu or line", name);
 }
 
-static int lacks(const char *symbol, struct err *err)
-{
-	return err_set(err, "this build cannot do that; build it with CONFIG_FEATURE_%s=y", symbol);
-}
-
 /* Leaves *percent as it is for NULL. */
 static int parse_percent(const char *option, const char *text, double *percent, struct err *err)
 {
@@ -88,9 +86,9 @@ static int check_views(const struct report_request *request, const struct format
 	bool calls = request->tree || request->callers || request->percent_limit;
 
 	if (calls && !ENABLED(FEATURE_CALL_GRAPH))
-		return lacks("CALL_GRAPH", err);
+		return reading_lacks("CALL_GRAPH", err);
 	if ((request->old || request->fail_over) && !ENABLED(FEATURE_DIFF))
-		return lacks("DIFF", err);
+		return reading_lacks("DIFF", err);
 	if (ENABLED(FEATURE_CALL_GRAPH) && calls) {
 		if (request->tree == !!request->callers || request->old || view->by != BY_SYMBOL ||
 		    strcmp(format->name, "text") || (request->percent_limit && !request->tree))
@@ -138,7 +136,9 @@ static int plan(const struct report_request *request, const struct format *forma
 		report->fields &= ~(unsigned)FIELD_STACK;
 	if (request->inlined || view->by & FIELD_LINE)
 		report->fields |= FIELD_INLINE;
-	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES) ? lacks("LINES", err) : 0;
+	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES)
+		       ? reading_lacks("LINES", err)
+		       : 0;
 }
 
 /* -o names a profile in record, so a slip of the hand could cost the recording. */
@@ -227,6 +227,7 @@ static int show_diff(struct report_request *request, const struct format *format
 
 	*old = request->reading;
 	old->inputs = (word_list){ &request->old, 1, 1 };
+	old->span = (struct span){ 0 };
 	diff->fail_over = -1;
 	if (parse_percent("fail-over", request->fail_over, &diff->fail_over, err) ||
 	    load_sides(old, &request->reading, view->report, diff, err) ||

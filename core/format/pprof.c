@@ -212,14 +212,20 @@ static void put_function(struct pprof *pprof, u32 id)
 	end(pprof, start);
 }
 
+static bool is_program(const struct report *report, u32 image)
+{
+	struct report_image_key any_build = { report->images.at[image].key.path, IMAGE_FILE };
+	u32 id = table_find(&report->images, &any_build);
+
+	return id != NONE && report->images.at[id].is_program;
+}
+
 /* pprof takes the first mapping for the main program, so those of programs go first. */
 static void put_mappings(struct pprof *pprof)
 {
-	const struct report *report = pprof->report;
-
 	for (int programs = 1; programs >= 0; programs--)
 		for (u32 id = 0; id < pprof->mappings.len; id++)
-			if (report->images.at[pprof->mappings.at[id].key].is_program == programs)
+			if (is_program(pprof->report, pprof->mappings.at[id].key) == programs)
 				put_mapping(pprof, id);
 }
 

@@ -142,14 +142,21 @@ static double critical_z(u32 tests)
 	return z;
 }
 
-/* `step` is what one sample is worth on each side. Half a step allows for counts being whole. */
+/*
+ * `step` is what one sample is worth on each side. Where one side has few samples, the normal curve
+ * about the pooled level is too thin above it, and the one about the mean root too thin below, so
+ * the wider is taken. Half a step allows for counts being whole.
+ */
 static bool differ(const double value[SIDES], const double step[SIDES], bool are_shares, double z)
 {
-	double steps = step[0] + step[1];
-	double pooled = (value[0] * step[1] + value[1] * step[0]) / steps;
-	double gap = __builtin_fabs(value[0] - value[1]) - steps / 2;
+	bool mirrored = are_shares && value[0] + value[1] > 1;
+	double a = mirrored ? 1 - value[0] : value[0], b = mirrored ? 1 - value[1] : value[1];
+	double steps = step[0] + step[1], root = (square_root(a) + square_root(b)) / 2;
+	double level = (a * step[1] + b * step[0]) / steps;
 
-	return gap > z * square_root(pooled * (are_shares ? 1 - pooled : 1) * steps);
+	level = MAX(level, root * root);
+	return __builtin_fabs(a - b) - steps / 2 >
+	       z * square_root(level * (are_shares ? 1 - MIN(level, 0.5) : 1) * steps);
 }
 
 static void judge(struct diff *diff, struct diff_row *row)

@@ -35,7 +35,7 @@ struct report_image {
 		u32 kind;             /* enum image_kind */
 		u32 build_id, binary; /* with FIELD_ADDRESS; the second is the symbolizer's */
 	} key;
-	bool is_program; /* some process ran it as its executable */
+	bool is_program; /* some process ran it as its executable; set where build_id and binary are 0 */
 };
 
 /* A place in code. Place 0 is all zeros: nothing is known, or nothing is kept. */

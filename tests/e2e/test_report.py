@@ -8,7 +8,16 @@ import subprocess
 import time
 
 import pytest
-from support.fabricate import CLOCK, MILLISECOND, NO_KERNEL, NO_USER, TIMING, Event, Profile, write_all
+from support.fabricate import (
+    CLOCK,
+    MILLISECOND,
+    NO_KERNEL,
+    NO_USER,
+    TIMING,
+    Event,
+    Profile,
+    write_all,
+)
 from support.opbox import finding_codes, shares
 
 KERNEL, LIBC = "[kernel]", "/lib/libc.so.6"
@@ -77,7 +86,11 @@ def test_threads_and_cpus_carry_their_use(opbox, known):
     expected = {"process": "app", "pid": 10, "thread": "painter", "tid": 11, "cpu_percent": 25}
     assert painter.items() >= expected.items()
     rows = opbox.report("-i", known, "--by", "CPU")["rows"]
-    assert [(row["cpu_percent"], row["covered_seconds"]) for row in rows] == [(70, 4), (30, 4), (0, 4)]
+    assert [(row["cpu_percent"], row["covered_seconds"]) for row in rows] == [
+        (70, 4),
+        (30, 4),
+        (0, 4),
+    ]
     assert all(row["cpu_margin"] > 0 for row in rows)
 
 
@@ -146,7 +159,9 @@ def test_events_are_never_added_together(opbox):
 
 def test_modes_of_one_event_stay_apart(opbox):
     events = [Event("cycles", NO_KERNEL), Event("cycles", NO_USER)]
-    path = Profile(events=events).add("user", 200).add("system", 200, event=1).write(opbox.dir / "p")
+    path = (
+        Profile(events=events).add("user", 200).add("system", 200, event=1).write(opbox.dir / "p")
+    )
     assert shares(opbox.report("-i", path, "-e", "cycles:u")) == {"user": 100}
     assert shares(opbox.report("-i", path, "-e", "cycles:k")) == {"system": 100}
 
@@ -270,7 +285,9 @@ def test_a_damaged_file_among_many_is_named(opbox, known):
     damaged.write_bytes(known.read_bytes()[:-20])
     report = opbox.report(known, damaged, known)
     assert report["verdict"] != "good"
-    assert all(f"{damaged}: " in f["message"] for f in report["findings"] if f["severity"] != "note")
+    assert all(
+        f"{damaged}: " in f["message"] for f in report["findings"] if f["severity"] != "note"
+    )
 
 
 def peak_kib(opbox, *arguments):

@@ -48,7 +48,9 @@ def test_matches_a_build_that_has_moved_or_was_renamed(opbox, image, key):
 def test_threads_match_by_name(opbox):
     old = Profile().add("f", 500).add("f", 500, thread="io", tid=11)
     new = Profile().add("f", 500, pid=30).add("f", 900, thread="io", pid=30, tid=31)
-    assert marked(compare(opbox, old, new, "--by", "thread"), "cost_significant", "thread") == {"io"}
+    assert marked(compare(opbox, old, new, "--by", "thread"), "cost_significant", "thread") == {
+        "io"
+    }
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,9 @@ def test_times_of_cycles_come_from_the_clock(opbox):
 
 def test_refuses_what_cannot_be_compared(opbox):
     cycles = Profile(events=[Event("cycles", 0)]).add("f", 200)
-    write_all({opbox.dir / "new": thirds(), opbox.dir / "cycles": cycles, opbox.dir / "no": Profile()})
+    write_all(
+        {opbox.dir / "new": thirds(), opbox.dir / "cycles": cycles, opbox.dir / "no": Profile()}
+    )
     assert "same -e" in opbox.run("report", "new", "--diff", "cycles", status=1).stderr
     assert "no samples" in opbox.run("report", "new", "--diff", "no", status=1).stderr
 

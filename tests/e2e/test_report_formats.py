@@ -53,11 +53,15 @@ def flamegraph_pl(folded):
     """The frames and their samples, as FlameGraph's own script reads them."""
     result = subprocess.run(["perl", FLAMEGRAPH_PL], input=folded.encode(), capture_output=True)
     assert not result.returncode and not result.stderr
-    titles = [title.text for title in ElementTree.fromstring(result.stdout).iter(SVG + "title")]
+    # It shortens its labels by bytes, also within a character.
+    picture = ElementTree.fromstring(result.stdout.decode(errors="replace"))
+    titles = [title.text for title in picture.iter(SVG + "title")]
     return [re.fullmatch(r"(.*) \(([\d,]+) samples.*", title).groups() for title in titles]
 
 
-@pytest.mark.parametrize("view", ["--by=symbol", "--by=image", "--by=thread", "--tree", "--diff=hostile"])
+@pytest.mark.parametrize(
+    "view", ["--by=symbol", "--by=image", "--by=thread", "--tree", "--diff=hostile"]
+)
 def test_text_fits_80_columns_whatever_the_names(opbox, hostile, view):
     for line in output(opbox, "-i", hostile, view).splitlines():
         assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) < 80, line

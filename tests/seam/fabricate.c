@@ -48,8 +48,11 @@ static u32 add_frame(struct profile *profile, const char *path, const char *symb
 			       : !strcmp(path, "[cut]")  ? IMAGE_CUT
 							 : IMAGE_FILE;
 	u32 image = profile_plain_image(profile, kind, path);
-	u64 offset = kind == IMAGE_CUT ? 0 : (u64)profile_string(profile, symbol) * FUNCTION_BYTES;
+	u64 hash = 0, offset;
 
+	for (const char *at = symbol; *at; at++)
+		hash = (hash + (u8)*at) * 0x9e3779b97f4a7c15ULL;
+	offset = (hash >> 20) * FUNCTION_BYTES;
 	if (offset)
 		profile_name(profile, image, offset, FUNCTION_BYTES, symbol, "");
 	return profile_frame(profile, image, offset);

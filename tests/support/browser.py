@@ -83,7 +83,11 @@ class Browser:
             code = {"Tab": 9, "Enter": 13, "ArrowDown": 40}.get(key, 0)
             for kind in ("keyDown", "keyUp"):
                 self.call(
-                    "Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code, **typed
+                    "Input.dispatchKeyEvent",
+                    type=kind,
+                    key=key,
+                    windowsVirtualKeyCode=code,
+                    **typed,
                 )
 
     def click(self, selector, x=5, y=5):
@@ -95,7 +99,12 @@ class Browser:
         )
         for kind in ("mousePressed", "mouseReleased"):
             self.call(
-                "Input.dispatchMouseEvent", type=kind, x=left + x, y=top + y, button="left", clickCount=1
+                "Input.dispatchMouseEvent",
+                type=kind,
+                x=left + x,
+                y=top + y,
+                button="left",
+                clickCount=1,
             )
 
     def screenshot(self, path):

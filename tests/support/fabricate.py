@@ -14,7 +14,7 @@ HOSTILE_NAMES = [
     b"[io 0]",
     b"a;b",
     b"pool 12",
-    b'say "hi", \\ \'x\'',
+    b"say \"hi\", \\ 'x'",
     b"</script><img src=x onerror=alert(1)>",
     b"<!--<script>",
     b"two\nlines\r",
