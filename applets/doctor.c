@@ -4,6 +4,8 @@
 //kconfig:	help
 //kconfig:	  One screen on the kernel, the PMUs and the timers, with what to change.
 //kconfig:	  Every recording runs its own checks without it.
+#include <limits.h>
+
 #include "applets/applet.h"
 #include "core/base/text.h"
 #include "core/health/survey.h"
@@ -26,7 +28,7 @@ static const struct option doctor_options[] = {
 
 struct checkup {
 	struct survey survey;
-	struct session session;
+	char session[PATH_MAX];
 	struct err session_refusal;
 };
 
@@ -123,7 +125,7 @@ static void write_text(const struct checkup *checkup)
 	write_row("Symbols", survey->kernel_symbols ? "the kernel's are readable"
 						    : "the kernel's are hidden or missing");
 	write_row("Session", *checkup->session_refusal.text ? checkup->session_refusal.text
-							    : checkup->session.path);
+							    : checkup->session);
 	if (survey->source)
 		TEXT_FORMAT(text, "on %s, from the %s source", survey->event, survey->source);
 	write_row("Sampling", survey->source ? text : "NOT POSSIBLE; see Access above");
@@ -211,8 +213,7 @@ static void write_json(const struct checkup *checkup)
 		json_pmu(&json, &survey->pmus[i]);
 	json_close(&json, ']');
 	json_timers(&json, &survey->timers);
-	json_if_any(&json, "session",
-		    *checkup->session_refusal.text ? NULL : checkup->session.path);
+	json_if_any(&json, "session", *checkup->session_refusal.text ? NULL : checkup->session);
 	json_if_any(&json, "session_refusal", checkup->session_refusal.text);
 	findings_write_json(&survey->findings, &json);
 	json_close(&json, '}');
@@ -229,10 +230,9 @@ static int doctor_run(void *argument, char **operands, struct err *err)
 	if (applet_wants_json(request->format, &json, err))
 		return -1;
 	survey_device(&checkup.survey);
-	if (session_open(&checkup.session, request->session_dir, true, &session_err))
+	if (session_check(request->session_dir, checkup.session, sizeof(checkup.session),
+			  &session_err))
 		checkup.session_refusal = session_err;
-	else
-		session_close(&checkup.session);
 	(json ? write_json : write_text)(&checkup);
 	findings_free(&checkup.survey.findings);
 	if (!checkup.survey.source)

@@ -30,13 +30,15 @@ static u64 rate_limit(const struct source *source)
 	return MIN((u64)limit, MAX_RATE_HZ);
 }
 
+/* Shares are as good at a lower rate, so only someone who chose the rate is warned. */
 static u64 allowed_rate(const struct source *source, u64 rate_hz)
 {
 	u64 limit = rate_limit(source);
 
 	if (rate_hz <= limit)
 		return rate_hz;
-	finding_add(findings_of(source), FINDING_THROTTLED, SEVERITY_WARNING,
+	finding_add(findings_of(source), FINDING_THROTTLED,
+		    rate_hz == DEFAULT_RATE_HZ ? SEVERITY_NOTE : SEVERITY_WARNING,
 		    "Ask for less with -F, or raise kernel.perf_event_max_sample_rate.",
 		    "The rate was lowered from %llu Hz to the kernel's limit, %llu Hz.", rate_hz,
 		    limit);

@@ -24,6 +24,10 @@ profile() {
 """
 
 
+# Under -icount, CPUs take turns, and an interrupt that is cut off looks slow enough to throttle.
+NEVER_THROTTLE = "sysctl -qw kernel.perf_cpu_time_max_percent=0"
+
+
 def finding(document, code):
     found = [each for each in document["findings"] if each["code"] == code]
     assert found, f"no {code} among {document['findings']}"
@@ -34,15 +38,17 @@ def alarms(document):
     return [f for f in document["findings"] if f["code"] in ALARMS and f["severity"] != "note"]
 
 
-def check_split(report, truth, points=5):
-    """Holds a report against what tests/workloads/split.c measured of itself."""
-    percent = shares(report)
-    for name in ("large", "medium", "small"):
-        assert abs(percent.get(name, 0) - truth[name]) <= points, (name, truth, report)
+def check_split(report, truth, among_others=False):
+    """Holds a report within 5 points of what tests/workloads/split.c measured of itself."""
+    percent = {name: shares(report).get(name, 0) for name in ("large", "medium", "small")}
+    whole = sum(percent.values()) if among_others else 100
+    assert whole > 60, report
+    for name, share in percent.items():
+        assert abs(100 * share / whole - truth[name]) <= 5, (name, truth, report)
 
 
-def check_profile(board, name):
+def check_profile(board, name, among_others=False):
     """Checks `profile NAME ... -- split` on a board, and returns its report."""
     report = board[f"{name}.report"].ok().json()
-    check_split(report, board[name].ok().json())
+    check_split(report, board[name].ok().json(), among_others)
     return report
