@@ -229,6 +229,7 @@ static void write_block(struct writer *writer, const struct row *row, id_list *i
 static void choose_columns(struct writer *writer)
 {
 	const struct op_table *table = writer->table;
+	u32 app = NONE;
 
 	vec_each(&writer->job->symbols, id) {
 		const struct op_symbol *symbol = &table->symbols.at[*id];
@@ -238,7 +239,10 @@ static void choose_columns(struct writer *writer)
 			writer->address_digits = 16;
 	}
 	vec_each(&table->symbols, symbol)
-		writer->shows_app |= symbol->key.app != table->symbols.at[0].key.app;
+		if (symbol->is_chosen) {
+			writer->shows_app |= app != NONE && symbol->key.app != app;
+			app = symbol->key.app;
+		}
 }
 
 void opreport_write_symbols(struct opreport *job)

@@ -385,6 +385,7 @@ static int compare_columns(const struct op_table *table, u32 a, u32 b)
 static int order_columns(struct op_table *table, struct err *err)
 {
 	const struct report_event *events = table->report.events.at;
+	u64 total = 0;
 
 	for (u32 id = 0; id < table->columns.len; id++) {
 		struct op_column *column = &table->columns.at[id];
@@ -393,6 +394,7 @@ static int order_columns(struct op_table *table, struct err *err)
 		if (events[column->key.event].side != SIDE_NEW)
 			continue;
 		op_list_add(table, &table->shown, id);
+		total += column->total;
 		for (u32 old = 0; table->is_comparison && old < table->columns.len; old++)
 			if (events[table->columns.at[old].key.event].side == SIDE_OLD &&
 			    !compare_columns(table, id, old))
@@ -403,7 +405,7 @@ static int order_columns(struct op_table *table, struct err *err)
 				       "select one event, or --merge all");
 	}
 	op_sort(table, &table->shown, compare_columns);
-	if (table->shown.len || table->out_of_memory)
+	if (total || table->out_of_memory)
 		return 0;
 	return err_set(err, "no sample files found: profile specification too strict ?");
 }
