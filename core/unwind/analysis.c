@@ -32,6 +32,7 @@ struct search {
 
 	struct path path; /* where it ended */
 	u32 steps;
+	u64 framed_to;   /* the highest address that it reached with a frame */
 	bool met_exit;   /* a call, or any way out */
 	bool met_switch; /* a jump that it could not follow, with this state: */
 	struct machine_state at_switch;
@@ -74,7 +75,7 @@ static void start_path(struct search *search, u64 address)
 	const struct isa *isa = search->code->isa;
 	struct machine *machine = &search->path.machine;
 
-	search->path = (struct path){ .machine.pc = address };
+	search->path = (struct path){ .machine = { .isa = isa, .pc = address } };
 	for (u32 number = 0; number < MACHINE_REGISTERS; number++) {
 		u32 slot = isa_slot(isa, number);
 		bool is_lost = slot == SLOT_LINK && search->is_caller && !search->goal;
@@ -83,8 +84,6 @@ static void start_path(struct search *search, u64 address)
 							   ? VALUE_UNKNOWN
 							   : value_of(slot);
 	}
-	for (u32 slot = 0; slot < SLOTS; slot++)
-		machine->state.saved[slot] = VALUE_UNKNOWN;
 }
 
 /* A full ring loses its least likely path. */
@@ -126,6 +125,11 @@ static bool finish_return(struct search *search)
 		machine_add(machine, isa->dwarf_register[SLOT_SP], isa->dwarf_register[SLOT_SP], 8);
 	}
 	machine->destination = to;
+	/* A whole function came after the last call, so that call does not return. */
+	if (!isa_has_link(isa) && search->path.has_grown &&
+	    (search->path.passed_call || search->is_caller) &&
+	    to.base == search->path.sp_at_call.base && to.offset == search->path.sp_at_call.offset)
+		return false;
 	if (sp.base >= SLOT_LINK || (sp.base == SLOT_SP && sp.offset < 0))
 		return false;
 	if (!to.loaded)
@@ -184,6 +188,9 @@ static enum outcome step(struct search *search)
 		return GOES_ON;
 	}
 	sp = in_slot(search, &machine->state, SLOT_SP);
+	if (sp.offset < 0)
+		search->framed_to = MAX(search->framed_to, here);
+	path->has_grown |= sp.offset < old_sp.offset;
 	path->since_release -= path->since_release > 0;
 	if (sp.base != old_sp.base || sp.offset > old_sp.offset)
 		path->since_release = 3;
@@ -196,6 +203,8 @@ static enum outcome step(struct search *search)
 		if (link != NO_REGISTER)
 			machine_forget(machine, link);
 		path->passed_call = true;
+		path->has_grown = false;
+		path->sp_at_call = sp;
 		path->since_release = 0;
 		if (search->goal)
 			return GOES_ON;
@@ -258,11 +267,14 @@ static bool rule_from_prologue(const struct search *search, const struct machine
 	rule_frameless(rule, search->code->isa);
 	rule->caller[SLOT_SP] = value_plus(value_of(base), -now.offset);
 	for (u32 slot = SLOT_FP; slot < SLOTS; slot++) {
-		struct value saved = state->saved[slot];
+		const struct saved *record = &state->saved[slot - SLOT_FP];
+		struct value saved = record->place;
 
-		if (saved.loaded && saved.offset >= 0) /* so the prologue started earlier */
+		if (!saved.loaded || saved.base != SLOT_SP || !value_is(record->value, slot))
+			continue;
+		if (saved.offset >= 0) /* so the prologue started earlier */
 			return false;
-		if (saved.loaded && (base != SLOT_SP || saved.offset >= now.offset))
+		if (base != SLOT_SP || saved.offset >= now.offset)
 			rule->caller[slot == SLOT_LINK ? SLOT_PC : slot] =
 				value_at(value_of(BASE_CALLER_SP), saved.offset);
 	}
@@ -304,7 +316,7 @@ static bool run_backward(struct search *search, struct rule *rule)
 			     code_matches(code, start, PATTERN_BEFORE_SAVE | PATTERN_SAVE_LINK) ==
 				     PATTERN_BEFORE_SAVE) &&
 			    reach(search, start, rule) &&
-			    search->path.machine.state.saved[SLOT_LINK].loaded)
+			    search->path.machine.state.saved[SLOT_LINK - SLOT_FP].place.loaded)
 				return true;
 	}
 	return false;
@@ -350,8 +362,8 @@ bool analyse_code(struct analysis *analysis, struct code *code, u64 address, boo
 	}
 	if (returns)
 		return true;
-	/* A caller has saved the link register, so it belongs to the nearest such prologue. */
-	if (is_caller)
+	/* Code that only a switch leads to. A caller has saved the link register somewhere. */
+	if (is_caller || (backward.met_switch && address < backward.framed_to))
 		return backward.met_switch &&
 		       rule_from_prologue(&backward, &backward.at_switch, rule);
 	if (!forward.met_exit)

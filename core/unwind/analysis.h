@@ -9,7 +9,9 @@
 
 struct path {
 	struct machine machine;
+	struct value sp_at_call; /* the last one */
 	bool passed_call;
+	bool has_grown;   /* the frame, since then */
 	bool committed;   /* it took a condition for true, and that condition still rules */
 	u8 since_release; /* instructions since it gave back stack, counting down */
 };

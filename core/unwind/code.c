@@ -56,16 +56,33 @@ u32 code_matches(struct code *code, u64 address, u32 kinds)
 }
 
 /*
- * Most ARM instructions start with the condition "always", 0xe. In Thumb code that digit falls
- * there when a 32-bit instruction straddles two words, or by chance. The nearest words count most.
+ * How much more often a word occurs in ARM than in Thumb code, as a rough logarithm. ARM
+ * instructions mostly start with the condition "always", 0xe, and hardly ever with 0x4 to 0x7.
  */
+static i32 evidence_for_arm(u32 word)
+{
+	static const signed char by_first_digit[] = { 0, 0,  -1, 0,  -3, -1, -3, -2,
+						      0, -1, 0,  -1, 0,  -1, 1,  -2 };
+	u32 top = word >> 24;
+
+	if ((top & 0xe) == 0xa && (u8)((word >> 16) + 1) < 2) /* a near branch */
+		return 3;
+	if (top >= 0xe0 && top <= 0xe5)
+		return 3;
+	if ((word & 0xffff) >= 0xe800) /* starts a 32-bit Thumb instruction */
+		return -2;
+	return top >= 0xf2 && top <= 0xf5 ? 0 : by_first_digit[top >> 4]; /* NEON */
+}
+
+#define WORDS_AROUND 12
+
 bool code_looks_like_thumb(struct code *code, u64 address)
 {
-	static const u8 weights[] = { 1, 1, 1, 2, 4, 3, 2, 2, 1, 1, 1, 1 };
-	u32 for_arm = 0;
+	i32 sum = 0;
 
-	for (u32 i = 0; i < ARRAY_LEN(weights); i++)
-		if (code_word(code, address + 4ULL * i - 16) >> 28 == 0xe)
-			for_arm += weights[i];
-	return address & 2 || for_arm < 9;
+	/* The state can change from one function to the next, so the nearest words count most. */
+	for (i32 i = -WORDS_AROUND; i <= WORDS_AROUND; i++)
+		sum += evidence_for_arm(code_word(code, address + (u64)(4LL * i))) *
+		       (WORDS_AROUND + 1 - MAX(i, -i));
+	return address & 2 || sum < 2 * WORDS_AROUND;
 }

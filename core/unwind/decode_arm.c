@@ -7,12 +7,13 @@ enum { IP = 12, SP, LR, PC };
 static void wrote(struct machine *machine, u32 number, u32 from)
 {
 	bool returns = from == LR || from == SP || from == 11;
+	bool calls = from == IP || from == PC; /* as in a PLT and its Thumb entry */
 
 	if (number == PC)
 		machine_leave(machine,
-			      returns      ? FLOW_RETURN
-			      : from == IP ? FLOW_TAIL_CALL
-					   : FLOW_INDIRECT,
+			      returns ? FLOW_RETURN
+			      : calls ? FLOW_TAIL_CALL
+				      : FLOW_INDIRECT,
 			      PC);
 }
 

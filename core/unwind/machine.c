@@ -36,12 +36,17 @@ void machine_transfer(struct machine *machine, bool is_load, u32 number, u32 bas
 	if (is_load)
 		*held = word;
 	for (u32 slot = SLOT_FP; word.loaded && slot < SLOTS; slot++) {
-		struct value *saved = &state->saved[slot];
+		struct saved *saved = &state->saved[slot - SLOT_FP];
+		bool is_own = number == machine->isa->dwarf_register[slot];
 
-		if (is_load && saved->base == word.base && saved->offset == word.offset)
-			*held = value_of(slot);
-		if (!is_load && !saved->loaded && word.base == SLOT_SP && value_is(*held, slot))
-			*saved = word;
+		if (is_load && saved->place.loaded && saved->place.base == word.base &&
+		    saved->place.offset == word.offset) {
+			*held = saved->value;
+			saved->restored = true;
+		}
+		/* A function that is jumped to after an epilogue saves the register anew. */
+		if (!is_load && is_own && (!saved->place.loaded || saved->restored))
+			*saved = (struct saved){ word, *held };
 	}
 }
 

@@ -12,9 +12,15 @@
 /* Registers go by their DWARF numbers. */
 #define MACHINE_REGISTERS 32
 
+/* What a slot's register held when it was stored, and where that is. */
+struct saved {
+	struct value place, value;
+	bool restored;
+};
+
 struct machine_state {
 	struct value registers[MACHINE_REGISTERS];
-	struct value saved[SLOTS]; /* where a slot's first value was stored */
+	struct saved saved[SLOTS - SLOT_FP]; /* from SLOT_FP on */
 };
 
 enum flow {
@@ -28,6 +34,7 @@ enum flow {
 };
 
 struct machine {
+	const struct isa *isa;
 	struct machine_state state;
 	u64 pc;
 	u8 conditional_left; /* of a Thumb IT block */
