@@ -75,10 +75,11 @@ static void start_path(struct search *search, u64 address)
 	const struct isa *isa = search->code->isa;
 	struct machine *machine = &search->path.machine;
 
-	search->path = (struct path){ .machine = { .isa = isa, .pc = address } };
+	search->path = (struct path){ .machine = { .isa = isa, .pc = address },
+				      .passed_call = search->is_caller && !search->goal };
 	for (u32 number = 0; number < MACHINE_REGISTERS; number++) {
 		u32 slot = isa_slot(isa, number);
-		bool is_lost = slot == SLOT_LINK && search->is_caller && !search->goal;
+		bool is_lost = slot == SLOT_LINK && search->path.passed_call;
 
 		machine->state.registers[number] = slot == SLOTS || slot == SLOT_PC || is_lost
 							   ? VALUE_UNKNOWN
@@ -125,9 +126,8 @@ static bool finish_return(struct search *search)
 		machine_add(machine, isa->dwarf_register[SLOT_SP], isa->dwarf_register[SLOT_SP], 8);
 	}
 	machine->destination = to;
-	/* A whole function came after the last call, so that call does not return. */
-	if (!isa_has_link(isa) && search->path.has_grown &&
-	    (search->path.passed_call || search->is_caller) &&
+	/* A whole function came after a call, so that call does not return. */
+	if (!isa_has_link(isa) && search->path.has_grown && search->path.passed_call &&
 	    to.base == search->path.sp_at_call.base && to.offset == search->path.sp_at_call.offset)
 		return false;
 	if (sp.base >= SLOT_LINK || (sp.base == SLOT_SP && sp.offset < 0))
@@ -191,6 +191,8 @@ static enum outcome step(struct search *search)
 	if (sp.offset < 0)
 		search->framed_to = MAX(search->framed_to, here);
 	path->has_grown |= sp.offset < old_sp.offset;
+	if (search->goal && path->passed_call && path->has_grown)
+		return ENDS; /* the call does not return, and this is the next function */
 	path->since_release -= path->since_release > 0;
 	if (sp.base != old_sp.base || sp.offset > old_sp.offset)
 		path->since_release = 3;
@@ -202,9 +204,11 @@ static enum outcome step(struct search *search)
 	if (machine->flow == FLOW_CALL) {
 		if (link != NO_REGISTER)
 			machine_forget(machine, link);
+		if (!path->passed_call || sp.offset >= path->sp_at_call.offset) {
+			path->has_grown = false;
+			path->sp_at_call = sp;
+		}
 		path->passed_call = true;
-		path->has_grown = false;
-		path->sp_at_call = sp;
 		path->since_release = 0;
 		if (search->goal)
 			return GOES_ON;
@@ -301,25 +305,48 @@ static u64 find_save(struct code *code, u64 address, u32 bytes)
 	return address;
 }
 
-static bool run_backward(struct search *search, struct rule *rule)
+static bool run_from_save(struct search *search, u64 save, struct rule *rule)
 {
 	struct code *code = search->code;
-	u64 save = search->goal;
 
-	for (u32 tries = 0; tries < MAX_SAVES_TRIED && !search->met_switch; tries++) {
-		save = find_save(code, save, MAX_FUNCTION_BYTES - (u32)(search->goal - save));
-		if (!code_matches(code, save, PATTERN_SAVE_LINK))
-			break;
-		for (u64 start = find_save(code, save, code->isa->prologue_bytes); start <= save;
-		     start += code_alignment(code))
-			if ((start == save ||
-			     code_matches(code, start, PATTERN_BEFORE_SAVE | PATTERN_SAVE_LINK) ==
-				     PATTERN_BEFORE_SAVE) &&
-			    reach(search, start, rule) &&
-			    search->path.machine.state.saved[SLOT_LINK - SLOT_FP].place.loaded)
-				return true;
+	for (u64 start = find_save(code, save, code->isa->prologue_bytes); start <= save;
+	     start += code_alignment(code)) {
+		u32 kinds = code_matches(code, start, PATTERN_BEFORE_SAVE | PATTERN_SAVE_LINK);
+
+		if ((start == save || kinds == PATTERN_BEFORE_SAVE) && reach(search, start, rule) &&
+		    search->path.machine.state.saved[SLOT_LINK - SLOT_FP].place.loaded)
+			return true;
 	}
 	return false;
+}
+
+/*
+ * With `has_rule`, the rule from a return stands unless a prologue gives another. But a jump table
+ * can look like a prologue, so that one is ignored if an earlier function reaches past it.
+ */
+static bool run_backward(struct search *search, struct rule *rule, bool has_rule)
+{
+	u64 save = search->goal, disputed = 0;
+	struct rule found, other;
+
+	for (u32 tries = 0; tries < MAX_SAVES_TRIED && (disputed || !search->met_switch); tries++) {
+		save = find_save(search->code, save,
+				 MAX_FUNCTION_BYTES - (u32)(search->goal - save));
+		if (!code_matches(search->code, save, PATTERN_SAVE_LINK))
+			break;
+		search->framed_to = 0;
+		if (!run_from_save(search, save, disputed ? &other : &found) || disputed)
+			continue;
+		if (has_rule && found.caller[SLOT_SP].offset == rule->caller[SLOT_SP].offset)
+			break;
+		disputed = save;
+		search->framed_to = 0;
+		if (!has_rule)
+			break;
+	}
+	if (disputed && search->framed_to <= disputed)
+		*rule = found;
+	return has_rule || disputed;
 }
 
 /* An endless loop that calls nothing has the frame, if any, that the code just before it made. */
@@ -345,22 +372,17 @@ bool analyse_code(struct analysis *analysis, struct code *code, u64 address, boo
 	struct search forward = { analysis, code, 0, is_caller };
 	struct search backward = { analysis, code, address, is_caller };
 	bool returns = explore(&forward, address);
-	struct rule from_prologue;
 
 	if (returns) {
 		rule_from_return(&forward, rule);
 		/* Only the epilogue shows for sure that the frame grows at run time. */
-		if (!(is_caller || forward.path.passed_call) || !rule->caller[SLOT_PC].loaded ||
+		if (!forward.path.passed_call || !rule->caller[SLOT_PC].loaded ||
 		    rule->caller[SLOT_SP].base != SLOT_SP)
 			return true;
 	}
 	if (!isa_has_link(code->isa))
 		return returns;
-	if (run_backward(&backward, &from_prologue)) {
-		*rule = from_prologue;
-		return true;
-	}
-	if (returns)
+	if (run_backward(&backward, rule, returns))
 		return true;
 	/* Code that only a switch leads to. A caller has saved the link register somewhere. */
 	if (is_caller || (backward.met_switch && address < backward.framed_to))

@@ -9,7 +9,7 @@
 
 struct path {
 	struct machine machine;
-	struct value sp_at_call; /* the last one */
+	struct value sp_at_call; /* the highest */
 	bool passed_call;
 	bool has_grown;   /* the frame, since then */
 	bool committed;   /* it took a condition for true, and that condition still rules */

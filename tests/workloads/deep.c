@@ -10,6 +10,7 @@
  * clock    reads the clock through the vdso
  * kernel   makes system calls
  * recurse  spins 500 calls deep
+ * shallow  spins 3 calls deep
  * large    spins below three frames of 64 KiB
  * forever  spins in a function that never returns, called by another
  *
@@ -176,9 +177,14 @@ FRAME _Noreturn static void spin_forever(void)
 		continue;
 }
 
+static void leave(int number)
+{
+	_exit(number != SIGPROF);
+}
+
 FRAME _Noreturn static void never_return(void)
 {
-	signal(SIGPROF, _exit);
+	signal(SIGPROF, leave);
 	spin_forever();
 }
 
@@ -211,6 +217,8 @@ int main(int argc, char **argv)
 		read_zeros();
 	else if (!strcmp(mode, "recurse"))
 		recurse(500, 32);
+	else if (!strcmp(mode, "shallow"))
+		recurse(3, 32);
 	else if (!strcmp(mode, "large"))
 		recurse(3, 64 << 10);
 	else if (!strcmp(mode, "forever"))

@@ -1,0 +1,154 @@
+"""Call stacks on other CPUs, with each way that compilers for them lay out frames."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+import pytest
+from support import lab
+from support.builds import binutil, build_opbox, build_workload
+from support.stacks import CUT, Score, folded
+
+BARE = "-O2 -fno-unwind-tables -fno-asynchronous-unwind-tables"
+TABLES = "-O2 -fomit-frame-pointer -fasynchronous-unwind-tables"
+FRAME_POINTERS = f"{BARE} -fno-omit-frame-pointer"
+DEBUG_FRAME = f"{BARE} -g"
+
+
+@dataclass(frozen=True)
+class Case:
+    board: str
+    name: str
+    arch: str
+    flags: str
+    right_percent: int
+    glibc: bool = False
+    mode: str = "sort"
+    config: str = "full"
+
+    def program(self):
+        cc = binutil("gcc -static", self.arch) if self.glibc else None
+        return build_workload("deep", self.arch, self.flags, cc)
+
+    def __str__(self):
+        return f"{self.board}-{self.name}"
+
+
+def for_each_mode(board, name, *arguments, **options):
+    modes = ("sort", "thread", "signal")
+    return [Case(board, f"{name}-{mode}", *arguments, mode=mode, **options) for mode in modes]
+
+
+CASES = [
+    *for_each_mode("a53", "glibc", "aarch64", TABLES, 97, glibc=True),
+    *for_each_mode("a53", "musl-bare", "aarch64", f"{BARE} -fomit-frame-pointer", 97),
+    Case("a53", "signed", "aarch64", f"{TABLES} -mbranch-protection=standard", 97),
+    Case("a53", "32-bit-tables", "armv7", TABLES, 97, glibc=True),
+    Case("a53", "32-bit-signal", "armv7", BARE, 90, mode="signal"),
+    *for_each_mode("a15", "thumb-glibc", "armv7", TABLES, 97, glibc=True),
+    *for_each_mode("a15", "thumb-bare", "armv7", BARE, 90),
+    *for_each_mode("a15", "arm-glibc", "armv5", TABLES, 97, glibc=True),
+    *for_each_mode("a15", "arm-bare", "armv5", BARE, 90),
+    Case("a15", "thumb-glibc-bare", "armv7", BARE, 90, glibc=True),
+    Case("a15", "arm-on-thumb", "armv7", f"{BARE} -marm", 90),
+    Case("a15", "thumb-1", "armv5", f"{BARE} -mthumb", 90),
+    Case("a15", "thumb-O0", "armv7", f"{BARE} -O0", 90),
+    Case("a15", "debug-frame", "armv7", DEBUG_FRAME, 97),
+    Case("a15", "arm-fp", "armv5", FRAME_POINTERS, 97),
+    Case("a15", "thumb-fp", "armv7", FRAME_POINTERS, 97),
+    Case("a15", "apcs", "armv5", f"{FRAME_POINTERS} -mapcs-frame", 97),
+    *for_each_mode("mipsel", "bare", "mipsel", BARE, 90),
+    Case("mipsel", "tables", "mipsel", TABLES, 97),
+    *for_each_mode("riscv64", "bare", "riscv64", BARE, 90),
+    Case("riscv64", "tables", "riscv64", TABLES, 97),
+    Case("riscv64", "fp", "riscv64", FRAME_POINTERS, 97),
+]
+# Stacks that stay clear of the C library, for the tiny config, which needs frame pointers on ARM.
+TINY_FLAGS = {
+    "arm": f"{FRAME_POINTERS} -marm",
+    "apcs": f"{FRAME_POINTERS} -marm -mapcs-frame",
+    "thumb": FRAME_POINTERS,
+    "none": f"{BARE} -marm",
+}
+
+
+def recording(name, program, mode, opbox="opbox", seconds=0.4):
+    return (
+        f"step {name}.record {opbox} record -g -e cpu-clock:u -o /tmp/p -- {program} {seconds} {mode}\n"
+        f"step {name} opbox report -i /tmp/p --format folded\n"
+    )
+
+
+@functools.cache
+def boot(board):
+    cases = [case for case in CASES if case.board == board]
+    arch = lab.arch(board)
+    files = {"opbox": build_opbox("full", arch)}
+    script = ""
+    for case in cases:
+        program = f"deep-{case.program().parent.name[:8]}"
+        files[program] = case.program()
+        script += recording(case.name, program, case.mode)
+    script += f"step kernel.record opbox record -g -e cpu-clock -o /tmp/p -- {program} 0.4 kernel\n"
+    script += "step kernel opbox report -i /tmp/p --format folded\n"
+    for mode in ("clock", "forever"):
+        script += recording(mode, program, mode)
+    if board == "a15":
+        files["tiny"] = build_opbox("tiny", arch)
+        for name, flags in TINY_FLAGS.items():
+            files[f"deep-{name}"] = build_workload("deep", arch, flags)
+            script += recording(f"tiny-{name}", f"deep-{name}", "shallow", "tiny")
+    return lab.boot(board, script, files=files, cpus=1)
+
+
+def on_board(board, value):
+    mark = pytest.mark.slow if board in ("a53", "a15") else pytest.mark.long
+    return pytest.param(value, id=str(value), marks=[mark, pytest.mark.xdist_group(f"stacks-{board}")])
+
+
+BOARDS = [on_board(board, board) for board in ("a53", "a15", "mipsel", "riscv64")]
+
+
+def share(stacks, pattern):
+    matching = sum(n for frames, n in stacks.items() if re.search(pattern, ";".join(frames)))
+    assert stacks.total() >= 50
+    return matching / stacks.total()
+
+
+@pytest.mark.parametrize("case", [on_board(case.board, case) for case in CASES])
+def test_stacks_through_qsort_are_right_or_marked_as_cut(case):
+    board = boot(case.board)
+    board[f"{case.name}.record"].ok()
+    score = Score(board[case.name].ok().stdout, case.mode)
+    print(case, score)
+    score.check(case.right_percent, least=50)
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_kernel_frames_join_user_frames(board):
+    stacks = folded(boot(board)["kernel"].ok().stdout)
+    assert share(stacks, r"^[^[].*;main;read_zeros;read;.*vfs_read") > 0.5, stacks
+
+
+@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize(
+    "mode, ending", [("clock", "main;read_clock"), ("forever", "main;never_return;spin_forever")]
+)
+def test_stacks_get_through_the_vdso_and_endless_loops(board, mode, ending):
+    stacks = folded(boot(board)[mode].ok().stdout)
+    assert share(stacks, rf"^[^[].*;{ending}") > 0.8, stacks
+
+
+@pytest.mark.parametrize("name", [on_board("a15", name) for name in TINY_FLAGS])
+def test_tiny_follows_arm_frame_pointers_or_says_that_it_cannot(name):
+    board = boot("a15")
+    stacks = folded(board[f"tiny-{name}"].ok().stdout)
+    calls = ";main;recurse;recurse;recurse;spin;scramble;"
+    for frames in stacks:
+        if {"spin", "scramble"} & set(frames):
+            own = frames[frames.index("main") :] if "main" in frames else frames[1:]
+            assert f";{';'.join(own)};" in calls and ("main" in frames or frames[0] == CUT)
+    if name in ("arm", "apcs"):
+        assert share(stacks, r"^[^[].*;?main;recurse") > 0.8, stacks
+    else:
+        assert "stacks-cut" in board[f"tiny-{name}.record"].stderr
