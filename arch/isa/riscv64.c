@@ -14,6 +14,8 @@ static const struct pattern patterns[] = {
 	{ 0x80ffffff, 0x80010113, 0, PATTERN_BEFORE_SAVE },    /* addi sp, sp, -16N */
 	{ 0x0000ff83, 0x00007101, 0, PATTERN_BEFORE_SAVE },    /* c.addi16sp -N */
 	{ 0x0000ffbf, 0x00001101, 0, PATTERN_BEFORE_SAVE },    /* c.addi sp, -16N */
+	{ 0x80000fff, 0x800002b7, 0, PATTERN_BEFORE_SAVE },    /* lui t0, -N, for a large frame */
+	{ 0x0000ff83, 0x00007281, 0, PATTERN_BEFORE_SAVE },    /* c.lui */
 	{ 0xffffffff, 0x08b00893, 0, PATTERN_AND_NEXT },       /* li a7, 139; ecall */
 	{ 0xffffffff, 0x00000073, 4, PATTERN_RT_SIGRETURN },
 	{ 0xffffffff, 0x05d00893, 0, PATTERN_AND_NEXT }, /* li a7, 93; ecall */

@@ -391,7 +391,7 @@ bool analyse_code(struct analysis *analysis, struct code *code, u64 address, boo
 	if (!forward.met_exit)
 		return leave_endless_loop(&backward, rule);
 	rule_frameless(rule, code->isa);
-	return forward.met_switch && forward.steps < THUNK_STEPS && !backward.met_switch &&
+	return forward.met_switch && forward.steps < THUNK_STEPS &&
 	       value_is(in_slot(&forward, &forward.at_switch, SLOT_SP), SLOT_SP) &&
 	       value_is(in_slot(&forward, &forward.at_switch, SLOT_LINK), SLOT_LINK);
 }

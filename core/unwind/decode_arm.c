@@ -38,6 +38,10 @@ static void transfer_block(struct machine *machine, u32 word, u32 list, u32 word
 		if (!bits(list, number, 1))
 			continue;
 		machine_transfer(machine, is_load, number, ADDRESS, offset);
+		/* -mapcs-frame pushes the old stack pointer, from ip, below lr and pc. */
+		if (is_load && number == SP && machine->state.registers[SP].base == SLOT_SP &&
+		    machine->state.registers[SP].offset < 0)
+			machine_add(machine, SP, ADDRESS, offset + 12);
 		offset += 4;
 		if (is_load)
 			wrote(machine, number, base);

@@ -103,7 +103,7 @@ def boot(board):
 
 def on_board(board, value):
     mark = pytest.mark.slow if board in ("a53", "a15") else pytest.mark.long
-    return pytest.param(value, id=str(value), marks=[mark, pytest.mark.xdist_group(f"stacks-{board}")])
+    return pytest.param(value, id=str(value), marks=[mark])
 
 
 BOARDS = [on_board(board, board) for board in ("a53", "a15", "mipsel", "riscv64")]

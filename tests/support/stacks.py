@@ -5,7 +5,7 @@ from collections import Counter
 
 CUT = "[cut]"
 LEVELS = "".join(f"level{n};" for n in range(1, 15))
-UNNAMED = r"[^;]*\+0x[0-9a-f]+"  # a function of a stripped C library
+UNNAMED = r"([^;]*\+0x[0-9a-f]+|\[(?!cut)[^;]*\])"  # in a stripped library, or without a symbol
 
 # The C libraries' own functions, glibc's and musl's, by where they can be.
 START = rf"((_start|_start_c|_*libc_start_\w+|{UNNAMED});){{1,3}}main;"
@@ -13,12 +13,13 @@ THREAD = rf"((_*clone3?|_*thread_start|start|start_thread|{UNNAMED});){{1,2}}"
 SORT = (
     rf"(_*qsort(_r)?|msort_with_tmp[.\w]*|sift|trinkle|cycle|shl|shr|pntz|wrapper_cmp|{UNNAMED});"
 )
-HELPER = r"([^;]*(mem(p?cpy|move|set)|aeabi|@plt|sysconf|__\w+[ds]f[23]|__float|\[)[^;]*;)"
+MEMCPY = r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
+HELPER = rf"({MEMCPY}|[^;]*@plt|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
 RAISE = rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|{UNNAMED});){{1,4}}"
 TRAMPOLINE = r"([^;]*(restore|sigreturn|vdso)[^;]*|" + UNNAMED + ");"
 
 # Every stack is a start, then some of the levels, then what the last of them calls.
-BELOW_SORT_KEYS = rf"({SORT})*(compare;(scramble;)?)?{HELPER}*"
+BELOW_SORT_KEYS = rf"({SORT})*(compare;(scramble;)?)?({HELPER})*"
 PARTS = {
     "sort": START + "run;",
     "thread": THREAD + "run;",
@@ -49,16 +50,14 @@ def is_true_tail(frames):
         return calls.endswith(own) and (
             bool(re.fullmatch(BELOW_SORT_KEYS, rest)) or rest == "scramble;" and not own
         )
-    return f";{own}" in f";{calls}" and bool(re.fullmatch(f"{HELPER}*", rest))
+    return f";{own}" in f";{calls}" and bool(re.fullmatch(f"({HELPER})*", rest))
 
 
 def judge(frames, mode):
     """right, cut (and true as far as it goes), wrong, or other: outside the measured loop."""
-    if not any(map(is_own, frames)) and not re.match(SORT, frames[-1] + ";"):
-        return "other"
     if frames[0] == CUT:
         inner = frames[frames.index("run") :] if "run" in frames else frames[1:]
-        return "cut" if is_true_tail(inner) else "wrong"
+        return "cut" if not any(map(is_own, inner)) or is_true_tail(inner) else "wrong"
     if "run" not in frames:
         return "wrong" if any(map(is_own, frames)) else "other"
     split = frames.index("run")
