@@ -23,11 +23,11 @@ static bool is_same(const struct search *search, const struct elf_file *elf,
 	bool same_stamp = stamp->size == key->size && stamp->modified_ns == key->modified_ns;
 	char fingerprint[BUILD_ID_TEXT_BYTES];
 
-	if (search->identity[0] == '~') {
+	if (ENABLED(FEATURE_DEBUG_FILES) && search->identity[0] == '~') {
 		elf_fingerprint(elf, fingerprint);
 		return !strcmp(fingerprint, search->identity) && (is_copy || same_stamp);
 	}
-	if (search->identity[0])
+	if (search->identity[0] && search->identity[0] != '~')
 		return elf_has_build_id(elf, search->identity);
 	if (key->size)
 		return is_copy ? stamp->size == key->size : same_stamp;
@@ -44,9 +44,10 @@ static bool holds_code(const struct elf_file *elf)
 
 static u32 richness(const struct elf_file *elf)
 {
-	return !elf ? 0
-		    : 1 + (elf_section_of_type(elf, SHT_SYMTAB) != NULL) +
-			       (elf_section_named(elf, ".debug_line") != NULL);
+	if (!elf)
+		return 0;
+	return 1U + (elf_section_of_type(elf, SHT_SYMTAB) != NULL) +
+	       (ENABLED(FEATURE_DEBUG_FILES) && elf_section_named(elf, ".debug_line"));
 }
 
 static void consider(struct search *search, const char *path, bool is_copy)

@@ -7,6 +7,7 @@
 
 #define MAX_OPEN_IMAGES 64
 #define MAX_OPEN_BYTES (3U << 20)
+#define OPEN_FILE_BYTES 2048
 /* A file stays open this many saves after its last process, in case it is deleted soon after. */
 #define MAX_IDLE_SAVES 8
 
@@ -81,13 +82,16 @@ static size_t open_bytes(const struct image_set *images)
 
 size_t image_set_bytes(const struct image_set *images)
 {
-	return images->bytes + table_bytes(&images->current) + open_bytes(images);
+	/* Only the unwinder's indexes make an open file large. */
+	return images->bytes + table_bytes(&images->current) +
+	       (ENABLED(UNWIND_TABLE) ? open_bytes(images) : images->open_count * OPEN_FILE_BYTES);
 }
 
 static void make_room(struct image_set *images)
 {
 	while (images->open_count >= MAX_OPEN_IMAGES ||
-	       (images->open_count > MAX_OPEN_IMAGES / 8 && open_bytes(images) > MAX_OPEN_BYTES)) {
+	       (ENABLED(UNWIND_TABLE) && images->open_count > MAX_OPEN_IMAGES / 8 &&
+		open_bytes(images) > MAX_OPEN_BYTES)) {
 		struct image *oldest = NULL;
 
 		for (struct image *image = images->all; image; image = image->next)

@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <sys/auxv.h>
 
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/image/image_private.h"
 #include "core/sys/file.h"
@@ -61,7 +60,7 @@ bool image_enter_apk(struct image *image, u64 offset)
 	return found;
 }
 
-static bool try_path(struct image *image, const char *path)
+bool image_try_path(struct image *image, const char *path)
 {
 	bool has_build_id = image->identity[0] > '!' && image->identity[0] != '~', is_it;
 	struct file_stamp stamp;
@@ -83,25 +82,6 @@ static bool try_path(struct image *image, const char *path)
 	return elf || rc == -ENOEXEC;
 }
 
-/* The links in these directories lead to the file itself, also after it was deleted. */
-static bool try_links(struct image *image, i32 pid, const char *directory)
-{
-	char link[64], target[PATH_MAX];
-	const char *name, *rest;
-	bool found = false;
-	struct dir dir;
-
-	dir_open(&dir, "/proc/%d%s", pid, directory);
-	while (!found && (name = dir_next(&dir))) {
-		TEXT_FORMAT(link, "/proc/%d%s/%s", pid, directory, name);
-		sys_readlink(link, target, sizeof(target));
-		rest = text_after(path_base(target), path_base(image->path));
-		found = rest && (!rest[0] || rest[0] == ' ') && try_path(image, link);
-	}
-	dir_close(&dir);
-	return found;
-}
-
 static void open_file(struct image *image, i32 pid)
 {
 	char path[PATH_MAX];
@@ -109,11 +89,11 @@ static void open_file(struct image *image, i32 pid)
 	/* In a chroot, /proc/PID/maps gives paths from our root, and perf_event from its own. */
 	for (int own_root = 0; own_root < 2; own_root++) {
 		path_for(path, image, own_root ? 0 : pid, PATH_MAX);
-		if (try_path(image, path))
+		if (image_try_path(image, path))
 			return;
 	}
-	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files"))
-		try_links(image, pid, "/fd");
+	if (ENABLED(FEATURE_DELETED_FILES))
+		image_open_by_links(image, pid);
 }
 
 /* All processes of one word size have the same vdso, so ours will do if the target has gone. */
@@ -148,7 +128,7 @@ void image_open(struct image *image, i32 pid)
 	image->identified = true;
 	if (image->elf && image->elf->build_id[0])
 		TEXT_COPY(image->identity, image->elf->build_id);
-	else if (image->elf)
+	else if (ENABLED(FEATURE_DEBUG_FILES) && image->elf)
 		elf_fingerprint(image->elf, image->identity);
 	else if (image->kind == IMAGE_FILE && !image->identity[0] && !image->stamp.size)
 		TEXT_COPY(image->identity, UNREADABLE_IDENTITY);

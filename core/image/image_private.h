@@ -58,6 +58,9 @@ struct image_set {
 
 /* Opens image->elf as `pid` sees it. The first time, that settles its identity. */
 void image_open(struct image *image, i32 pid);
+/* Opens it from `path` if that is the file which was mapped, and says whether it is. */
+bool image_try_path(struct image *image, const char *path);
+void image_open_by_links(struct image *image, i32 pid);
 /* The stamp of the file that its path leads to now, for `pid` or, with 0, for this process. */
 bool image_stamp_path(const struct image *image, i32 pid, struct file_stamp *stamp);
 /* Appends to the path the member of an APK that holds a file offset. */

@@ -7,7 +7,9 @@
 #include "core/image/symbolizer_private.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
+#include "core/sys/process.h"
 
+#define REMEMBERS ENABLED(APPLET_TOP)
 #define MAX_KNOWN_FRAMES 65536
 
 /* The frames and saved names of each image, as lists threaded through two arrays. */
@@ -67,8 +69,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	vec_each(&symbolizer->binaries, binary)
-		elf_close(binary->elf);
+	for (u32 id = 0; ENABLED(FEATURE_LINES) && id < symbolizer->binaries.len; id++)
+		elf_close(symbolizer->binaries.at[id].elf);
 	strings_free(&symbolizer->texts);
 	table_free(&symbolizer->binaries);
 	table_free(&symbolizer->known);
@@ -143,6 +145,8 @@ static void offer_kernel_names(struct job *job, u32 image, struct lookup *lookup
 			names_from_kallsyms(lookup, kallsyms_open_live(), true);
 		return;
 	}
+	if (!ENABLED(FEATURE_DEBUG_FILES))
+		return;
 	vec_each(job->symbolizer->symfs, dir) {
 		int fd;
 
@@ -198,7 +202,7 @@ static void remember(struct job *job, const struct lookup *lookup, u32 binary)
 {
 	struct symbolizer *symbolizer = job->symbolizer;
 
-	if (symbolizer->profiles < 2)
+	if (!REMEMBERS || symbolizer->profiles < 2)
 		return;
 	if (symbolizer->known.len > MAX_KNOWN_FRAMES)
 		table_free(&symbolizer->known);
@@ -242,7 +246,7 @@ static void name_image(struct job *job, u32 image)
 
 	for (u32 link = job->images[image].first_frame; link; link = job->next_frame[link - 1]) {
 		struct frame_key key = { job->profile->frames.at[link - 1].key.offset, id };
-		u32 known = table_find(&symbolizer->known, &key);
+		u32 known = REMEMBERS ? table_find(&symbolizer->known, &key) : NONE;
 
 		if (known != NONE) {
 			symbolizer->names.at[link - 1] = symbolizer->known.at[known].name;
@@ -258,7 +262,7 @@ static void name_image(struct job *job, u32 image)
 			elf = binary_open(symbolizer, binary);
 		may_open = false;
 		/* What was saved came from the file that ran, and this may be a stripped twin. */
-		if (elf && has_saved_names && !elf->debug &&
+		if (ENABLED(FEATURE_DEBUG_FILES) && elf && has_saved_names && !elf->debug &&
 		    !elf_section_of_type(elf, SHT_SYMTAB)) {
 			elf_close(elf);
 			elf = NULL;
@@ -350,12 +354,13 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 						struct profile *profile, struct err *err)
 {
 	struct job job = { symbolizer, profile };
-	char host[sizeof(profile->run.host)];
+	struct utsname machine;
 	id_list links = { 0 };
 
 	file_read_text(job.boot_id, sizeof(job.boot_id), "/proc/sys/kernel/random/boot_id");
-	file_read_text(host, sizeof(host), "/proc/sys/kernel/hostname");
-	symbolizer->is_recorded_here = host[0] && !strcmp(host, profile->run.host);
+	symbolizer->is_recorded_here = ENABLED(APPLET_IMPORT) && !sys_uname(&machine) &&
+				       !strcmp(machine.nodename, profile->run.host) &&
+				       !strcmp(machine.release, profile->run.kernel);
 	symbolizer->profiles++;
 	symbolizer->names.len = 0;
 	job.images = sys_alloc((profile->images.len + 1) * sizeof(*job.images));

@@ -70,10 +70,12 @@ bool symbols_open(struct symbol_table *table, const struct elf_file *elf, u32 ty
 	return table->count;
 }
 
-static void read_batch(struct symbol_table *table, u32 index)
+/* Flattened, so that the linker can drop libelf's converters for other types. */
+static __attribute__((flatten)) void read_batch(struct symbol_table *table, u32 index)
 {
 	const struct elf_file *elf = table->elf;
 	size_t each = symbol_bytes(elf);
+	unsigned order = elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	Elf_Data data = { .d_buf = &table->batch, .d_type = ELF_T_SYM, .d_version = EV_CURRENT };
 
 	table->first_held = index;
@@ -81,8 +83,8 @@ static void read_batch(struct symbol_table *table, u32 index)
 				     ARRAY_LEN(table->batch.wide) * each) /
 			    each);
 	data.d_size = table->held * each;
-	if (!(elf->is_64 ? elf64_xlatetom : elf32_xlatetom)(
-		    &data, &data, elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB))
+	if (!(elf->is_64 ? elf64_xlatetom(&data, &data, order)
+			 : elf32_xlatetom(&data, &data, order)))
 		table->held = 0;
 }
 

@@ -1,0 +1,35 @@
+//kconfig: config FEATURE_DELETED_FILES
+//kconfig:	bool "Name code whose file was deleted before its first sample"
+//kconfig:	default SET_DEFAULT
+#include <limits.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/image/image_private.h"
+#include "core/sys/file.h"
+
+/* The links in these directories lead to the file itself, also after it was deleted. */
+static bool try_links(struct image *image, i32 pid, const char *directory)
+{
+	char link[64], target[PATH_MAX];
+	const char *name, *rest;
+	bool found = false;
+	struct dir dir;
+
+	dir_open(&dir, "/proc/%d%s", pid, directory);
+	while (!found && (name = dir_next(&dir))) {
+		TEXT_FORMAT(link, "/proc/%d%s/%s", pid, directory, name);
+		sys_readlink(link, target, sizeof(target));
+		rest = text_after(path_base(target), path_base(image->path));
+		found = rest && (!rest[0] || rest[0] == ' ') && image_try_path(image, link);
+	}
+	dir_close(&dir);
+	return found;
+}
+
+/* exe and fd are open to the process's owner; map_files needs CAP_SYS_ADMIN. */
+void image_open_by_links(struct image *image, i32 pid)
+{
+	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files"))
+		try_links(image, pid, "/fd");
+}
