@@ -14,6 +14,7 @@ static const struct pattern patterns[] = {
 	{ 0xc000f800, 0xc000f000, -4, PATTERN_CALL, THUMB },          /* bl, blx */
 	{ 0x0000ff87, 0x00004780, -2, PATTERN_INDIRECT_CALL, THUMB }, /* blx rN */
 
+#ifdef CONFIG_UNWIND_CODE
 	{ 0xffff4000, 0xe92d4000, 0, PATTERN_SAVE_LINK },          /* push {lr, ...} */
 	{ 0xffdff000, 0xe50de000, 0, PATTERN_SAVE_LINK },          /* str lr, [sp, #-N]! */
 	{ 0xfffff000, 0xe58de000, 0, PATTERN_SAVE_LINK },          /* str lr, [sp, #N] */
@@ -40,6 +41,7 @@ static const struct pattern patterns[] = {
 	{ 0xffffffff, 0xdf000777, 2, PATTERN_SIGRETURN, THUMB }, /* and with mov.w */
 	{ 0xffffffff, 0xdf0007ad, 2, PATTERN_RT_SIGRETURN, THUMB },
 	{ 0xffffffff, 0xdf000701, 2, PATTERN_EXIT_THREAD, THUMB },
+#endif
 	{ 0 },
 };
 

@@ -7,6 +7,13 @@
 #include "core/base/registry.h"
 #include "core/base/util.h"
 
+/* A register or an address of any ISA in this build. */
+#if defined(CONFIG_UNWIND_X86) || defined(CONFIG_UNWIND_AARCH64) || defined(CONFIG_UNWIND_RISCV64)
+typedef u64 isa_word;
+#else
+typedef u32 isa_word;
+#endif
+
 /* The registers that a walk follows. AUX is a second one that frames may be based on. */
 enum slot { SLOT_SP, SLOT_PC, SLOT_FP, SLOT_AUX, SLOT_LINK, SLOTS };
 
@@ -58,7 +65,23 @@ const struct isa *isa_named(const char *machine);        /* or NULL */
 const struct isa *isa_of_elf(u32 elf_machine);           /* or NULL */
 u32 isa_slot(const struct isa *isa, u32 dwarf_register); /* SLOTS if it has none */
 
+/* These fold to constants in builds whose ISAs all agree. */
 static inline bool isa_has_link(const struct isa *isa)
 {
-	return isa->dwarf_register[SLOT_LINK] != NO_REGISTER;
+	return !ENABLED(UNWIND_X86) || isa->dwarf_register[SLOT_LINK] != NO_REGISTER;
+}
+
+static inline bool isa_has_frame_chain(const struct isa *isa)
+{
+	return (ENABLED(UNWIND_X86) || ENABLED(UNWIND_AARCH64)) && isa->has_frame_chain;
+}
+
+static inline bool isa_is_64(const struct isa *isa)
+{
+	return sizeof(isa_word) == 8 && isa->word_bytes == 8;
+}
+
+static inline bool isa_is_arm(const struct isa *isa)
+{
+	return ENABLED(UNWIND_ARM) && isa->elf_machine == EM_ARM;
 }

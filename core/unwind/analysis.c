@@ -27,14 +27,14 @@
 struct search {
 	struct analysis *room;
 	struct code *code;
-	u64 goal; /* or 0, to look for a return */
+	isa_word goal; /* or 0, to look for a return */
 	bool is_caller;
 
 	struct path path; /* where it ended */
 	u32 steps;
-	u64 framed_to;   /* the highest address that it reached with a frame */
-	bool met_exit;   /* a call, or any way out */
-	bool met_switch; /* a jump that it could not follow, with this state: */
+	isa_word framed_to; /* the highest address that it reached with a frame */
+	bool met_exit;      /* a call, or any way out */
+	bool met_switch;    /* a jump that it could not follow, with this state: */
 	struct machine_state at_switch;
 };
 
@@ -70,7 +70,7 @@ static struct value in_slot(const struct search *search, const struct machine_st
 	return number < MACHINE_REGISTERS ? state->registers[number] : VALUE_UNKNOWN;
 }
 
-static void start_path(struct search *search, u64 address)
+static void start_path(struct search *search, isa_word address)
 {
 	const struct isa *isa = search->code->isa;
 	struct machine *machine = &search->path.machine;
@@ -88,7 +88,7 @@ static void start_path(struct search *search, u64 address)
 }
 
 /* A full ring loses its least likely path. */
-static struct path *postpone(struct search *search, u64 address, bool is_likely)
+static struct path *postpone(struct search *search, isa_word address, bool is_likely)
 {
 	struct analysis *room = search->room;
 	struct path *path;
@@ -102,7 +102,7 @@ static struct path *postpone(struct search *search, u64 address, bool is_likely)
 	return path;
 }
 
-static u8 *visited_byte(const struct search *search, u64 address, u32 *bit)
+static u8 *visited_byte(const struct search *search, isa_word address, u32 *bit)
 {
 	u32 index = (u32)address >> (search->code->isa->alignment > 1);
 
@@ -119,6 +119,11 @@ static bool finish_return(struct search *search)
 
 	if (machine->flow == FLOW_INDIRECT && !search->path.since_release)
 		return false;
+	/* Early Thumb code pops its return address into a low register. */
+	if (machine->flow == FLOW_INDIRECT && search->code->thumb &&
+	    !in_slot(search, &machine->state, SLOT_LINK).loaded &&
+	    (value_is(to, SLOT_LINK) || (to.loaded && to.base == sp.base && to.offset < sp.offset)))
+		machine->flow = FLOW_RETURN;
 	if (machine->flow != FLOW_RETURN && isa_has_link(isa)) {
 		to = in_slot(search, &machine->state, SLOT_LINK);
 	} else if (machine->flow != FLOW_RETURN) {
@@ -138,11 +143,11 @@ static bool finish_return(struct search *search)
 }
 
 /* Takes one side of a conditional jump, and keeps the other for later. */
-static void fork_path(struct search *search, u64 target)
+static void fork_path(struct search *search, isa_word target)
 {
 	struct machine *machine = &search->path.machine;
 	bool prefers_target = target > machine->pc && target <= search->goal;
-	u64 other = prefers_target ? machine->pc : target;
+	isa_word other = prefers_target ? machine->pc : target;
 	u32 bit;
 
 	if (!(*visited_byte(search, other, &bit) & bit))
@@ -163,7 +168,7 @@ static enum outcome step(struct search *search)
 	struct machine *machine = &path->machine;
 	struct machine_state before = machine->state;
 	struct value old_sp = in_slot(search, &before, SLOT_SP), sp;
-	u64 here = machine->pc;
+	isa_word here = machine->pc;
 	u32 bit, link = search->code->isa->dwarf_register[SLOT_LINK];
 	u8 *visited = visited_byte(search, here, &bit);
 
@@ -178,9 +183,9 @@ static enum outcome step(struct search *search)
 	path->committed &= machine->conditional;
 	if (machine->flow == FLOW_JUMP) {
 		if (machine->conditional && !path->committed)
-			fork_path(search, here + (u64)machine->distance);
+			fork_path(search, here + (isa_word)machine->distance);
 		else
-			machine->pc = here + (u64)machine->distance;
+			machine->pc = here + (isa_word)machine->distance;
 		return GOES_ON;
 	}
 	if (machine->conditional && search->goal) {
@@ -225,7 +230,7 @@ static enum outcome step(struct search *search)
 										    : ENDS;
 }
 
-static bool explore(struct search *search, u64 start)
+static bool explore(struct search *search, isa_word start)
 {
 	struct analysis *room = search->room;
 
@@ -286,14 +291,14 @@ static bool rule_from_prologue(const struct search *search, const struct machine
 				   value_is(in_slot(search, state, SLOT_LINK), SLOT_LINK));
 }
 
-static bool reach(struct search *search, u64 start, struct rule *rule)
+static bool reach(struct search *search, isa_word start, struct rule *rule)
 {
 	return explore(search, start) &&
 	       rule_from_prologue(search, &search->path.machine.state, rule);
 }
 
 /* The nearest save of the link register in the bytes before an address, or where they begin. */
-static u64 find_save(struct code *code, u64 address, u32 bytes)
+static isa_word find_save(struct code *code, isa_word address, u32 bytes)
 {
 	u32 alignment = code_alignment(code);
 
@@ -305,11 +310,11 @@ static u64 find_save(struct code *code, u64 address, u32 bytes)
 	return address;
 }
 
-static bool run_from_save(struct search *search, u64 save, struct rule *rule)
+static bool run_from_save(struct search *search, isa_word save, struct rule *rule)
 {
 	struct code *code = search->code;
 
-	for (u64 start = find_save(code, save, code->isa->prologue_bytes); start <= save;
+	for (isa_word start = find_save(code, save, code->isa->prologue_bytes); start <= save;
 	     start += code_alignment(code)) {
 		u32 kinds = code_matches(code, start, PATTERN_BEFORE_SAVE | PATTERN_SAVE_LINK);
 
@@ -326,7 +331,7 @@ static bool run_from_save(struct search *search, u64 save, struct rule *rule)
  */
 static bool run_backward(struct search *search, struct rule *rule, bool has_rule)
 {
-	u64 save = search->goal, disputed = 0;
+	isa_word save = search->goal, disputed = 0;
 	struct rule found, other;
 
 	for (u32 tries = 0; tries < MAX_SAVES_TRIED && (disputed || !search->met_switch); tries++) {
@@ -354,8 +359,8 @@ static bool leave_endless_loop(struct search *search, struct rule *rule)
 {
 	struct code *code = search->code;
 
-	for (u64 start = find_save(code, search->goal, SMALL_FUNCTION_BYTES); start < search->goal;
-	     start += code_alignment(code)) {
+	for (isa_word start = find_save(code, search->goal, SMALL_FUNCTION_BYTES);
+	     start < search->goal; start += code_alignment(code)) {
 		start_path(search, start);
 		if (decode(&search->path.machine, code) &&
 		    in_slot(search, &search->path.machine.state, SLOT_SP).offset < 0 &&
@@ -366,7 +371,7 @@ static bool leave_endless_loop(struct search *search, struct rule *rule)
 	return true;
 }
 
-bool analyse_code(struct analysis *analysis, struct code *code, u64 address, bool is_caller,
+bool analyse_code(struct analysis *analysis, struct code *code, isa_word address, bool is_caller,
 		  struct rule *rule)
 {
 	struct search forward = { analysis, code, 0, is_caller };

@@ -24,5 +24,5 @@ struct analysis {
 };
 
 /* With `is_caller`, the address is where a call returns to. */
-bool analyse_code(struct analysis *analysis, struct code *code, u64 address, bool is_caller,
+bool analyse_code(struct analysis *analysis, struct code *code, isa_word address, bool is_caller,
 		  struct rule *rule);

@@ -1,6 +1,7 @@
 //kconfig: config UNWIND_TABLE
 //kconfig:	bool "Stacks from unwind tables"
 //kconfig:	default SET_DEFAULT
+//kconfig:	select UNWIND_CODE
 //kconfig:	help
 //kconfig:	  Reads .eh_frame, .debug_frame and .ARM.exidx, so that -g works on code
 //kconfig:	  without frame pointers. Also groups nameless code by function.

@@ -10,7 +10,7 @@ void code_open(struct code *code, const struct isa *isa, const struct elf_file *
 	code->length = 0;
 }
 
-const u8 *code_at(struct code *code, u64 address)
+const u8 *code_at(struct code *code, isa_word address)
 {
 	if (address - code->start >= code->length) {
 		const struct elf_segment *segment = elf_segment_at(code->elf, address);
@@ -18,7 +18,8 @@ const u8 *code_at(struct code *code, u64 address)
 
 		if (!segment || !(segment->flags & PF_X))
 			return NULL;
-		code->start = MAX(address & -(u64)CODE_BLOCK_BYTES, segment->address);
+		code->start =
+			MAX(address & -(isa_word)CODE_BLOCK_BYTES, (isa_word)segment->address);
 		count = elf_read_address(code->elf, code->start, code->bytes, sizeof(code->bytes));
 		memset(code->bytes + count, 0, sizeof(code->bytes) - count);
 		code->length = (u32)MIN(count, CODE_BLOCK_BYTES);
@@ -28,7 +29,7 @@ const u8 *code_at(struct code *code, u64 address)
 	return code->bytes + (address - code->start);
 }
 
-u32 code_word(struct code *code, u64 address)
+u32 code_word(struct code *code, isa_word address)
 {
 	const u8 *bytes = code_at(code, address);
 	u32 word = 0;
@@ -38,7 +39,7 @@ u32 code_word(struct code *code, u64 address)
 	return code->elf->big_endian == HOST_IS_BIG_ENDIAN ? word : __builtin_bswap32(word);
 }
 
-u32 code_matches(struct code *code, u64 address, u32 kinds)
+u32 code_matches(struct code *code, isa_word address, u32 kinds)
 {
 	u32 found = 0;
 	bool so_far = true;
@@ -46,8 +47,9 @@ u32 code_matches(struct code *code, u64 address, u32 kinds)
 	for (const struct pattern *each = code->isa->patterns; each->mask; each++) {
 		u32 kind = each->kind ? each->kind : each[1].kind;
 
-		so_far = so_far && kind & kinds && each->thumb == code->thumb &&
-			 (code_word(code, address + (u64)each->at) & each->mask) == each->value;
+		so_far =
+			so_far && kind & kinds && each->thumb == code->thumb &&
+			(code_word(code, address + (isa_word)each->at) & each->mask) == each->value;
 		if (so_far)
 			found |= each->kind;
 		so_far |= each->kind != PATTERN_AND_NEXT;
@@ -76,13 +78,13 @@ static i32 evidence_for_arm(u32 word)
 
 #define WORDS_AROUND 12
 
-bool code_looks_like_thumb(struct code *code, u64 address)
+bool code_looks_like_thumb(struct code *code, isa_word address)
 {
 	i32 sum = 0;
 
 	/* The state can change from one function to the next, so the nearest words count most. */
 	for (i32 i = -WORDS_AROUND; i <= WORDS_AROUND; i++)
-		sum += evidence_for_arm(code_word(code, address + (u64)(4LL * i))) *
+		sum += evidence_for_arm(code_word(code, address + 4 * (isa_word)i)) *
 		       (WORDS_AROUND + 1 - MAX(i, -i));
 	return address & 2 || sum < 2 * WORDS_AROUND;
 }

@@ -12,19 +12,19 @@ struct code {
 	const struct isa *isa;
 	const struct elf_file *elf;
 	bool thumb;
-	u64 start; /* of the block */
+	isa_word start; /* of the block */
 	u32 length;
 	u8 bytes[CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES];
 };
 
 void code_open(struct code *code, const struct isa *isa, const struct elf_file *elf, bool thumb);
 /* MAX_INSTRUCTION_BYTES from an address, padded with zeros; NULL where there is no code. */
-const u8 *code_at(struct code *code, u64 address);
-u32 code_word(struct code *code, u64 address); /* 32 bits, or 0 */
+const u8 *code_at(struct code *code, isa_word address);
+u32 code_word(struct code *code, isa_word address); /* 32 bits, or 0 */
 /* Which of these kinds of pattern match at an address. */
-u32 code_matches(struct code *code, u64 address, u32 kinds);
+u32 code_matches(struct code *code, isa_word address, u32 kinds);
 /* The kernel does not say which state a sampled ARM thread was in. */
-bool code_looks_like_thumb(struct code *code, u64 address);
+bool code_looks_like_thumb(struct code *code, isa_word address);
 
 static inline u32 code_alignment(const struct code *code)
 {

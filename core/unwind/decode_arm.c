@@ -72,9 +72,9 @@ static void transfer(struct machine *machine, struct code *code, u32 how, u32 fi
 	if (how & WRITES_BACK || !(how & BEFORE))
 		machine_add(machine, base, base, offset);
 	if (is_load && base == PC) /* a literal, which may be the size of a large frame */
-		machine_set(
-			machine, first,
-			code_word(code, (machine->pc & ~3ULL) + (code->thumb ? 4 : 8) + (u64)at));
+		machine_set(machine, first,
+			    code_word(code, (machine->pc & ~(isa_word)3) + (code->thumb ? 4 : 8) +
+						    (isa_word)at));
 	if (is_load)
 		wrote(machine, first, base);
 }
@@ -107,6 +107,10 @@ static void arm_arithmetic(struct machine *machine, u32 word)
 			machine->flow = FLOW_CALL;
 			machine->bytes = 8;
 		}
+		return;
+	}
+	if (to == PC && from == PC && sign == 1 && !is_constant) { /* into a table of code */
+		machine_jump(machine, 8, false);
 		return;
 	}
 	if (operation == 13 && is_constant)

@@ -36,7 +36,7 @@ enum flow {
 struct machine {
 	const struct isa *isa;
 	struct machine_state state;
-	u64 pc;
+	isa_word pc;
 	u8 conditional_left; /* of a Thumb IT block */
 
 	/* What the instruction did, besides changing the state. */

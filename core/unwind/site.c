@@ -6,8 +6,9 @@
 
 #define ANY_CALL (PATTERN_CALL | PATTERN_INDIRECT_CALL)
 #define EXIT_WITHIN_BYTES 12
+#define SHORTEST_ENTRY_BYTES 16
 
-static bool find_trampoline(struct code *code, u64 address, struct site *site)
+static bool find_trampoline(struct code *code, isa_word address, struct site *site)
 {
 	const struct isa *isa = code->isa;
 	u32 kind = code_matches(code, address, PATTERN_SIGRETURN | PATTERN_RT_SIGRETURN);
@@ -24,9 +25,9 @@ static bool find_trampoline(struct code *code, u64 address, struct site *site)
 }
 
 /* A function that calls has saved its link register, unless it is the entry code. */
-static bool is_in_entry_code(struct code *code, u64 address)
+static bool is_in_entry_code(struct code *code, isa_word address)
 {
-	u64 entry = code->elf->entry & ~(u64)code->thumb;
+	isa_word entry = (isa_word)code->elf->entry & ~(isa_word)code->thumb;
 
 	if (!entry || address - entry > code->isa->entry_bytes)
 		return false;
@@ -37,7 +38,7 @@ static bool is_in_entry_code(struct code *code, u64 address)
 }
 
 /* A process ends by passing main's result to exit, and a thread by a system call. */
-static void look_for_root(struct code *code, u64 address, u32 call, struct site *site)
+static void look_for_root(struct code *code, isa_word address, u32 call, struct site *site)
 {
 	u32 follows = 0;
 
@@ -47,11 +48,12 @@ static void look_for_root(struct code *code, u64 address, u32 call, struct site 
 						(ahead >= 4 && ahead <= 8 ? PATTERN_CALL : 0));
 	if (call & PATTERN_INDIRECT_CALL && follows)
 		site->flags |= SITE_MAY_BE_ROOT;
-	if (follows & PATTERN_EXIT_THREAD || is_in_entry_code(code, address))
+	if (ENABLED(UNWIND_CODE) &&
+	    (follows & PATTERN_EXIT_THREAD || is_in_entry_code(code, address)))
 		site->kind = RULE_OUTERMOST;
 }
 
-static enum rule_kind infer(struct site_finder *finder, u64 address, bool is_caller,
+static enum rule_kind infer(struct site_finder *finder, isa_word address, bool is_caller,
 			    struct rule *rule)
 {
 	struct code *code = &finder->code;
@@ -61,12 +63,12 @@ static enum rule_kind infer(struct site_finder *finder, u64 address, bool is_cal
 		return RULE_NONE;
 	if (ENABLED(UNWIND_CODE))
 		found = analyse_code(&finder->analysis, code, address, is_caller, rule);
-	else if (ENABLED(UNWIND_ARM) && code->isa->elf_machine == EM_ARM)
+	else if (isa_is_arm(code->isa))
 		found = arm_frame_rule(code, address, is_caller, rule);
 	return found ? RULE_INFERRED : RULE_NONE;
 }
 
-static enum rule_kind read_exidx(const struct code *code, u64 address, struct rule *rule)
+static enum rule_kind read_exidx(const struct code *code, isa_word address, struct rule *rule)
 {
 	struct exidx_entry entry;
 
@@ -82,8 +84,8 @@ static bool is_usable(enum rule_kind kind, const struct rule *rule, bool is_call
 	       (kind != RULE_NONE && !(is_caller && value_is(rule->caller[SLOT_PC], SLOT_LINK)));
 }
 
-static void find_rule(struct site_finder *finder, struct elf_file *elf, u64 address, bool is_caller,
-		      struct site *site)
+static void find_rule(struct site_finder *finder, struct elf_file *elf, isa_word address,
+		      bool is_caller, struct site *site)
 {
 	const struct isa *isa = finder->code.isa;
 	enum rule_kind kind = RULE_NONE;
@@ -112,8 +114,6 @@ void site_assume_frame_pointer(const struct isa *isa, struct site *site)
 {
 	struct value *caller = site->rule.caller, frame = value_of(SLOT_FP);
 
-	if (!isa->has_frame_chain)
-		return;
 	caller[SLOT_FP] = value_at(frame, 0);
 	caller[SLOT_PC] = value_at(frame, isa->word_bytes);
 	caller[SLOT_SP] = value_plus(frame, 2 * isa->word_bytes);
@@ -121,34 +121,37 @@ void site_assume_frame_pointer(const struct isa *isa, struct site *site)
 	site->kind = RULE_INFERRED;
 }
 
-void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf, u64 offset,
-	       bool is_caller, struct site *site)
+void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf,
+	       isa_word offset, bool is_caller, struct site *site)
 {
 	struct code *code = &finder->code;
-	bool is_arm = ENABLED(UNWIND_ARM) && isa->elf_machine == EM_ARM,
-	     thumb = is_arm && offset & 1;
+	bool is_arm = isa_is_arm(isa), thumb = is_arm && offset & 1;
 	u32 call = 0;
-	u64 address;
+	isa_word address;
+	u64 linked;
 
 	*site = (struct site){ .kind = RULE_NONE };
-	if (!elf || elf->machine != isa->elf_machine || elf->is_64 != (isa->word_bytes == 8)) {
+	if (!elf || elf->machine != isa->elf_machine || elf->is_64 != isa_is_64(isa)) {
 		site->flags = SITE_UNREAD;
 		return;
 	}
-	if (!elf_offset_to_address(elf, offset - thumb - is_caller, &address)) {
+	if (!elf_offset_to_address(elf, offset - thumb - is_caller, &linked)) {
 		site->flags = SITE_NO_CALL;
 		return;
 	}
-	address += is_caller;
+	address = (isa_word)linked + is_caller;
 	code_open(code, isa, elf, thumb);
 	if (is_arm && !is_caller && !thumb)
 		code->thumb = code_looks_like_thumb(code, address);
-	if (find_trampoline(code, address, site))
+	if (ENABLED(UNWIND_CODE) && find_trampoline(code, address, site))
 		return;
 	if (is_caller) {
 		call = address % code_alignment(code) ? 0 : code_matches(code, address, ANY_CALL);
 		if (call)
 			look_for_root(code, address, call, site);
+	} else if (ENABLED(UNWIND_CODE) && elf->entry &&
+		   address - (elf->entry & ~(u64)is_arm) < SHORTEST_ENTRY_BYTES) {
+		site->kind = RULE_OUTERMOST;
 	}
 	find_rule(finder, elf, address, is_caller, site);
 	if (site->kind == RULE_SIGNAL)
@@ -157,6 +160,7 @@ void site_find(struct site_finder *finder, const struct isa *isa, struct elf_fil
 		site->flags = SITE_NO_CALL;
 	else if (site->kind == RULE_STATED)
 		site->flags &= ~SITE_MAY_BE_ROOT;
-	else if (site->kind == RULE_NONE && finder->use_frame_pointer && !site->flags)
+	else if (site->kind == RULE_NONE && finder->use_frame_pointer && !site->flags &&
+		 isa_has_frame_chain(isa))
 		site_assume_frame_pointer(isa, site);
 }

@@ -24,7 +24,7 @@ struct site_finder {
 };
 
 /* A return address comes with its Thumb bit. `elf` is NULL for code that cannot be read. */
-void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf, u64 offset,
-	       bool is_caller, struct site *site);
+void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf,
+	       isa_word offset, bool is_caller, struct site *site);
 /* The rule of a function that keeps a chain of frame pointers, on an ISA that has one. */
 void site_assume_frame_pointer(const struct isa *isa, struct site *site);

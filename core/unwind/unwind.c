@@ -79,6 +79,12 @@ static u64 register_mask(const struct isa *isa)
 	return mask;
 }
 
+static bool uses_chain(const struct stacks *stacks)
+{
+	return !stacks->isa ||
+	       (isa_has_frame_chain(stacks->isa) && !stacks->walker.finder.use_tables);
+}
+
 struct unwind_needs unwinder_needs(const struct unwinder *unwinder)
 {
 	const struct stacks *stacks = unwinder->stacks;
@@ -86,7 +92,7 @@ struct unwind_needs unwinder_needs(const struct unwinder *unwinder)
 
 	if (!stacks || !stacks->isa)
 		return needs;
-	needs.user_chain = stacks->isa->has_frame_chain && !stacks->walker.finder.use_tables;
+	needs.user_chain = uses_chain(stacks);
 	needs.register_mask = register_mask(stacks->isa) | register_mask(stacks->isa_32);
 	needs.stack_bytes = needs.user_chain ? LEAF_BYTES : STACK_BYTES;
 	return needs;
@@ -173,6 +179,9 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	ending = walk_user_stack(&stacks->walker, sample->is_32_bit ? stacks->isa_32 : stacks->isa,
 				 process, sample, sample->chain ? sample->chain + used : NULL,
 				 sample->chain_length - used, frames);
+	/* With frame pointers, the copy is only for the functions that lack one. */
+	if (ending == CUT_STACK_COPY && uses_chain(stacks))
+		ending = CUT_NO_RULE;
 	if (ending == CUT_NO_RULE && sample->chain_length > KERNEL_CHAIN_LIMIT)
 		ending = CUT_DEPTH;
 	stacks->ended[ending]++;
@@ -182,45 +191,45 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	return intern_frames(profile, stacks);
 }
 
-static const struct {
-	const char *cause, *remedy;
-} cuts[CUT_REASONS] = {
-	[CUT_NO_RULE] = { "in code that could not be unwound" },
-	[CUT_BAD_CALLER] = { "at a false return address" },
-	[CUT_STACK_COPY] = { "at the end of the copied stack", "Copy more with --stack-size 32K." },
-	[CUT_DEPTH] = { "at the depth limit",
-			"For frame pointers, raise kernel.perf_event_max_stack." },
-	[CUT_PRESSURE] = { "to keep up", "Lower the rate with -F." },
-	[CUT_NO_ACCESS] = { "for lack of user registers or stack",
-			    "Stacks need perf_event's user registers, or leave to use ptrace." },
+static const char *const causes[CUT_REASONS] = {
+	[CUT_NO_RULE] = "in unknown frames",
+	[CUT_BAD_CALLER] = "at false callers",
+	[CUT_STACK_COPY] = "past the copied stack",
+	[CUT_DEPTH] = "too deep",
+	[CUT_PRESSURE] = "to keep up",
+	[CUT_NO_ACCESS] = "with no user stack",
 };
 
 static const char *remedy_for(const struct stacks *stacks, u32 reason)
 {
-	if (cuts[reason].remedy)
-		return cuts[reason].remedy;
-	if (stacks->walker.finder.use_tables)
-		return "Build the code below [cut] with -fasynchronous-unwind-tables, and keep its "
-		       "file in place.";
-	return ENABLED(UNWIND_TABLE)
-		       ? "Use --unwind auto, which needs no frame pointers."
-		       : "Build with -fno-omit-frame-pointer (on ARM, also -marm), or "
-			 "use an opbox with CONFIG_UNWIND_TABLE.";
+	if (ENABLED(UNWIND_CODE) && reason == CUT_STACK_COPY)
+		return "Raise --stack-size.";
+	if (ENABLED(UNWIND_CODE) && reason == CUT_DEPTH)
+		return uses_chain(stacks) ? "Raise kernel.perf_event_max_stack."
+					  : "The inner frames are right.";
+	if (ENABLED(UNWIND_CODE) && reason == CUT_PRESSURE)
+		return "Lower the rate with -F.";
+	if (ENABLED(UNWIND_CODE) && reason == CUT_NO_ACCESS)
+		return "This needs a newer perf_event, or ptrace.";
+	if (!ENABLED(UNWIND_TABLE))
+		return "Use CONFIG_UNWIND_TABLE, or -fno-omit-frame-pointer (on ARM, with -marm).";
+	if (!stacks->walker.finder.use_tables)
+		return "Use --unwind auto, which needs no frame pointers.";
+	return "Build the code below [cut] with -fasynchronous-unwind-tables, and keep its file.";
 }
 
 void unwinder_judge(const struct unwinder *unwinder, struct findings *findings)
 {
 	const struct stacks *stacks = unwinder->stacks;
-	char causes[256] = "";
+	char counts[ENABLED(UNWIND_CODE) ? 256 : 1] = "";
 	u32 commonest = 0;
 	u64 cut = 0, all;
 
 	for (u32 reason = 0; stacks && reason < CUT_REASONS; reason++) {
 		u64 count = stacks->ended[reason];
 
-		if (count)
-			TEXT_APPEND(causes, "%s %llu %s", cut ? "," : "", count,
-				    cuts[reason].cause);
+		if (ENABLED(UNWIND_CODE) && count)
+			TEXT_APPEND(counts, "%s %llu %s", cut ? "," : ":", count, causes[reason]);
 		if (count > stacks->ended[commonest])
 			commonest = reason;
 		cut += count;
@@ -231,6 +240,6 @@ void unwinder_judge(const struct unwinder *unwinder, struct findings *findings)
 	/* A few cut stacks are common at the start and end of a process, so they prove little. */
 	finding_set(findings, FINDING_STACKS_CUT,
 		    cut > all / 10 && cut >= 10 ? SEVERITY_WARNING : SEVERITY_NOTE,
-		    remedy_for(stacks, commonest), "%llu of %llu stacks (%llu%%) were cut:%s.", cut,
-		    all, (cut * 100 + all / 2) / all, causes);
+		    remedy_for(stacks, commonest), "%llu of %llu stacks (%llu%%) were cut%s.", cut,
+		    all, (cut * 100 + all / 2) / all, counts);
 }

@@ -18,9 +18,9 @@ struct walk {
 	u32 trouble; /* why the last step failed */
 
 	const u64 *chain, *chain_end; /* what is left of the kernel's */
-	u64 stack_start;
-	u64 registers[SLOTS + 1]; /* and BASE_CALLER_SP */
-	u32 known;                /* a bit for each */
+	isa_word stack_start;
+	isa_word registers[SLOTS + 1]; /* and BASE_CALLER_SP */
+	u32 known;                     /* a bit for each */
 };
 
 void walker_forget_frames(struct walker *walker)
@@ -78,17 +78,23 @@ static void fill_site(struct walk *walk, u64 address, bool is_caller, struct sit
 	if (!walk->isa)
 		return;
 	site_find(finder, walk->isa, image_elf(image, walk->sample->pid),
-		  address + walk->mapping->bias, is_caller, site);
+		  (isa_word)(address + walk->mapping->bias), is_caller, site);
 	if (!(site->flags & SITE_UNREAD))
 		return;
 	/* Compilers that run in the process keep frame pointers; for a file that is only a guess. */
-	if (finder->use_frame_pointer &&
+	if (isa_has_frame_chain(walk->isa) && finder->use_frame_pointer &&
 	    (!finder->use_tables || (id != NONE && profile->images.at[id].key.kind == IMAGE_ANON)))
 		site_assume_frame_pointer(walk->isa, site);
-	if (walk->isa->elf_machine == EM_ARM && address >= ARM_HELPERS) {
+	if (isa_is_arm(walk->isa) && address >= ARM_HELPERS) {
 		rule_frameless(&site->rule, walk->isa);
 		site->kind = RULE_INFERRED;
 	}
+}
+
+/* Frame pointers alone cost too little to be worth shortening. */
+static bool is_hurried(const struct walk *walk)
+{
+	return ENABLED(UNWIND_CODE) && walk->sample->hurry;
 }
 
 /* The most recently added of a set comes first. */
@@ -104,7 +110,7 @@ static struct cached_site *find_site(struct walk *walk, u64 address, bool is_cal
 	for (u32 way = 0; way < CACHE_WAYS; way++)
 		if (set[way].key == key)
 			return &set[way];
-	if (walk->sample->hurry && walk->misses++ >= MISSES_IN_A_HURRY)
+	if (is_hurried(walk) && walk->misses++ >= MISSES_IN_A_HURRY)
 		return NULL;
 	set[1] = set[0];
 	set->key = key;
@@ -130,12 +136,12 @@ static const struct site *add_frame(struct walk *walk, u64 address, bool is_call
 	if (!find_mapping(walk, address - is_caller) && !find_signed_mapping(walk, &address))
 		return fail(walk, CUT_BAD_CALLER);
 	cached = find_site(walk, address, is_caller);
-	if (!cached || (walk->sample->hurry && frames->count >= FRAMES_IN_A_HURRY))
+	if (!cached || (is_hurried(walk) && frames->count >= FRAMES_IN_A_HURRY))
 		return fail(walk, CUT_PRESSURE);
 	if (is_caller && cached->site.flags & SITE_NO_CALL)
 		return fail(walk, CUT_BAD_CALLER);
 	if (cached->frame == NONE) {
-		if (walk->isa && walk->isa->elf_machine == EM_ARM)
+		if (walk->isa && isa_is_arm(walk->isa))
 			address &= ~1ULL;
 		address -= is_caller && !(cached->site.flags & SITE_TRAMPOLINE);
 		cached->frame = profile_frame(walk->walker->profile,
@@ -146,33 +152,31 @@ static const struct site *add_frame(struct walk *walk, u64 address, bool is_call
 	return &cached->site;
 }
 
-static u64 to_word(const struct walk *walk, u64 number)
+static isa_word to_word(const struct walk *walk, isa_word number)
 {
-	return walk->isa->word_bytes == 4 ? (u32)number : number;
+	return isa_is_64(walk->isa) ? number : (u32)number;
 }
 
 static bool load_registers(struct walk *walk)
 {
 	const struct sample *sample = walk->sample;
+	const u64 *value = walk->isa ? sample->registers : NULL;
+	u64 mask = sample->register_mask;
 
-	for (u32 slot = 0; walk->isa && sample->registers && slot < SLOTS; slot++) {
-		u32 number = walk->isa->perf_register[slot], index = 0;
-
-		if (number == NO_REGISTER || !(sample->register_mask >> number & 1))
-			continue;
-		for (u64 lower = sample->register_mask & ((1ULL << number) - 1); lower; index++)
-			lower &= lower - 1;
-		walk->registers[slot] = to_word(walk, sample->registers[index]);
-		walk->known |= 1U << slot;
-	}
+	for (u32 number = 0; value && mask; number++, value += mask & 1, mask >>= 1)
+		for (u32 slot = 0; mask & 1 && slot < SLOTS; slot++)
+			if (walk->isa->perf_register[slot] == number) {
+				walk->registers[slot] = to_word(walk, (isa_word)*value);
+				walk->known |= 1U << slot;
+			}
 	walk->stack_start = walk->registers[SLOT_SP];
 	return walk->stack_start && walk->registers[SLOT_PC];
 }
 
-static bool read_stack(struct walk *walk, u64 address, u64 *word)
+static bool read_stack(struct walk *walk, isa_word address, isa_word *word)
 {
 	const struct sample *sample = walk->sample;
-	u64 at = address - walk->stack_start;
+	isa_word at = address - walk->stack_start;
 	u32 half;
 
 	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes) {
@@ -185,7 +189,7 @@ static bool read_stack(struct walk *walk, u64 address, u64 *word)
 			walk->trouble = CUT_BAD_CALLER;
 		return false;
 	}
-	if (walk->isa->word_bytes == 8) {
+	if (isa_is_64(walk->isa)) {
 		__builtin_memcpy(word, sample->stack + at, sizeof(*word));
 	} else {
 		__builtin_memcpy(&half, sample->stack + at, sizeof(half));
@@ -197,7 +201,7 @@ static bool read_stack(struct walk *walk, u64 address, u64 *word)
 /* Turns the registers into the caller's. */
 static bool step(struct walk *walk, const struct site *site, bool is_caller)
 {
-	u64 caller[SLOTS] = { 0 }, sp = walk->registers[SLOT_SP];
+	isa_word caller[SLOTS] = { 0 }, sp = walk->registers[SLOT_SP];
 	u32 known = 0;
 
 	walk->trouble = CUT_NO_RULE;
@@ -209,7 +213,7 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 
 		if (found)
 			caller[slot] =
-				to_word(walk, walk->registers[value.base] + (u64)value.offset);
+				to_word(walk, walk->registers[value.base] + (isa_word)value.offset);
 		if (found && value.loaded && caller[slot] < sp && slot > SLOT_PC) {
 			/* Tables go on naming a register's place after an epilogue has popped it. */
 			caller[slot] = walk->registers[slot];
@@ -244,7 +248,7 @@ static u32 follow_chain(struct walk *walk, const struct site *site)
 		u32 flags = site->flags;
 		/* The chain passes over the caller of a function that keeps no frame pointer. */
 		bool has_gap = site->kind == RULE_SIGNAL ||
-			       (site->kind != RULE_NONE && walk->isa->has_frame_chain &&
+			       (site->kind != RULE_NONE && isa_has_frame_chain(walk->isa) &&
 				walk->known && value_is(site->rule.caller[SLOT_FP], SLOT_FP));
 
 		walk->trouble = CUT_NO_RULE;
@@ -255,6 +259,11 @@ static u32 follow_chain(struct walk *walk, const struct site *site)
 		site = add_frame(walk, *walk->chain++, true);
 		if (!site)
 			return ending_at(walk, flags);
+		/* A misread frame gives stack addresses, and old stacks can be executable. */
+		if (site->flags & ~flags & SITE_UNREAD && !isa_has_frame_chain(walk->isa)) {
+			walk->frames->count--;
+			return CUT_BAD_CALLER;
+		}
 	}
 	return STACK_IS_WHOLE;
 }
@@ -264,16 +273,18 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 {
 	for (bool is_caller = false; site->kind != RULE_OUTERMOST;) {
 		u32 kind = site->kind, flags = site->flags;
-		u64 frame_pointer = walk->registers[SLOT_FP], pc;
+		bool has_chain = isa_has_frame_chain(walk->isa) && walk->chain != walk->chain_end;
+		isa_word frame_pointer = walk->registers[SLOT_FP], pc;
 
 		if (!step(walk, site, is_caller))
-			return walk->chain != walk->chain_end && walk->trouble != CUT_BAD_CALLER
+			return has_chain && walk->trouble != CUT_BAD_CALLER
 				       ? follow_chain(walk, site)
 				       : ending_at(walk, flags);
 		pc = walk->registers[SLOT_PC];
-		if (kind == RULE_STATED && !pc)
+		/* Entry code clears the link register and the frame pointer. */
+		if (!pc && (kind == RULE_STATED || !walk->registers[SLOT_FP]))
 			break;
-		if (walk->chain != walk->chain_end && walk->registers[SLOT_FP] != frame_pointer &&
+		if (has_chain && walk->registers[SLOT_FP] != frame_pointer &&
 		    (u32)*walk->chain++ != (u32)pc) /* the chain has no signatures */
 			walk->chain = walk->chain_end;
 		is_caller = kind != RULE_SIGNAL;
@@ -299,9 +310,9 @@ u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process
 	else
 		walk.known = 0;
 	/* Where frames have no fixed layout, the kernel's chain is the last resort. */
-	if (chain_length && (!has_registers || isa->has_frame_chain)) {
+	if (chain_length && (!has_registers || isa_has_frame_chain(isa))) {
 		/* Old ARM kernels leave the PC out of it. */
-		walk.chain = chain + (!pc || *chain == pc || !isa || isa->elf_machine != EM_ARM);
+		walk.chain = chain + (!pc || *chain == pc || !isa || !isa_is_arm(isa));
 		walk.chain_end = chain + chain_length;
 		pc = pc ? pc : *chain;
 	}

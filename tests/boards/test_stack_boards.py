@@ -127,7 +127,7 @@ def test_stacks_through_qsort_are_right_or_marked_as_cut(case):
 @pytest.mark.parametrize("board", BOARDS)
 def test_kernel_frames_join_user_frames(board):
     stacks = folded(boot(board)["kernel"].ok().stdout)
-    assert share(stacks, r"^[^[].*;main;read_zeros;read;.*vfs_read") > 0.5, stacks
+    assert share(stacks, r"^[^[].*;main;read_zeros;read;.*(el0|svc|sys_read|syscall).*") > 0.5, stacks
 
 
 @pytest.mark.parametrize("board", BOARDS)

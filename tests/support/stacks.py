@@ -55,7 +55,11 @@ def is_true_tail(frames):
 
 def judge(frames, mode):
     """right, cut (and true as far as it goes), wrong, or other: outside the measured loop."""
+    if re.search("sigreturn|restore|^stop$", frames[-1]):  # the signal that ends the run
+        return "other"
     if frames[0] == CUT:
+        if not any(is_own(name) or re.fullmatch(f"{SORT}|{HELPER}", f"{name};") for name in frames):
+            return "other"
         inner = frames[frames.index("run") :] if "run" in frames else frames[1:]
         return "cut" if not any(map(is_own, inner)) or is_true_tail(inner) else "wrong"
     if "run" not in frames:
