@@ -20,22 +20,27 @@ static bool cannot_stand_still(const struct event *event)
 		(event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_INSTRUCTIONS));
 }
 
+static bool is_too_fast(const struct probe_count *count)
+{
+	return count->value / MAX_CYCLES_A_NANOSECOND > count->running_ns;
+}
+
 /* A counter that reads as junk looks to the kernel as if it had wrapped, again and again. */
 static bool looks_wrong(const struct probe_count *count)
 {
-	return !count->value || count->value / MAX_CYCLES_A_NANOSECOND > count->running_ns ||
+	return !count->value || is_too_fast(count) ||
 	       (count->value > NEAR_A_WRAP &&
 		((u32)count->value + NEAR_A_WRAP) % (1U << 31) < 2 * NEAR_A_WRAP);
 }
 
 /* A rare event may truly be 0, so instructions vouch for the counters that it shares with them. */
-static enum fault try_counter(const struct machine *machine, const struct event *event, u32 cpu,
-			      struct probe_count *seen)
+static enum fault try_counter(const struct machine *machine, const struct event *event, u32 cpu)
 {
 	struct event witness = { .config = event->is_cycles ? PERF_COUNT_HW_CPU_CYCLES
 							    : PERF_COUNT_HW_INSTRUCTIONS,
 				 .is_hardware = true,
 				 .exclude_kernel = !machine->perf.kernel_mode };
+	struct probe_count seen = { 0 };
 	struct cpuset home = { 0 };
 	bool moved = cpu != NONE && sys_get_affinity(0, home.words, sizeof(home)) >= 0 &&
 		     probe_move_to(cpu);
@@ -43,24 +48,35 @@ static enum fault try_counter(const struct machine *machine, const struct event 
 	bool read = fd >= 0;
 
 	for (u32 round = 0; read && round < PROBE_ROUNDS; round++)
-		read = probe_spin(fd, seen);
+		read = probe_spin(fd, &seen);
 	sys_close(fd);
 	if (moved)
 		sys_set_affinity(0, home.words, sizeof(home));
-	return read && seen->running_ns ? probe_judge_count(seen) : FAULT_NONE;
+	return read && seen.running_ns ? probe_judge_count(&seen) : FAULT_NONE;
+}
+
+/* Counters of whole CPUs would keep the probe off the PMU. */
+static void switch_cpu_counters(const struct counting *counting, unsigned long request)
+{
+	vec_each(&counting->counters, counter)
+		if (counting->target.system &&
+		    counting->events.at[counter->tally / counting->slots.len].event.is_hardware)
+			sys_ioctl(counter->fd, request, 0);
 }
 
 static void check_tally(struct counting *counting, struct counted_event *counted, u32 slot,
 			const struct tally *tally)
 {
 	u32 cpu = counting->target.system ? counting->slots.at[slot] : NONE;
-	struct probe_count seen, step = { tally->now.value - tally->before.value, 0,
-					  tally->now.running_ns - tally->before.running_ns };
+	struct probe_count step = { tally->now.value - tally->before.value, 0,
+				    tally->now.running_ns - tally->before.running_ns };
 	enum fault plain = probe_judge_count(&step);
 	struct diagnosis diagnosis = { .count = step.value, .ns = step.running_ns };
 
 	if (!step.running_ns || !looks_wrong(&step))
 		return;
+	if (counted->event.is_cycles && step.running_ns > SURELY_RAN_NS && is_too_fast(&step))
+		plain = FAULT_GARBAGE;
 	/* An idle CPU may stop its clock, but a thread is only timed while it runs. */
 	if (plain == FAULT_GARBAGE ||
 	    (plain == FAULT_STALLED && cpu == NONE && step.running_ns > SURELY_RAN_NS &&
@@ -68,7 +84,9 @@ static void check_tally(struct counting *counting, struct counted_event *counted
 		diagnosis.fault = plain;
 	} else if (!cpuset_has(&counted->probed, cpu == NONE ? 0 : cpu)) {
 		cpuset_add(&counted->probed, cpu == NONE ? 0 : cpu);
-		diagnosis.fault = try_counter(&counting->machine, &counted->event, cpu, &seen);
+		switch_cpu_counters(counting, PERF_EVENT_IOC_DISABLE);
+		diagnosis.fault = try_counter(&counting->machine, &counted->event, cpu);
+		switch_cpu_counters(counting, PERF_EVENT_IOC_ENABLE);
 	}
 	if (diagnosis.fault) {
 		cpuset_add(&diagnosis.cpus, cpu);

@@ -43,7 +43,7 @@ static int add_event(struct counting *counting, const char *text, struct err *er
 			return -1;
 		counted->reason = finding_code_name(FINDING_EVENT_UNSUPPORTED);
 		finding_add(&counting->findings, FINDING_EVENT_UNSUPPORTED, SEVERITY_WARNING, "",
-			    "%s.", text_skip_space(strchr(err->text, ':') + 1));
+			    "Not counted: %s.", text_skip_space(strchr(err->text, ':') + 1));
 	}
 	set_label(counted);
 	return 0;

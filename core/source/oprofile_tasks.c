@@ -166,9 +166,10 @@ static void give_sample(struct oprofile_tasks *tasks, const struct oprofile_samp
 	u32 length = 1;
 
 	for (u32 i = 0; i < taken->depth; i++) {
-		chain[length] = address_of(tasks, taken, i);
-		length +=
-			i != 1 || chain[2] != chain[1]; /* Arm's kernel traces repeat the sample */
+		chain[length++] = address_of(tasks, taken, i);
+		/* Arm's kernel traces start over, and in a lock's code even one frame further in. */
+		if (taken->in_kernel && i < 3 && chain[length - 1] == chain[1])
+			length = 2;
 	}
 	sample->ip = chain[1];
 	sample->chain = chain;
