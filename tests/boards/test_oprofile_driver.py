@@ -1,0 +1,131 @@
+"""The old OProfile driver as a source, on Linux 5.10."""
+
+import json
+
+import pytest
+from support import lab
+from support.builds import build_opbox, build_workload
+from support.opbox import finding_codes, shares
+
+pytestmark = pytest.mark.slow
+
+PREAMBLE = """
+record() {
+    name=$1; shift
+    step $name opbox record --source oprofile -o /tmp/$name "$@"
+    step $name-report opbox report -i /tmp/$name --format json
+}
+step unloaded opbox record --source oprofile -- true
+insmod /lib/modules/oprofile.ko
+"""
+HEALTHY = """
+record cycles -- split 0.8
+record stacks -g -e cycles:10000:u -- split 0.1
+step folded opbox report -i /tmp/stacks --format folded
+step user as-user opbox record --source oprofile -o /tmp/user -- true
+
+stranger 100 & stranger=$!
+record children -- sh -c 'for i in 1 2 3; do split 0.1; done'
+step processes opbox report -i /tmp/children --by process --format json
+record attached -p $stranger --duration 0.2
+kill $stranger
+record system -a -- dd if=/dev/zero of=/dev/null bs=64k count=600
+
+opbox record --source oprofile -a -o /tmp/killed & collector=$!
+until [ -s /tmp/killed ]; do sleep 0.1; done
+step second opbox record --source oprofile -o /tmp/second -- true
+kill -9 $collector; wait $collector
+step released cat /dev/oprofile/enable
+step unload sh -c 'umount /dev/oprofile && rmmod oprofile'
+
+insmod /lib/modules/oprofile.ko timer=1
+record timer -- split 1.5
+step timer-strict opbox record --source oprofile --strict -e cycles -- true
+"""
+BAD_INTERRUPT = """
+record dead -- split 0.8
+step strict opbox record --source oprofile --strict -- true
+step misses opbox record --source oprofile -e l1d_cache_refill -- true
+step released cat /dev/oprofile/enable
+"""
+
+
+def boot(board, script):
+    # The driver's own stack walk reads only this frame layout.
+    flags = "-O1 -marm -mapcs-frame -fno-omit-frame-pointer"
+    files = {
+        "opbox": build_opbox(arch="armv7"),
+        "split": build_workload("split", arch="armv7", flags=flags),
+        "stranger": build_workload("busy_faults", arch="armv7"),
+    }
+    return lab.boot(board, PREAMBLE + script, files=files, icount=True)
+
+
+@pytest.fixture(scope="module")
+def healthy():
+    return boot("a15-oprofile", HEALTHY)
+
+
+@pytest.fixture(scope="module")
+def bad_interrupt():
+    return boot("a15-oprofile-badirq", BAD_INTERRUPT)
+
+
+def report_of(board, step):
+    board[step].ok()
+    return board[f"{step}-report"].ok().json()
+
+
+def checked_split(board, step):
+    report, truth = report_of(board, step), json.loads(board[step].stdout)
+    for name in ("large", "medium", "small"):
+        assert shares(report)[name] == pytest.approx(truth[name], abs=5)
+    return report
+
+
+def test_counter_mode(healthy):
+    report = checked_split(healthy, "cycles")
+    assert (report["event"], report["verdict"]) == ("cycles", "good")
+
+
+def test_timer_mode_warns_of_the_tick(healthy):
+    report = checked_split(healthy, "timer")
+    assert (report["event"], report["verdict"]) == ("cpu-clock", "degraded")
+    assert "fixed-period" in finding_codes(report)
+    assert healthy["timer-strict"].returncode == 1 and "no-pmu" in healthy["timer-strict"].stderr
+
+
+def test_call_graphs_modes_and_a_period_that_is_too_short(healthy):
+    report = report_of(healthy, "stacks")
+    assert "throttled" in finding_codes(report) and "[kernel]" not in shares(report, "image")
+    assert ";main;large " in healthy["folded"].ok().stdout
+
+
+def test_only_the_target_and_its_children_are_kept(healthy):
+    rows = healthy["processes"].ok().json()["rows"]
+    assert [row["process"] for row in rows[:3]] == ["split"] * 3
+    assert "stranger" not in {row["process"] for row in rows}
+    assert shares(report_of(healthy, "attached"), "image")["/bin/stranger"] > 50
+
+
+def test_the_kernel_is_named(healthy):
+    top = report_of(healthy, "system")["rows"][0]
+    assert top["symbol"] in ("read_zero", "arm_clear_user")
+
+
+def test_refusals_name_the_cause(healthy):
+    for step, cause in ("unloaded", "modprobe oprofile"), ("user", "root"), ("second", "pmu-busy"):
+        assert healthy[step].returncode == 1 and cause in healthy[step].stderr
+
+
+def test_a_killed_collector_releases_the_driver(healthy):
+    assert healthy["released"].ok().stdout == "0\n"
+    healthy["unload"].ok()
+
+
+def test_a_dead_interrupt_still_gives_the_profile(bad_interrupt):
+    report = checked_split(bad_interrupt, "dead")
+    assert report["event"] == "cpu-clock" and "no-interrupt" in finding_codes(report)
+    for step in ("strict", "misses"):
+        assert bad_interrupt[step].returncode == 1 and "no-interrupt" in bad_interrupt[step].stderr
+    assert bad_interrupt["released"].ok().stdout == "0\n"
