@@ -10,7 +10,9 @@ const char *op_default_session_dir(void)
 {
 	if (!sys_access(OPERF_SESSION_DIR, F_OK))
 		return OPERF_SESSION_DIR;
-	if (sys_access(OPCONTROL_SESSION_DIR, F_OK) && !sys_access(ANDROID_SESSION_DIR, F_OK))
+	/* Its settings file marks a session that was begun in Android's dialect. */
+	if (!sys_access(ANDROID_SESSION_DIR "/daemonrc", F_OK) ||
+	    (sys_access(OPCONTROL_SESSION_DIR, F_OK) && !sys_access(ANDROID_SESSION_DIR, F_OK)))
 		return ANDROID_SESSION_DIR;
 	return OPCONTROL_SESSION_DIR;
 }

@@ -3,11 +3,12 @@
 /* What the OProfile commands share. Each one's Kconfig entry selects FEATURE_OPROFILE_NAMES. */
 
 #include "applets/applet.h"
+#include "core/session/session.h"
 
 /* A session is DIR/samples/NAME, and the name of the one being recorded is "current". */
-#define OPERF_SESSION_DIR "oprofile_data"
-#define OPCONTROL_SESSION_DIR "/var/lib/oprofile"
-#define ANDROID_SESSION_DIR "/data/oprofile"
+#define OPERF_SESSION_DIR OPERF_DIR
+#define OPCONTROL_SESSION_DIR OPROFILE_DIR
+#define ANDROID_SESSION_DIR OPROFILE_ANDROID_DIR
 
 /* Where the reporting commands look without --session-dir: the first of those that exists. */
 const char *op_default_session_dir(void);

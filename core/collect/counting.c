@@ -102,10 +102,11 @@ static int read_counters(struct counting *counting, struct err *err)
 
 		if (got != sizeof(part))
 			return err_sys(err, got < 0 ? (int)got : -EIO, "read a counter");
-		/* A thread with a counter on each CPU is enabled on all while it runs on one. */
-		sum->value += part.value;
-		sum->running_ns += part.running_ns;
 		sum->enabled_ns = MAX(sum->enabled_ns, part.enabled_ns);
+		if (!counter->only_times) {
+			sum->value += part.value;
+			sum->running_ns += part.running_ns;
+		}
 	}
 	return 0;
 }

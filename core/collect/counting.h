@@ -31,6 +31,7 @@ struct tally {
 struct counter {
 	int fd;
 	u32 tally;
+	bool only_times; /* a clock beside the counters that a thread has on each CPU */
 };
 
 struct accounting;

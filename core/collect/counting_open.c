@@ -80,7 +80,7 @@ static int add_slots(struct counting *counting, struct err *err)
 		       : err_memory(err);
 }
 
-static int open_counter(struct counting *counting, u32 index, u32 slot, u32 cpu)
+static int open_counter(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times)
 {
 	const struct target *target = &counting->target;
 	struct counted_event *counted = &counting->events.at[index];
@@ -93,15 +93,19 @@ static int open_counter(struct counting *counting, u32 index, u32 slot, u32 cpu)
 		.exclude_user = counted->event.exclude_user,
 		.exclude_kernel = counted->event.exclude_kernel,
 	};
-	int fd = vec_reserve(&counting->counters, 1)
-			 ? event_encode(&counted->event, &counting->machine, cpu, &attr)
-			 : -ENOMEM;
+	int fd = vec_reserve(&counting->counters, 1) ? 0 : -ENOMEM;
 
+	if (only_times) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	} else if (!fd) {
+		fd = event_encode(&counted->event, &counting->machine, cpu, &attr);
+	}
 	if (!fd)
 		fd = sys_perf_open(&attr, pid, (int)cpu, -1);
 	if (fd >= 0)
 		*vec_push(&counting->counters) =
-			(struct counter){ fd, index * counting->slots.len + slot };
+			(struct counter){ fd, index * counting->slots.len + slot, only_times };
 	else if (fd == -ENOENT && cpu != NONE && counted->event.is_hardware)
 		cpuset_add(&counted->uncovered, cpu);
 	else if (fd != -ESRCH)
@@ -124,13 +128,16 @@ static int open_in_all_slots(struct counting *counting, u32 index, int *pid)
 		*pid = target->system ? -1 : (int)counting->slots.at[slot];
 		if (!by_cpu)
 			rc = open_counter(counting, index, slot,
-					  target->system ? counting->slots.at[slot] : NONE);
+					  target->system ? counting->slots.at[slot] : NONE, false);
 		cpuset_each(&target->cpus, cpu)
 			if (by_cpu && !rc)
-				rc = open_counter(counting, index, slot, cpu);
+				rc = open_counter(counting, index, slot, cpu, false);
 	}
 	if (!rc && counting->counters.len == first)
 		rc = cpuset_count(&counted->uncovered) ? -ENOENT : -ESRCH;
+	/* A child that never ran on a counter's CPU adds no enabled time to it, so a clock must. */
+	for (u32 slot = 0; by_cpu && !rc && slot < counting->slots.len; slot++)
+		rc = open_counter(counting, index, slot, NONE, true);
 	while (rc && counting->counters.len > first)
 		sys_close(counting->counters.at[--counting->counters.len].fd);
 	return rc;

@@ -126,9 +126,9 @@ ORACLE_CASES = [
     ("Cortex-A53", "armv7", "arm_ac53", LATER_ARM, 18),
     ("Cortex-A57", "armv7", "arm_ac57", LATER_ARM, 1),
     ("Cortex-A72", "armv7", "arm_ac57", LATER_ARM, 1),
-    ("Cortex-A76", "armv7", "arm_n1", {}, 0),
+    ("Cortex-A76", "armv7", "arm_n1", pairs("l1i_cache=l1i_cache_access l2d_cache=l2d_cache_access"), 0),
     ("MIPS-74K", "mipsel", "mips_74k", pairs("cpu_cycles=cycles inst_retired=instructions"), 0),
-    ("x86-Intel", "x86_64", "nhm", INTEL, 0),
+    ("x86-Intel", "x86_64", "core", INTEL, 0),
     ("x86-AMD", "x86_64", "amd64_fam15h_interlagos", pairs("cpu_cycles=cpu_clk_unhalted"), 0),
 ]
 DEBIAN = {

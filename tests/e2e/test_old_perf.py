@@ -19,7 +19,7 @@ def test_a_child_is_profiled_rightly(make_opbox, version):
         pytest.skip("perf_event is forbidden to this user")
     opbox.env["OLD_PERF"] = str(version)
     split = opbox.workload("split")
-    # On 2.6.32 no ring can follow children, and this kernel enforces what that one allowed.
+    # This kernel cannot follow children in the way that 2.6.32 does.
     command = [split, 1] if version == 20632 else ["sh", "-c", f"{split} 1; true"]
     done = opbox.run("record", "--source", "perf", "-g", "-F", 2000, "--", *command)
     truth, found = json.loads(done.stdout), shares(opbox.report())

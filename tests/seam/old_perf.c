@@ -19,8 +19,12 @@ static int version(void)
 int __wrap_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int group)
 {
 	int refusal = old_perf_refusal(version(), attr, pid, cpu);
+	struct perf_event_attr real = *attr;
 
-	return refusal ? refusal : __real_sys_perf_open(attr, pid, cpu, group);
+	/* 2.6.32 gives a ring to an inherited event on any CPU. No later kernel does. */
+	if (version() == 20632 && cpu < 0 && attr->sample_type)
+		real.inherit = 0;
+	return refusal ? refusal : __real_sys_perf_open(&real, pid, cpu, group);
 }
 
 int __wrap_sys_ioctl(int fd, unsigned long request, unsigned long argument)

@@ -358,7 +358,8 @@ TEST(tables_are_well_formed)
 			      found.number == row->number);
 			CHECK(table_find_event(backend, NULL, row->number, &found));
 			CHECK_STR(found.name, row->name);
-			CHECK(!generic_find(row->name, &generic) || generic.is_cycles);
+			CHECK(!generic_find(row->name, &generic) ||
+			      text_ends_with(row->name, "_cycles"));
 		}
 	}
 }
