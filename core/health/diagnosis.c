@@ -4,39 +4,35 @@
 #include "core/health/probe.h"
 #include "core/sys/clock.h"
 
+#define STALL_ADVICE                                                                               \
+	"Have the firmware allow debug (NIDEN), and check compatible and secure-reg-access in "    \
+	"the device tree's pmu node."
+
 static const struct {
 	u8 code, severity;
 	const char *evidence, *advice;
 } faults[] = {
-	[FAULT_NO_PMU] = { FINDING_NO_PMU, SEVERITY_NOTE, "cannot be counted, as there is no PMU",
-			   "Hardware events need CONFIG_HW_PERF_EVENTS and a pmu node in the "
-			   "device "
-			   "tree, or a virtual PMU." },
+	[FAULT_NO_PMU] = { FINDING_NO_PMU, SEVERITY_NOTE, "has no PMU",
+			   "It needs CONFIG_HW_PERF_EVENTS and a device-tree pmu node, or a "
+			   "virtual PMU." },
 	[FAULT_UNSUPPORTED] = { FINDING_EVENT_UNSUPPORTED, SEVERITY_WARNING,
-				"is refused by the PMU",
-				"cycles works here; opbox events lists the others that do." },
+				"is refused by the PMU", "cycles works; see opbox events." },
 	[FAULT_NO_MODE_FILTER] = { FINDING_NO_MODE_FILTER, SEVERITY_NOTE,
 				   "cannot tell user from kernel mode",
-				   "On this core the PMU serves only those who may see the kernel, "
-				   "and counts both." },
-	[FAULT_NO_INTERRUPT_LINE] = { FINDING_NO_INTERRUPT, SEVERITY_WARNING,
-				      "cannot sample, as the PMU has no interrupt",
-				      "Give the device tree's pmu node its interrupts property. "
-				      "RISC-V needs Sscofpmf." },
+				   "This PMU serves only users who may see the kernel." },
+	[FAULT_NO_INTERRUPT_LINE] = { FINDING_NO_INTERRUPT, SEVERITY_WARNING, "has no interrupt",
+				      "Add interrupts to the device tree's pmu node; RISC-V needs "
+				      "Sscofpmf." },
 	[FAULT_SILENT_INTERRUPT] = { FINDING_NO_INTERRUPT, SEVERITY_WARNING,
 				     "counts but does not interrupt",
 				     "Check interrupts and interrupt-affinity in the device tree's "
-				     "pmu "
-				     "node, and that its line rises in /proc/interrupts." },
+				     "pmu node." },
 	[FAULT_STALLED] = { FINDING_COUNTER_STALLED, SEVERITY_WARNING, "does not advance",
-			    "The firmware must allow non-invasive debug (NIDEN); or add "
-			    "secure-reg-access to the device tree's pmu node." },
+			    STALL_ADVICE },
 	[FAULT_GARBAGE] = { FINDING_COUNTER_STALLED, SEVERITY_WARNING, "gives impossible counts",
-			    "Check that the device tree's pmu node names this core, and that "
-			    "nothing "
-			    "else writes the PMU's registers." },
+			    STALL_ADVICE },
 	[FAULT_BUSY] = { FINDING_PMU_BUSY, SEVERITY_WARNING, "gets no counter",
-			 "Stop the other profiler, or set kernel.nmi_watchdog to 0." },
+			 "Stop the other profiler, or set kernel.nmi_watchdog=0." },
 };
 
 void diagnosis_finding(const struct diagnosis *diagnosis, const char *sequel,

@@ -6,6 +6,7 @@
 
 #define ENOUGH_SAMPLES 100 /* for margins within 10 points */
 #define MIN_DUE_SAMPLES 200
+#define MIN_UNSEEN (20 * MILLISECOND)
 #define IDLE_SHARE 20 /* a target is idle when it runs for less than a 20th of the time */
 
 /* Sums one event's readings over the CPUs, and returns whether they have a counter. */
@@ -18,7 +19,6 @@ static bool sum_readings(const struct watchdog *watchdog, u32 event, struct read
 		if (watchdog_read(watchdog, event, cpu, &one)) {
 			sum->has_counter = one.has_counter;
 			sum->counter += one.counter;
-			sum->counter_ns += one.counter_ns;
 			sum->target_ns += one.target_ns;
 			sum->busy_ns += one.busy_ns;
 			sum->weight += one.weight;
@@ -50,16 +50,16 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	idle = known && ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
 	if (idle)
 		finding_set(findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
-			    "Only running code is sampled: give it work, or check the target.",
+			    "Give it work, or check the target.",
 			    "The target was idle: it ran for %llu ms in %llu ms.",
 			    sum.busy_ns / MILLISECOND, ms);
 	else
 		finding_clear(findings, FINDING_IDLE_TARGET);
 	if (!idle || severity != SEVERITY_NOTE)
 		finding_set(findings, FINDING_FEW_SAMPLES, severity,
-			    "Record for longer, or raise the rate with -F.",
-			    "%llu samples of %s in %llu ms are too few to trust any share.",
-			    samples, watchdog->source->plan->events[0].event.name, ms);
+			    "Record for longer, or raise -F.",
+			    "%llu samples of %s in %llu ms are too few to trust.", samples,
+			    watchdog->source->plan->events[0].event.name, ms);
 }
 
 static void judge_rate(const struct watchdog *watchdog, u32 index)
@@ -84,40 +84,19 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 
 void judge_rates(const struct watchdog *watchdog)
 {
-	for (u32 i = 0; i < watchdog->source->plan->event_count; i++)
+	const struct source *source = watchdog->source;
+	struct reading sum;
+
+	finding_clear(watchdog->findings, FINDING_RATE_MISMATCH);
+	for (u32 i = 0; i < source->plan->event_count; i++)
 		judge_rate(watchdog, i);
-}
-
-void judge_ticks(struct watchdog *watchdog)
-{
-	const struct target *target = watchdog->source->target;
-	const struct event *first = &watchdog->source->plan->events[0].event;
-	u64 hundredth = (sys_now() - watchdog->opened_ns) / 100;
-	struct reading reading;
-	int worst;
-
-	if (!watchdog_read_ticks(watchdog) || hundredth < SECOND / 100)
-		return;
-	/* The busy time of a whole CPU comes from clock samples, which must be many and unfiltered. */
-	if (target->system && first->is_clock &&
-	    (first->exclude_user || first->exclude_kernel || first->period > hundredth / 2))
-		return;
-	/* In points. Both figures are sampled, so a short run is allowed more. */
-	worst = 5 + (int)(150 * MILLISECOND / hundredth);
-	finding_clear(watchdog->findings, FINDING_TICK_ACCOUNTING);
-	cpuset_each(&target->cpus, cpu) {
-		int ticks =
-			(int)((watchdog->ticks_now[cpu] - watchdog->ticks_then[cpu]) / hundredth);
-		int truth, gap;
-
-		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)
-			continue;
-		truth = (int)(reading.busy_ns / hundredth);
-		/* Unless all is watched, others may have used what the ticks show beyond the target. */
-		gap = target->system && ticks > truth ? ticks - truth : truth - ticks;
-		if (gap <= worst)
-			continue;
-		worst = gap;
-		report_ticks(watchdog->findings, cpu, ticks, truth);
-	}
+	/* Unlike late interrupts, this loss falls on the same code every time. */
+	sum_readings(watchdog, 0, &sum);
+	if (!source->target->system && source->unseen_ns > MAX(sum.target_ns / 10, MIN_UNSEEN))
+		finding_set(watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
+			    "Record with -a, or raise -F.",
+			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
+			    "shares are too low.",
+			    MIN(source->unseen_ns, sum.target_ns) / MILLISECOND,
+			    sum.target_ns / MILLISECOND);
 }

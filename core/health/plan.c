@@ -10,7 +10,7 @@
 
 #define MIN_CLOCK_PERIOD (SECOND / MAX_RATE_HZ)
 /* A period that suits a PMU's interrupt can swamp a slow core when it drives a timer. */
-#define MIN_STAND_IN_PERIOD (250 * MICROSECOND)
+#define MIN_STAND_IN_US 250
 /* The probe's loop says little of how often a real program meets a rare event. */
 #define MIN_HARDWARE_PERIOD 10000
 
@@ -19,39 +19,36 @@ static struct findings *findings_of(const struct source *source)
 	return &source->sink->profile->findings;
 }
 
-static u64 rate_limit(const struct source *source)
+/* Shares are as good at a lower rate, so only someone who chose the rate is warned. */
+static u32 allowed_rate(const struct source *source, u32 rate_hz)
 {
 	i64 limit;
 
 	if (!source->kind->uses_perf_event ||
 	    file_read_number(&limit, "/proc/sys/kernel/perf_event_max_sample_rate") < 0 ||
-	    limit < 1)
-		return MAX_RATE_HZ;
-	return MIN((u64)limit, MAX_RATE_HZ);
-}
-
-/* Shares are as good at a lower rate, so only someone who chose the rate is warned. */
-static u64 allowed_rate(const struct source *source, u64 rate_hz)
-{
-	u64 limit = rate_limit(source);
-
-	if (rate_hz <= limit)
+	    limit < 1 || limit >= rate_hz)
 		return rate_hz;
 	finding_add(findings_of(source), FINDING_THROTTLED,
 		    rate_hz == DEFAULT_RATE_HZ ? SEVERITY_NOTE : SEVERITY_WARNING,
-		    "Ask for less with -F, or raise kernel.perf_event_max_sample_rate.",
-		    "The rate was lowered from %llu Hz to the kernel's limit, %llu Hz.", rate_hz,
-		    limit);
-	return limit;
+		    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
+		    "The rate was lowered from %u Hz to %u Hz.", rate_hz, (u32)limit);
+	return (u32)limit;
 }
 
+/* `period` counts only where no rate is planned. */
 static void plan_clock(const struct source *source, struct planned_event *planned, u64 period)
 {
-	u64 tick = report_low_res_timer(findings_of(source));
+	u32 tick = report_low_res_timer(findings_of(source));
 
-	period = MAX(period, MIN_CLOCK_PERIOD);
-	if (period < SECOND)
-		period = MAX(period, SECOND / allowed_rate(source, (SECOND + period - 1) / period));
+	if (planned->rate_hz) {
+		period = (u32)SECOND / (u32)planned->rate_hz;
+	} else if (period < SECOND) {
+		u32 asked = (u32)SECOND / MAX((u32)period, (u32)MIN_CLOCK_PERIOD);
+		u32 allowed = allowed_rate(source, asked);
+
+		if (allowed < asked || period < MIN_CLOCK_PERIOD)
+			period = (u32)SECOND / allowed;
+	}
 	planned->event.period = MAX(period, tick);
 	planned->rate_hz = 0;
 	planned->filter_modes = false;
@@ -81,16 +78,15 @@ static u32 assumed_mhz(const struct machine *machine)
 
 static void use_clock(const struct source *source, struct planned_event *planned)
 {
-	struct event cycles = planned->event;
-	u64 us = cycles.period / assumed_mhz(source->machine);
+	struct event *event = &planned->event;
+	u32 us = (u32)MIN(event->period, UINT32_MAX) / assumed_mhz(source->machine);
+	bool no_user = event->exclude_user, no_kernel = event->exclude_kernel;
 	struct err unused;
 
-	event_parse(&planned->event, source->machine, "cpu-clock", &unused);
-	planned->event.exclude_user = cycles.exclude_user;
-	planned->event.exclude_kernel = cycles.exclude_kernel;
-	plan_clock(source, planned,
-		   planned->rate_hz ? SECOND / planned->rate_hz
-				    : MAX(MIN(us, UINT32_MAX) * MICROSECOND, MIN_STAND_IN_PERIOD));
+	event_parse(event, source->machine, "cpu-clock", &unused);
+	event->exclude_user = no_user;
+	event->exclude_kernel = no_kernel;
+	plan_clock(source, planned, MAX(us, MIN_STAND_IN_US) * MICROSECOND);
 }
 
 int plan_stand_in(struct source *source, struct planned_event *planned,
@@ -98,15 +94,11 @@ int plan_stand_in(struct source *source, struct planned_event *planned,
 {
 	char sequel[160];
 
-	if (!planned->event.is_cycles) {
-		TEXT_FORMAT(sequel, "%s, and no clock can stand in for %s", when,
-			    planned->event.name);
-		return diagnosis_refuse(diagnosis, sequel, err);
-	}
 	TEXT_FORMAT(sequel, "%s; %s", when,
-		    source->plan->strict ? "--strict forbids cpu-clock in its place"
-					 : "sampling on cpu-clock instead");
-	if (source->plan->strict)
+		    !planned->event.is_cycles ? "no clock can stand in"
+		    : source->plan->strict    ? "--strict forbids a stand-in"
+					      : "sampling on cpu-clock instead");
+	if (source->plan->strict || !planned->event.is_cycles)
 		return diagnosis_refuse(diagnosis, sequel, err);
 	diagnosis_report(diagnosis, sequel, findings_of(source));
 	use_clock(source, planned);
@@ -124,21 +116,19 @@ static int plan_hardware(struct source *source, struct planned_event *planned, s
 		return -1;
 	if (source->kind->uses_perf_event) {
 		probe_event(machine, event, &source->target->cpus, &diagnosis);
-	} else if (source->kind->clock_only) {
+	} else if (ENABLED(SOURCE_POLL) && source->kind->clock_only) {
 		diagnosis = (struct diagnosis){ FAULT_NO_PMU, .cpus = source->target->cpus };
 		TEXT_COPY(diagnosis.event, event->name);
 	}
-	if (diagnosis.fault == FAULT_NO_MODE_FILTER && machine->perf.kernel_mode) {
-		if (source->plan->strict)
-			return diagnosis_refuse(&diagnosis, "; --strict forbids filtering", err);
-		diagnosis_report(&diagnosis, "; each sample is filtered by its own mode",
-				 findings_of(source));
+	if (diagnosis.fault == FAULT_NO_MODE_FILTER && machine->perf.kernel_mode &&
+	    !source->plan->strict) {
+		diagnosis_report(&diagnosis, "; samples are filtered instead", findings_of(source));
 		planned->filter_modes = true;
 	} else if (diagnosis.fault) {
 		return plan_stand_in(source, planned, &diagnosis, "", err);
 	}
 	if (planned->rate_hz) {
-		u64 mean_gap = SECOND / planned->rate_hz;
+		u64 mean_gap = (u32)SECOND / (u32)planned->rate_hz;
 
 		event->period = diagnosis.ns ? diagnosis.count * mean_gap / diagnosis.ns
 					     : mean_gap * assumed_mhz(machine) / 1000;
@@ -162,15 +152,14 @@ static int plan_event(struct source *source, const struct recording *request, co
 	if (event_parse(event, source->machine, text, err))
 		return -1;
 	if (!event->is_clock && plan->max_gap_ns)
-		return err_usage(err, "--interval samples on cpu-clock; leave out -e");
+		return err_usage(err, "--interval takes no -e");
 	if (source->kind->uses_perf_event && !source->machine->perf.kernel_mode) {
 		if (event->exclude_user)
 			return machine_explain(source->machine, -EACCES, 0, err);
 		if (!event->exclude_kernel)
 			finding_add(findings_of(source), FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
 				    "Run as root, or: sysctl kernel.perf_event_paranoid=1",
-				    "This user may not see the kernel, so time spent there is left "
-				    "out.");
+				    "This user may not see the kernel, so its time is left out.");
 		event->exclude_kernel = true;
 	}
 	if (plan->max_gap_ns)
@@ -178,16 +167,14 @@ static int plan_event(struct source *source, const struct recording *request, co
 	if (!event->period)
 		event->period = request->period;
 	if (!event->period)
-		planned->rate_hz =
-			allowed_rate(source, request->rate_hz ? request->rate_hz : DEFAULT_RATE_HZ);
+		planned->rate_hz = allowed_rate(source, request->rate_hz ? (u32)request->rate_hz
+									 : DEFAULT_RATE_HZ);
 	if (event->is_hardware)
 		return plan_hardware(source, planned, err);
 	if (event->is_clock)
-		plan_clock(source, planned,
-			   event->period ? event->period : SECOND / planned->rate_hz);
+		plan_clock(source, planned, event->period);
 	else if (!source->kind->uses_perf_event)
-		return err_set(err, "%s needs perf_event, not the %s source; use -e cpu-clock",
-			       event->name, source->kind->name);
+		return err_set(err, "%s needs perf_event; use -e cpu-clock", event->name);
 	else if (!event->period)
 		event->period = 1;
 	drop_if_twin(plan, planned);

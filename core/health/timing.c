@@ -5,31 +5,16 @@
 
 #define FINE_TIMER (100 * MICROSECOND)
 
-bool ticks_read_busy(u64 *busy_ns, u32 count)
+u32 report_low_res_timer(struct findings *findings)
 {
-	struct lines lines;
-	struct cpu_ticks ticks;
-
-	if (lines_open(&lines, "/proc/stat") < 0)
-		return false;
-	while (proc_next_cpu(&lines, &ticks))
-		if (ticks.cpu < count)
-			busy_ns[ticks.cpu] = ticks.busy_ns;
-	lines_close(&lines);
-	return !lines.error;
-}
-
-u64 report_low_res_timer(struct findings *findings)
-{
-	u64 tick = sys_clock_resolution();
+	u32 tick = (u32)sys_clock_resolution();
 
 	if (tick < FINE_TIMER)
 		return 0;
 	finding_set(findings, FINDING_LOW_RES_TIMER, SEVERITY_WARNING,
-		    "Sample on a PMU event, or use CONFIG_HIGH_RES_TIMERS without highres=off.",
-		    "Timers fire only on the %llu Hz tick, so clock samples miss or overcount "
-		    "work that keeps step with it.",
-		    SECOND / tick);
+		    "Sample on cycles, or use CONFIG_HIGH_RES_TIMERS.",
+		    "Timers fire only on the %u Hz tick, so periodic work is misjudged.",
+		    (u32)SECOND / tick);
 	return tick;
 }
 
@@ -43,9 +28,22 @@ void report_rate(struct findings *findings, const char *event, u64 came, u64 few
 	if (low < high - high / 5)
 		finding_set(findings, FINDING_RATE_MISMATCH,
 			    low < high / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
-			    "Interrupts came late or were masked (lower -F), or threads ended "
-			    "within one period (raise it).",
+			    "Interrupts came late or were masked; try a lower -F.",
 			    "%s gave %llu samples where %llu were due.", event, came, due);
+}
+
+bool ticks_read_busy(u64 *busy_ns, u32 count)
+{
+	struct lines lines;
+	struct cpu_ticks ticks;
+
+	if (lines_open(&lines, "/proc/stat") < 0)
+		return false;
+	while (proc_next_cpu(&lines, &ticks))
+		if (ticks.cpu < count)
+			busy_ns[ticks.cpu] = ticks.busy_ns;
+	lines_close(&lines);
+	return !lines.error;
 }
 
 void report_ticks(struct findings *findings, u32 cpu, int tick_percent, int true_percent)

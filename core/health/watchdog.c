@@ -12,10 +12,13 @@
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
+#define USES_TICKS (ENABLED(FEATURE_TICK_CHECK) || ENABLED(SOURCE_OPROFILE))
+
 #define MIN_PATIENCE (200 * MILLISECOND)
 #define SUSPECT_PERIODS 20
 /* Each new thread starts a period afresh, so a process tree needs more before silence is proof. */
 #define SURE_PERIODS 100
+#define TRICKLE 16 /* one sample in this many is as good as none */
 #define REOPEN_MUST_LAST (10 * SECOND)
 
 struct suspicion {
@@ -25,9 +28,10 @@ struct suspicion {
 	u64 good_ns;
 };
 
-bool watchdog_read_ticks(struct watchdog *watchdog)
+static void read_ticks(struct watchdog *watchdog)
 {
-	return ticks_read_busy(watchdog->ticks_now, watchdog->cpus);
+	if (USES_TICKS)
+		ticks_read_busy(watchdog->ticks_now, watchdog->cpus);
 }
 
 bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading)
@@ -37,7 +41,7 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct r
 	*reading = (struct reading){ 0 };
 	if (!source->kind->read(source, event, cpu, reading))
 		return false;
-	if (!reading->has_counter)
+	if (USES_TICKS && !reading->has_counter)
 		reading->busy_ns = watchdog->ticks_now[cpu] - watchdog->ticks_then[cpu];
 	else if (!source->target->system)
 		reading->busy_ns = reading->target_ns;
@@ -52,8 +56,10 @@ static void start_afresh(struct watchdog *watchdog)
 
 	memset(watchdog->marks, 0,
 	       sizeof(struct mark) * cpus * watchdog->source->plan->event_count);
-	watchdog_read_ticks(watchdog);
-	memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(u64));
+	read_ticks(watchdog);
+	if (USES_TICKS)
+		memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(u64));
+	watchdog->source->unseen_ns = 0;
 	watchdog->opened_ns = sys_now();
 	watchdog->patience_ns = MIN_PATIENCE;
 }
@@ -114,19 +120,20 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 	}
 	if (sampled >= counted / 4 || now->throttled != mark->throttled) {
 		mark->good_ns = sys_now();
+		periods = 0;
 	} else if (periods < SUSPECT_PERIODS) {
 		return FAULT_NONE;
-	} else if (sampled < counted / 20) {
+	} else if (sampled * TRICKLE < counted) {
+		/* The mark stays, so that the evidence grows. */
 		suspicion->sure |= periods >= SURE_PERIODS || watchdog->source->target->system;
 		suspicion->seen.count = counted;
 		suspicion->seen.ns = ran;
 		return FAULT_SILENT_INTERRUPT;
 	}
-	counted -= MIN(counted, sampled * 4);
 	mark->counter = now->counter;
 	mark->weight = now->weight;
 	mark->throttled = now->throttled;
-	return counted && periods >= SUSPECT_PERIODS ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
+	return periods ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
 }
 
 /* The old OProfile driver shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
@@ -190,7 +197,8 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 static void account_gap(const struct watchdog *watchdog, const struct suspicion *suspicion,
 			char *text, size_t size)
 {
-	u64 now = sys_now(), from = suspicion->good_ns - watchdog->run_start_ns;
+	u32 from = (u32)((suspicion->good_ns - watchdog->run_start_ns) / SECOND);
+	u64 now = sys_now();
 
 	cpuset_each(&suspicion->seen.cpus, cpu) {
 		struct profile_cpu *where = profile_cpu(watchdog->source->sink->profile, cpu);
@@ -198,9 +206,8 @@ static void account_gap(const struct watchdog *watchdog, const struct suspicion 
 		if (where)
 			where->covered_ns -= MIN(now - suspicion->good_ns, where->covered_ns);
 	}
-	text_format(text, size, "; samples are missing between %llu s and %llu s",
-		    (from - MIN(from, SECOND)) / SECOND,
-		    (now - watchdog->run_start_ns) / SECOND + 1);
+	text_format(text, size, "; samples are missing between %u s and %u s", from - !!from,
+		    (u32)((now - watchdog->run_start_ns) / SECOND) + 1);
 }
 
 static enum watch_step restart(struct watchdog *watchdog)
@@ -230,7 +237,7 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err)
 	char gap[96];
 
 	if (!watchdog->source->kind->uses_perf_event)
-		watchdog_read_ticks(watchdog);
+		read_ticks(watchdog);
 	for (u32 event = 0; event < watchdog->source->plan->event_count; event++) {
 		if (!inspect(watchdog, event, &suspicion))
 			continue;
@@ -274,7 +281,9 @@ void watchdog_judge(struct watchdog *watchdog, bool at_end)
 	struct suspicion suspicion;
 	char gap[96];
 
-	judge_ticks(watchdog);
+	read_ticks(watchdog);
+	if (ENABLED(FEATURE_TICK_CHECK))
+		judge_ticks(watchdog);
 	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
 		if (inspect(watchdog, event, &suspicion)) {
 			account_gap(watchdog, &suspicion, gap, sizeof(gap));

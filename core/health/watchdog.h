@@ -1,6 +1,6 @@
 #pragma once
 
-/* What watchdog.c, which acts during a run, shares with judge.c, which sums it up. */
+/* What watchdog.c, which acts during a run, shares with the files that sum it up. */
 
 #include "core/health/health.h"
 
@@ -25,12 +25,11 @@ struct watchdog {
 
 /*
  * The source's reading, with busy_ns set to how long the target ran there. For a source that has
- * no counter, that is the CPU's busy time as of the last watchdog_read_ticks.
+ * no counter, that is the CPU's busy time by the ticks.
  */
 bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading);
-bool watchdog_read_ticks(struct watchdog *watchdog);
 
 /* Explains a profile that has too few samples, or takes that back once it has enough. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity);
 void judge_rates(const struct watchdog *watchdog);
-void judge_ticks(struct watchdog *watchdog);
+void judge_ticks(const struct watchdog *watchdog);
