@@ -190,6 +190,6 @@ int settings_save(const struct settings *settings, const struct session *session
 
 	if (!settings_format(settings, true, text, sizeof(text)))
 		return err_usage(err,
-				 "settings hold no line breaks and under 16 KiB; shorten them");
+				 "give settings of one line and under 16 KiB");
 	return text_file_write(session, SETTINGS_FILE, text, err);
 }

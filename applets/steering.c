@@ -9,7 +9,7 @@ static int steer(const struct session *session, bool stop, struct session_state 
 	if (!state->pid || state->answered)
 		return 0;
 	return err_set(err,
-		       "the collector ended without a word; 'opbox report' shows what it saved");
+		       "the collector ended without a word; see 'opbox report'");
 }
 
 int steer_collector(const char *session_dir, bool stop, struct err *err)

@@ -26,7 +26,7 @@ static bool wait_more(const struct wait *wait)
 
 static int mute(int pid, struct err *err)
 {
-	return err_set(err, "the collector does not answer; try again, or see why with 'ps %d'",
+	return err_set(err, "the collector does not answer; see why with 'ps %d'",
 		       pid);
 }
 
@@ -76,10 +76,10 @@ static int post(int fd, int pid, const struct control_request *request, struct e
 	int rc;
 
 	if (lock_take(fd, 0) || sys_pread(fd, &stamp, sizeof(stamp), 0) != sizeof(stamp) ||
-	    stamp.pid != pid)
+	    (stamp.pid != pid && pid != UNSEEN_PID))
 		return 0;
 	if (stamp.protocol != MAILBOX_PROTOCOL)
-		return err_set(err, "another version of opbox runs the collector; use that one");
+		return err_set(err, "the collector is another opbox's; use that one");
 	rc = mailbox_write(fd, offsetof(struct mailbox, request), request, sizeof(*request));
 	return rc ? err_sys(err, rc, "write to the collector") : 1;
 }
@@ -102,10 +102,7 @@ int session_ask(const struct session *session, enum control_command command, con
 		state->pid = MAX(rc, 0);
 		if (rc <= 0)
 			break;
-		if (rc == UNSEEN_PID) {
-			rc = signal_collector(rc, 0, err);
-			break;
-		}
+		
 		if (fd < 0)
 			rc = fd = session_file(session, MAILBOX_NAME, O_RDWR | O_CREAT, err);
 		if (fd >= 0 && asked != state->pid) {
@@ -146,17 +143,13 @@ int session_status(const struct session *session, const char *profile, struct se
 	if (rc < 0)
 		return err->code == -ENOENT ? 0 : -1;
 	rc = store_read_summary(&summary, session->dir, profile, err);
-	if (!rc && !state->pid) { /* it tells why the collector ended */
+	if (!rc && !state->pid) { /* its error tells why the collector ended */
 		state->pid = summary.run.collector_pid;
 		take_last_word(session, state);
 		state->pid = 0;
 	}
 	if (!rc) {
-		struct err reason = { 0 };
-
-		outcome(state, &reason);
 		mailbox_describe(&state->reply, &summary);
-		TEXT_COPY(state->reply.error, reason.text);
 		findings_free(&state->findings);
 		state->findings = summary.findings;
 		summary.findings = (struct findings){ 0 };

@@ -9,6 +9,7 @@
 
 /* Long enough for `rm -r` to finish, which a new file in the directory would make fail. */
 #define REMOVAL_NS (300 * MILLISECOND)
+#define CAN_RENEW (ENABLED(FEATURE_ROTATE) || ENABLED(APPLET_OPCONTROL)) /* and has hooks */
 #define BLIND_CLOSES 4096 /* without /proc */
 
 static void close_unless(int fd, int first, int second)
@@ -38,11 +39,12 @@ static void drop_descriptors(int keep, int keep_too)
 }
 
 /* Once the lock file is gone nobody can reach this collector, and another may start. */
-static bool is_orphaned(const struct session *session)
+static bool is_orphaned(const struct daemon *daemon)
 {
 	struct stat st;
 
-	return !sys_fstat(session->lock, &st) && !st.st_nlink;
+	return (!sys_fstat(daemon->session->lock, &st) && !st.st_nlink) ||
+	       (!CAN_RENEW && store_was_removed(daemon->collector.store));
 }
 
 int daemon_renew(struct daemon *daemon, const char *keep_as, struct err *err)
@@ -86,7 +88,7 @@ static void serve(struct daemon *daemon)
 
 static u64 tend(struct daemon *daemon)
 {
-	return daemon->plan->tend ? daemon->plan->tend(daemon) : ~0ULL;
+	return CAN_RENEW && daemon->plan->tend ? daemon->plan->tend(daemon) : ~0ULL;
 }
 
 static void run(struct daemon *daemon, u64 due_ns)
@@ -97,35 +99,39 @@ static void run(struct daemon *daemon, u64 due_ns)
 
 	while (!collector->ended && !rc) {
 		rc = collector_run(collector, due_ns, &err);
-		if (is_orphaned(daemon->session)) {
+		if (is_orphaned(daemon)) {
 			collector_pause(collector);
 			sys_sleep(REMOVAL_NS);
 			if (store_was_removed(collector->store))
 				return;
 			break;
 		}
-		serve(daemon);
-		due_ns = tend(daemon);
+		if (CAN_RENEW)
+ serve(daemon);
+ else
+ session_serve(daemon->session, collector);
+ due_ns = tend(daemon);
 	}
 	rc |= collector_finish(collector, rc ? &later : &err);
 	control_answer(daemon->session, NULL, collector, rc ? &err : NULL);
 }
 
-static int begin(struct daemon *daemon, struct err *err)
+static int begin(struct daemon *daemon, struct session *session, const struct daemon_plan *plan, struct err *err)
 {
-	const struct daemon_plan *plan = daemon->plan;
-	struct session *session = daemon->session;
+	daemon->plan = plan;
+	daemon->session = session;
+	daemon->place = plan->place;
 
-	if (session_lock(session, err) || session_prepare(session, plan->place.name, err) ||
+	if (session_lock(session, err) || (CAN_RENEW && session_prepare(session, plan->place.name, err)) ||
 	    collector_open(&daemon->collector, plan->recording, err) ||
-	    (plan->prepare && plan->prepare(daemon, err)))
+	    (CAN_RENEW && plan->prepare && plan->prepare(daemon, err)))
 		return -1;
 	/* Not sooner: Ctrl-C must still end a wait for a process. */
 	sys_setsid();
 	sys_signal_ignore(SIGHUP);
 	sys_chdir("/");
 	/* With dnotify a removal frees the PMU at once, and without it within a second. */
-	if (sys_signal_catch(SIGIO) >= 0)
+	if (CAN_RENEW && sys_signal_catch(SIGIO) >= 0)
 		sys_fcntl(session->dir, F_NOTIFY, DN_DELETE | DN_MULTISHOT);
 	return collector_start(&daemon->collector, &daemon->place, err);
 }
@@ -137,9 +143,7 @@ static _Noreturn void live(struct session *session, const struct daemon_plan *pl
 	int rc;
 
 	drop_descriptors(session->dir, report);
-	if (daemon)
-		*daemon = (struct daemon){ .plan = plan, .session = session, .place = plan->place };
-	rc = daemon ? begin(daemon, &err) : err_memory(&err);
+	rc = daemon ? begin(daemon, session, plan, &err) : err_memory(&err);
 	if (!rc) {
 		u64 due_ns = tend(daemon);
 

@@ -81,8 +81,7 @@ int session_find_profile(const char *session_path, char *path, char *newer, stru
 	if (*newer)
 		return err_set(
 			err,
-			"this session has no profile, but there is %s; read it as its owner, "
-			"or with -i",
+			"no profile here, but in %s; read it as its owner, or with -i",
 			newer);
-	return err_set(err, "there is no profile yet; make one with 'opbox record -- COMMAND'");
+	return err_set(err, "no profile yet; make one with 'opbox record'");
 }

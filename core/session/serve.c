@@ -15,9 +15,10 @@ int mailbox_write(int fd, size_t offset, const void *bytes, size_t count)
 
 void mailbox_describe(struct control_reply *reply, const struct profile *profile)
 {
-	*reply = (struct control_reply){ .run = profile->run,
-					 .samples = profile->samples,
-					 .finding_count = profile->findings.list.len };
+	reply->run = profile->run;
+	reply->samples = profile->samples;
+	reply->finding_count = profile->findings.list.len;
+	*reply->events = 0;
 	vec_each(&profile->events, event)
 		if (!(event->flags & EVENT_IS_TIMING))
 			TEXT_APPEND(reply->events, "%s%s", *reply->events ? "," : "", event->name);
@@ -61,7 +62,7 @@ void control_answer(struct session *session, const struct control_request *reque
 		    const struct collector *collector, const struct err *failure)
 {
 	const struct findings *findings = &collector->profile.findings;
-	struct control_reply reply;
+	struct control_reply reply = { 0 };
 	int fd = session->control;
 
 	if (session->lock < 0)
@@ -83,7 +84,7 @@ void control_obey(struct session *session, const struct control_request *request
 	if (request->command == CONTROL_DUMP)
 		rc = collector_dump(collector, &err);
 	else if (request->command != CONTROL_STATUS)
-		rc = err_set(&err, "opcontrol did not start this collector; end it first");
+		rc = err_set(&err, "not opcontrol's collector; end it first");
 	control_answer(session, request, collector, rc ? &err : NULL);
 }
 

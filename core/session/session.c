@@ -74,7 +74,7 @@ static int open_directory(struct session *session, bool create, bool with_parent
 	session->owner = st.st_uid;
 	if (st.st_uid == sys_user() || has_no_owners(session))
 		return 0;
-	return err_set(err, "%s belongs to user %u; be that user, or give another --session-dir",
+	return err_set(err, "%s belongs to user %u; be that user, or give --session-dir",
 		       path, session->owner);
 }
 
@@ -91,8 +91,7 @@ int session_open(struct session *session, const char *path, bool create, struct 
 		path = sys_env("OPBOX_SESSION_DIR");
 	if (path) {
 		if (!*path || !TEXT_COPY(session->path, path))
-			return err_usage(err, "--session-dir takes a path of 1 to %zu bytes",
-					 sizeof(session->path) - 1);
+			return err_usage(err, "give --session-dir 1 to 511 bytes");
 		if (!open_directory(session, create, true, err))
 			return 0;
 	}
@@ -112,6 +111,8 @@ int session_open(struct session *session, const char *path, bool create, struct 
 			break;
 	}
 	session_close(session);
+	if (!path && create && err->code && !is_passing(err->code))
+		err_set(err, "no usual place, such as %s, can hold a session; give --session-dir", session->path);
 	return -1;
 }
 
@@ -126,7 +127,7 @@ int session_file(const struct session *session, const char *name, int flags, str
 	sys_close(fd);
 	if (rc && rc != -ELOOP)
 		return err_sys(err, rc, "open %s/%s", session->path, name);
-	return err_set(err, "%s/%s is a link or not this session's own file; remove it",
+	return err_set(err, "%s/%s is a link or a stranger's; remove it",
 		       session->path, name);
 }
 
@@ -135,7 +136,7 @@ static int holder_of(const struct session *session, int fd, struct err *err)
 	int pid = lock_holder(fd, COLLECTOR_LOCK_BYTE);
 
 	if (pid == -EINVAL || pid == -ENOLCK)
-		return err_set(err, "%s takes no locks (CONFIG_FILE_LOCKING); use 'record -o FILE'",
+		return err_set(err, "%s takes no locks (CONFIG_FILE_LOCKING); use record -o",
 			       session->path);
 	return pid < 0 ? err_sys(err, pid, "lock %s", session->path) : pid;
 }

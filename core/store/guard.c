@@ -51,7 +51,7 @@ int guard_links(int dir, const char *path, struct err *err)
 			return err_sys(err, rc, "use %s", path);
 		if (!rc && S_ISLNK(st.st_mode) && st.st_uid && st.st_uid != sys_user())
 			return err_set(err,
-				       "%s is a link that another user made; give the real path",
+				       "%s is another user's link; give the real path",
 				       part);
 	}
 	return 0;

@@ -107,7 +107,7 @@ static int checked_stream(struct place *place, int fd, struct err *err)
 	if (!sys_is_terminal(fd))
 		return fd;
 	place_close(place, fd);
-	return err_set(err, "a profile is binary, and this is a terminal; send it to a file");
+	return err_set(err, "a profile is binary and this is a terminal; redirect it");
 }
 
 /* The file that a link leads to is replaced, and the link stays. */
@@ -128,7 +128,7 @@ static int open_file(struct place *place, const struct store_place *wanted, stru
 	pid = writer_of(place->dir, draft_name(draft, place->name));
 	if (pid || (pid = writer_of(place->dir, place->name)))
 		return err_set(err,
-			       "process %d is recording to %s; stop it, or choose another file",
+			       "process %d is recording to %s; stop it first",
 			       pid, wanted->name);
 	if (!rc)
 		rc = place_new_draft(place);
@@ -149,11 +149,10 @@ int place_open(struct place *place, const struct store_place *wanted, struct err
 	if (guard_links(place->dir, wanted->name, err))
 		return -1;
 	if (!*place->name)
-		return err_usage(err, "the name of the file is empty; give one");
+		return err_sys(err, -ENOENT, "write %s", "''");
 	if (sys_stat(place->dir, place->name, &st, 0) || S_ISREG(st.st_mode))
 		return open_file(place, wanted, err);
 	if (S_ISCHR(st.st_mode) || (S_ISFIFO(st.st_mode) && st.st_uid == sys_user()))
 		return checked_stream(place, open_stream(place), err);
-	return err_set(err, "%s is %s; name a file", place->name,
-		       S_ISDIR(st.st_mode) ? "a directory" : "a disk, or another user's pipe");
+	return err_set(err, "%s is a directory, a disk or another user's pipe; name a file", place->name);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/store/decode.h"
+#include "core/store/foreign.h"
 #include "core/store/guard.h"
 #include "core/store/store.h"
 #include "core/sys/clock.h"
@@ -10,50 +11,29 @@ enum outcome { CHUNK_READ, FILE_ENDS, CHUNK_CUT, CHUNK_BAD };
 
 static int refuse_size(const char *name, struct err *err)
 {
-	return err_set(err,
-		       "%s is past a limit of a profile (1 GiB, %u frames, %u events); record it "
-		       "again in parts",
-		       name, MAX_STACK_DEPTH, MAX_EVENTS);
-}
-
-/* `start` holds the first `count` bytes, which are not a header that this release can read. */
-static int refuse_header(int fd, const char *name, u8 *start, size_t count, size_t size,
-			 struct err *err)
-{
-	const char *why = "is not an opbox profile; give a file that record or start wrote";
-	long more = file_read_all(fd, start + count, size - count);
-
-	count += (size_t)MAX(more, 0);
-	if (!memcmp(start, FILE_MAGIC, MIN(count, MAGIC_BYTES))) {
-		if (start[MAGIC_BYTES] > FILE_VERSION &&
-		    start[MAGIC_BYTES] + start[MAGIC_BYTES + 1] == UINT8_MAX)
-			return err_set(err,
-				       "%s has the newer format %u; read it with a newer opbox",
-				       name, start[MAGIC_BYTES]);
-		return 0;
-	}
-	if (!memcmp(start, "PERFILE2", 8) || !memcmp(start, "2ELIFREP", 8))
-		why = "is a perf.data file; convert it with 'opbox import'";
-	else if (memmem(start, count, "opbox\r", 6) ||
-		 memmem(start, count, FILE_MAGIC, MAGIC_BYTES) ||
-		 memmem(start, count, "o\0p\0b\0o\0x\0\r", 11))
-		why = "was changed by a terminal or mixed with text; use 'adb exec-out' or 'ssh "
-		      "-T', "
-		      "with 2>/dev/null";
-	return err_set(err, "%s %s", name, why);
+	return err_set(err, "%s is past a limit (1 GiB, %u frames, %u events); record less", name, MAX_STACK_DEPTH, MAX_EVENTS);
 }
 
 /* Returns 1 for a sound header, 0 for a cut or damaged one, or -1. */
 static int read_header(int fd, const char *name, struct err *err)
 {
-	u8 start[1024] = { 0 };
-	long count = file_read_all(fd, start, HEADER_BYTES);
+	u8 start[HEADER_BYTES] = { 0 };
+	long count = file_read_all(fd, start, sizeof(start));
+	u8 version = start[MAGIC_BYTES];
 
 	if (count < 0)
 		return err_sys(err, (int)count, "read %s", name);
-	if (!memcmp(start, FILE_HEADER, HEADER_BYTES))
-		return 1;
-	return refuse_header(fd, name, start, (size_t)count, sizeof(start), err);
+	if (memcmp(start, FILE_MAGIC, MIN((size_t)count, MAGIC_BYTES)) != 0) {
+		const char *kind = ENABLED(FEATURE_FOREIGN_FILES) ? foreign_kind(fd, start) : NULL;
+
+		return err_set(err, "%s %s", name,
+			       kind ? kind : "is not an opbox profile; give one that record wrote");
+	}
+	if (!version || version + start[MAGIC_BYTES + 1] != UINT8_MAX)
+		return 0;
+	if (version > FILE_VERSION)
+		return err_set(err, "%s has the newer format %u; use a newer opbox", name, version);
+	return 1;
 }
 
 /* Gives an enum outcome or -errno. The buffer gets the head and the payload; `at` moves on. */
@@ -120,16 +100,15 @@ static void judge(const struct decoder *decoder, struct scan *scan, enum outcome
 	scan->damaged = outcome != FILE_ENDS && !under_way;
 	if (scan->damaged)
 		finding_add(&profile->findings, FINDING_FILE_DAMAGED, harm,
-			    "Copy the file again, or record again.",
-			    "The file is cut or damaged after byte %llu; the rest is left out.",
+			    "Copy or record it again.",
+			    "The file is cut or damaged after byte %llu.",
 			    scan->good.offset);
 	if (decoder->unclean_runs || (!scan->ended && !under_way))
 		finding_add(
 			&profile->findings, FINDING_UNCLEAN_STOP,
 			under_way ? SEVERITY_WARNING : harm,
-			"End a recording with 'opbox stop' or Ctrl-C, and copy all of its file.",
-			"The end of the recording is missing: its collector was killed, or "
-			"the file was cut short.");
+			"End recordings with 'opbox stop' or Ctrl-C.",
+			"The end is missing: the collector was killed, or the file cut.");
 	if (!under_way)
 		profile->run.lost += missing;
 }
@@ -155,7 +134,7 @@ int store_scan(struct profile *profile, int fd, const char *name, struct scan *s
 		return rc == -E2BIG ? refuse_size(name, err) : err_sys(err, rc, "read %s", name);
 	if (!decoder.has_state)
 		return err_set(
-			err, "%s is empty, or cut or damaged at its start; copy or record it again",
+			err, "%s is empty, cut or damaged; copy or record it again",
 			name);
 	if (scan->summary_only)
 		profile->samples = decoder.stated_samples;

@@ -40,7 +40,7 @@ struct store *store_create(const struct store_place *place, struct err *err)
 	struct store *store;
 
 	if (max_bytes < MIN_PROFILE_BYTES || max_bytes > MAX_PROFILE_BYTES) {
-		err_usage(err, "--max-size is out of range; give 4K to 1G");
+		err_usage(err, "--max-size is out of range; give 16K to 1G");
 		return NULL;
 	}
 	store = sys_alloc(sizeof(*store));
@@ -65,7 +65,7 @@ static struct encoder *begin_batch(struct store *store, int fd, unsigned flags)
 	encoder->fd = fd;
 	encoder->error = 0;
 	encoder->max_bytes = store->max_bytes -
-			     (flags & WITH_DATA ? MIN(CLOSING_BYTES, store->max_bytes / 2) : 0);
+			     (flags & WITH_DATA ? CLOSING_BYTES : 0);
 	if (store->place.is_stream) /* it ends after the batch that passes max_bytes */
 		encoder->max_bytes = MAX_PROFILE_BYTES;
 	return encoder;
@@ -207,7 +207,7 @@ static int explain(const struct store *store, int rc, struct err *err)
 
 	if (rc != -EFBIG)
 		return rc ? err_sys(err, rc, "write %s", name) : 0;
-	err_set(err, "%s has reached its size limit; raise --max-size, or start a new profile",
+	err_set(err, "%s is at its size limit; raise --max-size",
 		name);
 	err->code = rc;
 	return -1;
@@ -278,7 +278,7 @@ static int finish(struct store *store, struct profile *profile)
 	if (rc != -EFBIG)
 		return rc;
 	finding_add(&profile->findings, FINDING_DISK_FULL, SEVERITY_WARNING, "Raise --max-size.",
-		    "The last samples did not fit in the file; they count as lost.");
+		    "The last samples did not fit, and are lost.");
 	return append(store, profile, flags);
 }
 

@@ -6,7 +6,7 @@
 #include "core/profile/profile.h"
 
 #define MAX_PROFILE_BYTES (1ULL << 30)
-#define MIN_PROFILE_BYTES (4ULL << 10) /* the least that max_bytes may be */
+#define MIN_PROFILE_BYTES (16ULL << 10) /* the least that max_bytes may be */
 
 struct store;
 

@@ -1,0 +1,183 @@
+"""Fails each system call and allocation of each applet, once and for good, under the sanitizers."""
+
+import os
+import random
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from support.builds import ROOT, build_opbox, build_seam
+from support.opbox import Opbox, wait_until
+
+# {busy} is a running program; the files are made by `prepare`.
+COMMANDS = {
+    "record": "record -g -o out -- ./split 0.03",
+    "record-session": "record --unwind table -p {busy} --duration 0.05",
+    "record-poll": "record --source poll -g -o - -- ./split 0.05",
+    "setup": "setup -g -e cpu-clock -p {busy}",
+    "start": "start --append --rotate 1h -p {busy} --duration 0.05",
+    "status-idle": "status",
+    "status": "status --format json",
+    "dump": "dump",
+    "stop": "stop",
+    "count": "count -e task-clock,page-faults,cycles -- ./split 0.01",
+    "count-attach": "count -p {busy} --duration 0.05 -I 20 --format json",
+    "doctor": "doctor",
+    "events": "events",
+    "top": "top -p {busy} --duration 0.1",
+    "report": "report",
+    "report-lines": "report -i p -i q --by line --format json",
+    "report-threads": "report -i p --by thread --format csv -o out",
+    "report-folded": "report -i p --format folded",
+    "report-flamegraph": "report -i p --format flamegraph",
+    "report-pprof": "report -i p --format pprof",
+    "report-diff": "report -i p --diff q",
+    "report-since": "report --since 1h",
+    "annotate": "annotate -i p large",
+    "archive": "archive -i p -o out",
+    "import": "import perf.data -o out",
+    "install": "--install --prefix my- out",
+    "operf": "operf -g -d . ./split 0.03",
+    "opcontrol": "opcontrol --session-dir=op --event=CPU_CYCLES:200000 --save=old --status",
+    "ocount": "ocount ./split 0.01",
+    "ophelp": "ophelp --xml",
+    "op-check-perfevents": "op-check-perfevents -v",
+    "opreport": "opreport -cgf",
+    "opreport-xml": "opreport -l -d -X",
+    "opannotate": "opannotate --source",
+    "oparchive": "oparchive -o out",
+}
+NEED_A_COLLECTOR = {"status", "dump", "stop"}
+# Their output is the same from run to run, so one that succeeds must give it or say why not.
+REPEATABLE = {"report-lines", "report-folded", "report-pprof", "opreport", "annotate"}
+# The causes that the seam gives, as opbox words them.
+TRUE_CAUSE = re.compile(
+    "memory|Too many open files|descriptors|Input/output error|No space left|"
+    "No child processes|not permitted|does not answer|without a word|ended as it started"
+)
+
+
+class Sweep:
+    def __init__(self, box):
+        self.box = box
+        self.failing = box.copy(build_seam("failing_calls", sanitized=True), "bin/failing")
+        self.busy = box.spawn(box.workload("split"), 3600).pid
+        os.setpriority(os.PRIO_PROCESS, self.busy, 19)
+        self.log = box.dir / "calls"
+        self.prepare()
+
+    def prepare(self):
+        for name in "pq":
+            self.box.run("record", "-g", "-o", name, "--", "./split", "0.2")
+        self.box.run("setup", "-F", "2000")
+        self.box.run("record", "--", "./split", "0.05")
+        self.box.run("operf", "-g", "./split", "0.1")
+        self.box.execute(*"perf record -q -g -e cpu-clock:u -o perf.data ./split 0.05".split())
+        shutil.copytree(self.box.dir / "oprofile_data", self.box.dir / "op-start")
+        shutil.copytree(self.box.session, self.box.dir / "session-start")
+
+    def reset(self, name):
+        box = self.box
+        box.execute("sh", "-c", "rm -rf out op samples session .oprofile sanitizer.* calls")
+        for start, copy in ("session-start", "session"), ("op-start", "op"):
+            shutil.copytree(box.dir / start, box.dir / copy)
+            for path in box.dir / copy, *(box.dir / copy).rglob("*"):
+                box.give(path)
+        if name == "install":
+            box.execute("mkdir", "out")
+        if name in NEED_A_COLLECTOR:
+            box.run("start", "-p", self.busy)
+
+    def run(self, name, **fault):
+        self.reset(name)
+        options = "exitcode=99:log_path=" + str(self.box.dir / "sanitizer")
+        env = {"FAULT_LOG": self.log, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options} | fault
+        words = shlex.split(COMMANDS[name].format(busy=self.busy))
+        try:
+            return self.box.execute(
+                self.failing, *words, env=env, status=None, text=False, timeout=90
+            )
+        finally:
+            if name in NEED_A_COLLECTOR:
+                self.box.run("stop", status=None)
+            if name == "start":
+                wait_until(lambda: self.box.run("status", status=None).returncode != 0)
+
+    def calls(self):
+        return sorted(set(self.log.read_text().splitlines())) if self.log.exists() else []
+
+    def wrongs(self, name, done, clean):
+        message = done.stderr.decode(errors="replace")
+        for report in self.box.dir.glob("sanitizer.*"):
+            yield report.read_text()[:3000]
+        if not 0 <= done.returncode < 128 or done.returncode == 99:
+            yield f"status {done.returncode}: {message}"
+        elif done.returncode != clean.returncode:
+            if not TRUE_CAUSE.search(" ".join((message + str(done.stdout)).split())):
+                yield f"status {done.returncode} without the cause: {message[-400:]}"
+        elif name in REPEATABLE and done.stdout != clean.stdout and not self.explains(done, clean):
+            yield "a different result, and no word of it"
+        if self.box.run("report", status=None).returncode:
+            yield "the session's profile is lost"
+
+    @staticmethod
+    def explains(done, clean):
+        said = re.compile(rb"image-missing|could not be found")
+        return len(said.findall(done.stdout + done.stderr)) > len(said.findall(clean.stderr))
+
+    def where(self, call):
+        name, *addresses = call.split()
+        lines = subprocess.check_output(["addr2line", "-e", self.failing, *addresses], text=True)
+        return f"sys_{name} at {' < '.join(line.split('/')[-1] for line in lines.splitlines())}"
+
+    def faults(self, name, choose):
+        clean = self.run(name)
+        assert clean.returncode in (0, 3), clean.stderr
+        assert not list(self.wrongs(name, clean, clean))
+        calls = self.calls()
+        assert calls
+        cases = [(call, lasts) for call in calls for lasts in (None, "1")]
+        for call, lasts in choose(cases):
+            try:
+                done = self.run(name, FAULT_AT=call, FAULT_LASTS=lasts)
+                wrongs = list(self.wrongs(name, done, clean))
+            except subprocess.TimeoutExpired:
+                wrongs = ["it hangs"]
+            for wrong in wrongs:
+                yield f"{name}: {self.where(call)}, {'for good' if lasts else 'once'}: {wrong}"
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    box = Opbox(build_opbox(), "ordinary")
+    yield Sweep(box)
+    box.close()
+
+
+def test_every_applet_is_swept(opbox):
+    swept = {command.split()[0] for command in COMMANDS.values()}
+    assert set(opbox.run("--list").stdout.split()) <= swept
+
+
+def test_every_call_that_can_fail_is_wrapped():
+    headers = "".join(path.read_text() for path in (ROOT / "core/sys").glob("*.h"))
+    declared = set(re.findall(r"^(?:int |long |void \*)sys_(\w+)\(", headers, re.M))
+    wrapped = set(re.findall(r"\w+", (ROOT / "tests/seam/failing_calls.c").read_text()))
+    # The first cannot fail, the second fails by sys_pipe, and the rest need the old driver.
+    assert declared - wrapped <= {"pid", "signal_catch", "mount", "lookup_dcookie"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COMMANDS)
+def test_some_faults(sweep, name):
+    faults = list(sweep.faults(name, lambda cases: random.Random(1).sample(cases, 2)))
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", COMMANDS)
+def test_all_faults(sweep, name):
+    faults = list(sweep.faults(name, list))
+    assert not faults, "\n".join(faults)
