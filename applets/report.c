@@ -25,21 +25,35 @@ struct report_request {
 #define ROW(kind, letter, name, field, value, help)                                                \
 	OPTION(kind, letter, name, struct report_request, field, value, help)
 
+/* A build without the feature does not list the option, but still knows it well enough to refuse. */
+#define ROW_IF(feature, kind, name, field, value, help)                                            \
+	{                                                                                          \
+		OPTION_##kind, 0, offsetof(struct report_request, field),                          \
+		{                                                                                  \
+			.words = ENABLED(feature) ? name "\0" value "\0" help                      \
+						  : name "\0" value "\0"                           \
+		}                                                                                  \
+	}
+
 static const struct option report_options[] = {
 	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu or line"),
 	ROW(TEXT, 0, "format", format, "FORMAT", "text, json, csv, folded, flamegraph or pprof"),
 	ROW(TEXT, 'o', "output", output, "FILE", "write here; its ending may choose the format"),
 	ROW(TEXT, 'n', "rows", limit, "N", "rows of text; 0 for all (on a terminal: 30)"),
 	ROW(FLAG, 0, "children", by_total, "", "order by total, callees included"),
-	ROW(FLAG, 0, "inline", inlined, "", "show inlined functions as frames"),
-	ROW(FLAG, 0, "tree", tree, "", "show the calls from the top down"),
-	ROW(TEXT, 0, "percent-limit", percent_limit, "PERCENT", "smallest path in the tree (0.5)"),
-	ROW(TEXT, 0, "callers", callers, "SYMBOL", "show who calls it, and whom it calls"),
-	ROW(TEXT, 0, "diff", old, "OLD", "show what changed since this profile"),
-	ROW(TEXT, 0, "fail-over", fail_over, "PERCENT", "with --diff, exit 1 if a cost grew more"),
-	ROW(TEXT, 0, "since", reading.span.since, "TIME",
-	    "only profiles after this: 03:00, 2h, a date"),
-	ROW(TEXT, 0, "until", reading.span.until, "TIME", "only profiles before this"),
+	ROW_IF(FEATURE_LINES, FLAG, "inline", inlined, "", "show inlined functions as frames"),
+	ROW_IF(FEATURE_CALL_GRAPH, FLAG, "tree", tree, "", "show the calls from the top down"),
+	ROW_IF(FEATURE_CALL_GRAPH, TEXT, "percent-limit", percent_limit, "PERCENT",
+	       "smallest path in the tree (0.5)"),
+	ROW_IF(FEATURE_CALL_GRAPH, TEXT, "callers", callers, "SYMBOL",
+	       "show who calls it, and whom it calls"),
+	ROW_IF(FEATURE_DIFF, TEXT, "diff", old, "OLD", "show what changed since this profile"),
+	ROW_IF(FEATURE_DIFF, TEXT, "fail-over", fail_over, "PERCENT",
+	       "with --diff, exit 1 if a cost grew more"),
+	ROW_IF(FEATURE_ROTATE, TEXT, "since", reading.span.since, "TIME",
+	       "only profiles after this: 03:00, 2h, a date"),
+	ROW_IF(FEATURE_ROTATE, TEXT, "until", reading.span.until, "TIME",
+	       "only profiles before this"),
 	OPTIONS_OF(reading_options, struct report_request, reading),
 	OPTIONS_END,
 };

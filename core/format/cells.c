@@ -33,7 +33,7 @@ void cells_of_key(struct cells *cells, const struct view *view, struct row_key k
 	const struct task_key *task = &report->tasks.at[key.task].key;
 
 	cells->count = 0;
-	if (view->by & FIELD_LINE) {
+	if (ENABLED(FEATURE_LINES) && view->by & FIELD_LINE) {
 		cells_add_text(cells, "file", report_text(report, place->file));
 		add_id(cells, "line", place->line ? (i32)place->line : -1);
 	}

@@ -79,13 +79,15 @@ static int write_flamegraph(const struct view *view, struct out *out, struct err
 	const struct report *report = view->report;
 	const struct diff *diff = view->diff;
 	struct json json = { .out = out };
-	char title[128] = "change from the old profile to the new";
+	char title[256];
 
 	(void)err;
-	if (!diff && report->profiles > 1)
+	if (diff)
+		TEXT_FORMAT(title, "change since %s", view->old_origin);
+	else if (report->profiles > 1)
 		TEXT_FORMAT(title, "%u profiles", report->profiles);
-	else if (!diff)
-		TEXT_COPY(title, report->run.settings);
+	else
+		TEXT_FORMAT(title, "opbox %s", report->run.settings);
 	out_bytes(out, page, sizeof(page));
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);

@@ -44,7 +44,7 @@ static int write_folded(const struct view *view, struct out *out, struct err *er
 			label = report_label(report, path[depth]);
 			out_char(out, ';');
 			write_frame(out, label);
-			if (line)
+			if (ENABLED(FEATURE_LINES) && line)
 				out_printf(out, ":%u", line);
 		}
 		out_printf(out, "%s %llu\n", ends_like_a_count(label) ? "_" : "",

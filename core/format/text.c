@@ -88,7 +88,7 @@ void line_add_key(struct text_line *line, const struct view *view, struct row_ke
 	const struct task_key *task = &report->tasks.at[key.task].key;
 	const char *image = report_image_path(report, key.place);
 
-	if (view->by & FIELD_LINE)
+	if (ENABLED(FEATURE_LINES) && view->by & FIELD_LINE)
 		line_add(line, "line", place->line ? "%.140s:%u" : "%s",
 			 path_base(place->line ? report_text(report, place->file) : image),
 			 place->line)
