@@ -11,19 +11,23 @@
 
 #define ROW(kind, letter, name, field, value, help)                                                \
 	OPTION(kind, letter, name, struct reading, field, value, help)
+#define FILTER_ROW(kind, letter, name, field, value, help)                                         \
+	OPTION_IF(FEATURE_REPORT_FILTERS, kind, letter, name, struct reading, field, value, help)
 
 const struct option reading_options[] = {
 	ROW(LIST, 'i', "input", inputs, "FILE", "profile to read, or -; several are merged"),
 	ROW(TEXT, 'e', "event", event, "EVENT", "which recorded event to show"),
-	ROW(LIST, 'p', "process", filter.processes, "LIST", "only these process names or pids"),
-	ROW(LIST, 't', "thread", filter.threads, "LIST", "only these thread names or tids"),
-	ROW(LIST, 0, "image", filter.images, "LIST", "only samples taken in these files"),
-	ROW(TEXT, 'C', "cpu", filter.cpus, "CPUS", "only these CPUs"),
-	ROW(LIST, 0, "pid", filter.processes, "LIST", ""),
-	ROW(LIST, 0, "tid", filter.threads, "LIST", ""),
-	ROW(LIST, 'd', "dsos", filter.images, "LIST", ""),
+	FILTER_ROW(LIST, 'p', "process", filter.processes, "LIST",
+		   "only these process names or pids"),
+	FILTER_ROW(LIST, 't', "thread", filter.threads, "LIST", "only these thread names or tids"),
+	FILTER_ROW(LIST, 0, "image", filter.images, "LIST", "only samples taken in these files"),
+	FILTER_ROW(TEXT, 'C', "cpu", filter.cpus, "CPUS", "only these CPUs"),
+	FILTER_ROW(LIST, 0, "pid", filter.processes, "LIST", ""),
+	FILTER_ROW(LIST, 0, "tid", filter.threads, "LIST", ""),
+	FILTER_ROW(LIST, 'd', "dsos", filter.images, "LIST", ""),
 	ROW(LIST, 0, "symfs", symfs, "DIR", "look for binaries and debug files here first"),
-	ROW(FLAG, 0, "no-demangle", keep_mangled, "", "show names as the linker spells them"),
+	OPTION_IF(FEATURE_DEMANGLE, FLAG, 0, "no-demangle", struct reading, keep_mangled, "",
+		  "show names as the linker spells them"),
 	ROW(TEXT, 0, "session-dir", session_dir, "DIR", "read this session's profile"),
 	OPTIONS_END,
 };
@@ -75,7 +79,7 @@ static int load_files(struct reading *reading, struct report *report, struct err
 		if (report_add_file(report, path, err))
 			return -1;
 	}
-	if (report->profiles > 1)
+	if (ENABLED(FEATURE_REPORT_MERGE) && report->profiles > 1)
 		TEXT_FORMAT(reading->origin, "%u files, the newest", report->profiles);
 	else
 		TEXT_FORMAT(reading->origin, "%.256s", strcmp(path, "-") ? path : "standard input");
@@ -91,7 +95,7 @@ static void judge_amount(struct report *report, const struct report_event *event
 	struct findings *findings = &report->findings;
 	u64 samples = event->busy.samples + event->idle_samples;
 
-	if (!samples && event->unselected.samples)
+	if (ENABLED(FEATURE_REPORT_FILTERS) && !samples && event->unselected.samples)
 		finding_set(
 			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			"Leave the filters out, and use --by thread or --by image to see names.",
@@ -103,6 +107,16 @@ static void judge_amount(struct report *report, const struct report_event *event
 			    "%llu samples were taken.", samples);
 }
 
+static int check_choices(struct reading *reading, struct report *report, struct err *err)
+{
+	if (reading->inputs.len > 1 && !ENABLED(FEATURE_REPORT_MERGE))
+		return reading_lacks("REPORT_MERGE", err);
+	if (report->select || !report_filter_is_set(&reading->filter))
+		return 0;
+	return ENABLED(FEATURE_REPORT_FILTERS) ? report_use_filter(report, &reading->filter, err)
+					       : reading_lacks("REPORT_FILTERS", err);
+}
+
 u32 reading_load(struct reading *reading, struct report *report, struct err *err)
 {
 	u32 event;
@@ -110,7 +124,7 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 	report->merging |= reading->inputs.len > 1;
 	report->by_name |= report->merging;
 	report->keep_mangled |= reading->keep_mangled;
-	if (!report->select && report_use_filter(report, &reading->filter, err))
+	if (check_choices(reading, report, err))
 		return NONE;
 	if (!report->symbolizer)
 		report->symbolizer = symbolizer_new(&reading->symfs, err);

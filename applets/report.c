@@ -1,6 +1,13 @@
 //kconfig: config APPLET_REPORT
 //kconfig:	bool "report: show where the time went"
 //kconfig:	default y
+//kconfig: config FEATURE_REPORT_MERGE
+//kconfig:	bool "report: merge several profiles"
+//kconfig:	default SET_DEFAULT
+//kconfig:	depends on APPLET_REPORT
+//kconfig: config FEATURE_COLOR
+//kconfig:	bool "Colour in tables on a terminal"
+//kconfig:	default SET_DEFAULT
 
 #include "applets/applet.h"
 #include "applets/reading.h"
@@ -25,22 +32,16 @@ struct report_request {
 #define ROW(kind, letter, name, field, value, help)                                                \
 	OPTION(kind, letter, name, struct report_request, field, value, help)
 
-/* A build without the feature does not list the option, but still knows it well enough to refuse. */
 #define ROW_IF(feature, kind, name, field, value, help)                                            \
-	{                                                                                          \
-		OPTION_##kind, 0, offsetof(struct report_request, field),                          \
-		{                                                                                  \
-			.words = ENABLED(feature) ? name "\0" value "\0" help                      \
-						  : name "\0" value "\0"                           \
-		}                                                                                  \
-	}
+	OPTION_IF(feature, kind, 0, name, struct report_request, field, value, help)
 
 static const struct option report_options[] = {
 	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu or line"),
 	ROW(TEXT, 0, "format", format, "FORMAT", "text, json, csv, folded, flamegraph or pprof"),
 	ROW(TEXT, 'o', "output", output, "FILE", "write here; its ending may choose the format"),
 	ROW(TEXT, 'n', "rows", limit, "N", "rows of text; 0 for all (on a terminal: 30)"),
-	ROW(FLAG, 0, "children", by_total, "", "order by total, callees included"),
+	ROW_IF(FEATURE_CALL_GRAPH, FLAG, "children", by_total, "",
+	       "order by total, callees included"),
 	ROW_IF(FEATURE_LINES, FLAG, "inline", inlined, "", "show inlined functions as frames"),
 	ROW_IF(FEATURE_CALL_GRAPH, FLAG, "tree", tree, "", "show the calls from the top down"),
 	ROW_IF(FEATURE_CALL_GRAPH, TEXT, "percent-limit", percent_limit, "PERCENT",
@@ -99,7 +100,7 @@ static int check_views(const struct report_request *request, const struct format
 {
 	bool calls = request->tree || request->callers || request->percent_limit;
 
-	if (calls && !ENABLED(FEATURE_CALL_GRAPH))
+	if ((calls || request->by_total) && !ENABLED(FEATURE_CALL_GRAPH))
 		return reading_lacks("CALL_GRAPH", err);
 	if ((request->old || request->fail_over) && !ENABLED(FEATURE_DIFF))
 		return reading_lacks("DIFF", err);
@@ -143,7 +144,8 @@ static int plan(const struct report_request *request, const struct format *forma
 		return err_usage(err, "%s is binary and would garble the terminal; add -o FILE",
 				 format->name);
 	view->limit = (u32)MIN(limit, UINT32_MAX);
-	view->color = terminal && !sys_env("NO_COLOR") && term && strcmp(term, "dumb");
+	view->color = ENABLED(FEATURE_COLOR) && terminal && !sys_env("NO_COLOR") && term &&
+		      strcmp(term, "dumb");
 	report->by_name = format->by_name;
 	report->fields = view->by | format->fields;
 	if (!(report->fields & CODE_FIELDS))
@@ -196,7 +198,10 @@ static int show(struct report_request *request, const struct format *format, str
 
 	view->event = reading_load(&request->reading, view->report, err);
 	if (view->event == NONE ||
-	    (format->tabular && view_make_rows(view, request->by_total || request->callers, err)))
+	    (format->tabular &&
+	     view_make_rows(view,
+			    ENABLED(FEATURE_CALL_GRAPH) && (request->by_total || request->callers),
+			    err)))
 		return -1;
 	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
 		if (!view->report->run.has_stacks)

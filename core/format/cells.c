@@ -70,7 +70,7 @@ static void fill_row(struct cells *cells, const struct view *view, const struct 
 	cells_of_key(cells, view, row->key);
 	cells_add_number(cells, "samples", (double)row->self.samples, 0);
 	add_estimate(cells, "percent", "margin", estimate_share(&row->self, all));
-	if (view->with_totals) {
+	if (ENABLED(FEATURE_CALL_GRAPH) && view->with_totals) {
 		cells_add_number(cells, "total_samples", (double)row->total.samples, 0);
 		add_estimate(cells, "total_percent", "total_margin",
 			     estimate_share(&row->total, all));

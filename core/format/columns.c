@@ -7,12 +7,6 @@
 #define GAP 2
 #define NARROWEST_NAME 6
 
-void out_style(struct out *out, bool color, enum style style)
-{
-	if (color)
-		out_printf(out, "\033[%dm", style);
-}
-
 void line_add_name(struct text_line *line, const char *head, const char *name)
 {
 	struct text_cell *cell = line_add(line, head, "-");

@@ -30,4 +30,8 @@ void columns_write(struct out *out, bool color, u32 rows,
 		   void (*fill)(const void *source, u32 row, struct text_line *line),
 		   const void *source);
 
-void out_style(struct out *out, bool color, enum style style);
+static inline void out_style(struct out *out, bool color, enum style style)
+{
+	if (ENABLED(FEATURE_COLOR) && color)
+		out_printf(out, "\033[%dm", style);
+}

@@ -39,7 +39,8 @@ int view_make_rows(struct view *view, bool by_total, struct err *err)
 	struct report *report = view->report;
 	row_table *rows = &view->rows;
 
-	view->with_totals = view->by & CODE_FIELDS && report->run.has_stacks;
+	view->with_totals =
+		ENABLED(FEATURE_CALL_GRAPH) && view->by & CODE_FIELDS && report->run.has_stacks;
 	if (!report_rows(report, view->event, view->by | (view->with_totals ? FIELD_STACK : 0),
 			 rows))
 		return err_memory(err);

@@ -51,7 +51,7 @@ static void write_samples(const struct view *view, struct out *out)
 		TEXT_APPEND(text, "; %llu idle (%s%%), not in the shares", event->idle_samples,
 			    text_decimal(number,
 					 100 * (double)event->idle_samples / (double)samples, 1));
-	if (event->unselected.samples)
+	if (ENABLED(FEATURE_REPORT_FILTERS) && event->unselected.samples)
 		TEXT_APPEND(text, "; %llu more filtered out", event->unselected.samples);
 	if (report->run.lost)
 		TEXT_APPEND(text, "; %llu lost", report->run.lost);
@@ -122,7 +122,7 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 
 	line_add_tenths(line, view->with_totals ? "self" : "share", share.percent, "%");
 	line_add_tenths(line, "+/-", share.margin, "");
-	if (view->with_totals)
+	if (ENABLED(FEATURE_CALL_GRAPH) && view->with_totals)
 		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");
 	line_add(line, "samples", "%llu", row->self.samples);
 	if (!(view->by & CODE_FIELDS)) {
@@ -139,7 +139,8 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 				" s");
 	line_add_key(line, view, row->key);
 	/* A row that its own margin could swallow says little. */
-	if (share.margin > share.percent && row->self.samples == row->total.samples)
+	if (ENABLED(FEATURE_COLOR) && share.margin > share.percent &&
+	    row->self.samples == row->total.samples)
 		line->style = STYLE_DIM;
 }
 

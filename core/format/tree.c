@@ -1,5 +1,5 @@
 //kconfig: config FEATURE_CALL_GRAPH
-//kconfig:	bool "report --tree and --callers"
+//kconfig:	bool "report: totals with callees, --tree and --callers"
 //kconfig:	default SET_DEFAULT
 //kconfig:	depends on APPLET_REPORT
 

@@ -7,6 +7,8 @@
 #include "core/sys/memory.h"
 
 #define MAX_INLINED 32
+#define CAN_MERGE                                                                                  \
+	(ENABLED(FEATURE_REPORT_MERGE) || ENABLED(FEATURE_DIFF) || ENABLED(FEATURE_ROTATE))
 #define MERGED_FINDINGS_OF_A_CODE 3
 
 struct adding {
@@ -245,7 +247,7 @@ static void add_finding(struct report *report, struct finding finding, const cha
 {
 	u32 alike = 0;
 
-	if (report->merging && origin) {
+	if (CAN_MERGE && report->merging && origin) {
 		char message[sizeof(finding.message)];
 
 		vec_each(&report->findings.list, each)

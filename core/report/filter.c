@@ -1,3 +1,7 @@
+//kconfig: config FEATURE_REPORT_FILTERS
+//kconfig:	bool "report: filter by process, thread, image and CPU"
+//kconfig:	default SET_DEFAULT
+
 #include "core/report/filter.h"
 
 #include "core/base/parse.h"
@@ -51,9 +55,7 @@ int report_use_filter(struct report *report, struct report_filter *filter, struc
 	if (filter->cpus && !cpuset_parse(&filter->cpu_set, filter->cpus))
 		return err_usage(err, "--cpu cannot be '%s'; give a list such as 0,2-3",
 				 filter->cpus);
-	if (filter->cpus || filter->processes.len || filter->threads.len || filter->images.len) {
-		report->select = filter_selects;
-		report->filter = filter;
-	}
+	report->select = filter_selects;
+	report->filter = filter;
 	return 0;
 }

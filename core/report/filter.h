@@ -12,5 +12,10 @@ struct report_filter {
 	struct cpuset cpu_set;
 };
 
-/* Makes the report select by the filter, which must outlive it. */
+static inline bool report_filter_is_set(const struct report_filter *filter)
+{
+	return filter->cpus || filter->processes.len || filter->threads.len || filter->images.len;
+}
+
+/* Makes the report select by the filter, which must outlive it. Needs FEATURE_REPORT_FILTERS. */
 int report_use_filter(struct report *report, struct report_filter *filter, struct err *err);

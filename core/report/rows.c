@@ -125,27 +125,21 @@ double square_root(double value)
 	return 0;
 }
 
-double share_variance(const struct tally *part, const struct tally *whole)
-{
-	double all = (double)whole->weight, share = (double)part->weight / all;
-
-	return ((1 - share) * (1 - share) * part->squares +
-		share * share * (whole->squares - part->squares)) /
-	       (all * all);
-}
-
 /* Wilson's interval, which unlike the usual one holds for rare rows and near 0 and 100. */
 struct estimate estimate_share(const struct tally *part, const struct tally *whole)
 {
-	double all = (double)whole->weight, share, spread, inverse_n, k, lean;
+	double all = (double)whole->weight, share, spread, variance, inverse_n, k, lean;
 
 	if (!whole->weight)
 		return (struct estimate){ 0, 100 };
 	share = (double)part->weight / all;
 	spread = share * (1 - share);
-	/* Samples of unequal weight tell as much as fewer equal ones. */
-	inverse_n =
-		spread > 0 ? share_variance(part, whole) / spread : whole->squares / (all * all);
+	/* Samples of unequal weight tell as much as fewer equal ones, also if this row got none. */
+	inverse_n = whole->squares / (all * all);
+	variance = (1 - share) * (1 - share) * part->squares +
+		   share * share * (whole->squares - part->squares);
+	if (spread > 0 && variance > spread * whole->squares)
+		inverse_n = variance / (spread * all * all);
 	k = Z_95 * Z_95 * inverse_n;
 	/* The interval leans towards a half; the margin covers its longer arm. */
 	lean = k * __builtin_fabs(0.5 - share);

@@ -37,6 +37,4 @@ struct estimate estimate_share(const struct tally *part, const struct tally *who
 struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fields,
 			    const struct report_row *row);
 
-/* The variance of part's share of the weight of whole, as a fraction. */
-double share_variance(const struct tally *part, const struct tally *whole);
 double square_root(double value);

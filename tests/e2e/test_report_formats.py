@@ -172,6 +172,8 @@ def test_the_name_of_the_output_chooses_the_format(opbox, name, start):
         ("-o x.csv", "FORMAT_CSV"),
         ("--format pprof", "FORMAT_PPROF"),
         ("--diff p", "FEATURE_DIFF"),
+        ("-p init", "FEATURE_REPORT_FILTERS"),
+        ("one two", "FEATURE_REPORT_MERGE"),
         ("--tree", "FEATURE_CALL_GRAPH"),
         ("--by line", "FEATURE_LINES"),
         ("--since 1h", "FEATURE_ROTATE"),
