@@ -1,7 +1,5 @@
 #include "core/image/elf.h"
 
-#include <gelf.h>
-
 #include "core/base/cursor.h"
 #include "core/base/text.h"
 #include "core/image/inflate.h"
@@ -26,6 +24,23 @@ size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
 	}
 	got = sys_pread(elf->fd, to, bytes, elf->base + offset);
 	return got < 0 ? 0 : (size_t)got;
+}
+
+/*
+ * libelf is given the bytes and not the descriptor. Reading for itself it cannot start inside an
+ * APK, holds whole tables in memory, and allocates as much as a hostile count asks for.
+ */
+u32 elf_read_records(const struct elf_file *elf, u64 offset, Elf_Type type, void *to, size_t each,
+		     u32 count)
+{
+	unsigned order = elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+	Elf_Data data = { .d_buf = to, .d_type = type, .d_version = EV_CURRENT };
+
+	count = (u32)(elf_read(elf, offset, to, count * each) / each);
+	data.d_size = count * each;
+	if (elf->is_64 ? elf64_xlatetom(&data, &data, order) : elf32_xlatetom(&data, &data, order))
+		return count;
+	return 0;
 }
 
 bool elf_load(const struct elf_file *elf, u64 offset, u64 bytes, size_t limit, byte_buffer *to)
@@ -166,103 +181,88 @@ static void find_build_id(struct elf_file *elf, u64 offset, u64 bytes)
 	}
 }
 
-static void put_field(const struct elf_file *elf, u8 *field, unsigned bytes, u32 value)
-{
-	for (unsigned i = 0; i < bytes; i++, value >>= 8)
-		field[elf->big_endian ? bytes - 1 - i : i] = (u8)value;
-}
+/* The records of the two classes have the same members. */
+#define SEGMENT_OF(raw)                                                                            \
+	((struct elf_segment){ (raw).p_type, (raw).p_flags, (raw).p_offset, (raw).p_vaddr,         \
+			       (raw).p_filesz, (u32)(raw).p_memsz, (u32)(raw).p_align })
+#define SECTION_OF(raw)                                                                            \
+	((struct elf_section){ (raw).sh_name, (raw).sh_type, (raw).sh_link, (u32)(raw).sh_flags,   \
+			       (raw).sh_offset, (raw).sh_addr, (raw).sh_size })
+#define MEMBER(header, name) (elf->is_64 ? (header).wide.name : (header).narrow.name)
 
-/* Appends the table of segments (0) or sections (1) to the ELF header, and points that at it. */
-static bool gather_table(const struct elf_file *elf, byte_buffer *headers, unsigned table)
+static bool read_segments(struct elf_file *elf, u64 offset, u32 count)
 {
-	static const u8 entry_bytes[2][2] = { { sizeof(Elf32_Phdr), sizeof(Elf32_Shdr) },
-					      { sizeof(Elf64_Phdr), sizeof(Elf64_Shdr) } };
-	unsigned word = elf->is_64 ? 8 : 4;
-	unsigned offset_at = offsetof(Elf32_Ehdr, e_entry) + word * (1 + table);
-	unsigned count_at = offsetof(Elf32_Ehdr, e_phnum) + 3 * (word - 4) + 4 * table;
-	struct cursor field = cursor_over(headers->at + offset_at, word, elf->big_endian);
-	u64 offset = cursor_uint(&field, word);
-	u32 count, bytes;
+	union {
+		Elf32_Phdr narrow;
+		Elf64_Phdr wide;
+	} raw;
+	size_t each = elf->is_64 ? sizeof(raw.wide) : sizeof(raw.narrow);
 
-	field = cursor_over(headers->at + count_at, 2, elf->big_endian);
-	count = (u32)cursor_uint(&field, 2);
-	bytes = count > MAX_HEADERS ? 0 : count * entry_bytes[elf->is_64][table];
-	if (!vec_reserve(headers, bytes))
-		return false;
-	if (!bytes || elf_read(elf, offset, headers->at + headers->len, bytes) != bytes)
-		count = bytes = 0;
-	put_field(elf, headers->at + offset_at, word, count ? headers->len : 0);
-	put_field(elf, headers->at + count_at, 2, count);
-	headers->len += bytes;
+	for (; count-- && elf_read_records(elf, offset, ELF_T_PHDR, &raw, each, 1);
+	     offset += each) {
+		struct elf_segment *segment = vec_push(&elf->segments);
+
+		if (!segment)
+			return false;
+		*segment = elf->is_64 ? SEGMENT_OF(raw.wide) : SEGMENT_OF(raw.narrow);
+		segment->bytes = MIN(segment->bytes, elf->bytes);
+		if (segment->type == PT_NOTE)
+			find_build_id(elf, segment->offset, segment->bytes);
+	}
 	return true;
 }
 
-static int decode_headers(struct elf_file *elf, Elf *parsed)
+static bool read_sections(struct elf_file *elf, u64 offset, u32 count, u32 names)
 {
-	GElf_Ehdr header;
-	GElf_Phdr segment;
-	GElf_Shdr section;
+	union {
+		Elf32_Shdr narrow;
+		Elf64_Shdr wide;
+	} raw;
+	size_t each = elf->is_64 ? sizeof(raw.wide) : sizeof(raw.narrow);
 
-	if (!gelf_getehdr(parsed, &header))
-		return -ENOEXEC;
-	elf->entry = header.e_entry;
-	elf->flags = header.e_flags;
-	elf->machine = header.e_machine;
-	elf->type = header.e_type;
-	if (!vec_reserve(&elf->segments, header.e_phnum) ||
-	    !vec_reserve(&elf->sections, header.e_shnum))
-		return -ENOMEM;
-	for (int i = 0; i < header.e_phnum && gelf_getphdr(parsed, i, &segment); i++) {
-		elf->segments.at[elf->segments.len++] =
-			(struct elf_segment){ segment.p_type,
-					      segment.p_flags,
-					      segment.p_offset,
-					      segment.p_vaddr,
-					      MIN(segment.p_filesz, elf->bytes),
-					      (u32)segment.p_memsz,
-					      (u32)segment.p_align };
-		if (segment.p_type == PT_NOTE)
-			find_build_id(elf, segment.p_offset, segment.p_filesz);
-	}
-	for (u32 i = 0; i < header.e_shnum && gelf_getshdr(elf_getscn(parsed, i), &section); i++) {
-		elf->sections.at[elf->sections.len++] = (struct elf_section){
-			section.sh_name,   section.sh_type, section.sh_link, (u32)section.sh_flags,
-			section.sh_offset, section.sh_addr, section.sh_size
-		};
-		if (section.sh_type == SHT_NOTE)
-			find_build_id(elf, section.sh_offset, section.sh_size);
-		if (i == header.e_shstrndx)
-			elf_load(elf, section.sh_offset, section.sh_size, MAX_SECTION_NAME_BYTES,
+	for (; count-- && elf_read_records(elf, offset, ELF_T_SHDR, &raw, each, 1);
+	     offset += each) {
+		struct elf_section *section = vec_push(&elf->sections);
+
+		if (!section)
+			return false;
+		*section = elf->is_64 ? SECTION_OF(raw.wide) : SECTION_OF(raw.narrow);
+		if (section->type == SHT_NOTE)
+			find_build_id(elf, section->offset, section->bytes);
+		if (!names--)
+			elf_load(elf, section->offset, section->bytes, MAX_SECTION_NAME_BYTES,
 				 &elf->section_names);
 	}
-	return 0;
+	return true;
 }
 
-/*
- * libelf gets a copy of the headers alone. Left to itself it cannot start inside an APK, and it
- * allocates as much as a hostile count asks for.
- */
 static int read_headers(struct elf_file *elf)
 {
-	byte_buffer headers = { 0 };
-	Elf *parsed = NULL;
-	int rc = -ENOMEM;
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} raw;
+	u8 ident[EI_NIDENT] = { 0 };
+	u32 segments, sections;
 
-	if (!vec_splice(&headers, 0, 0, sizeof(Elf64_Ehdr)))
-		return rc;
-	elf_read(elf, 0, headers.at, headers.len);
-	elf->is_64 = headers.at[EI_CLASS] == ELFCLASS64;
-	elf->big_endian = headers.at[EI_DATA] == ELFDATA2MSB;
-	if (memcmp(headers.at, ELFMAG, SELFMAG) != 0) {
-		rc = -ENOEXEC;
-	} else if (gather_table(elf, &headers, 0) && gather_table(elf, &headers, 1)) {
-		elf_version(EV_CURRENT);
-		parsed = elf_memory((char *)headers.at, headers.len);
-		rc = decode_headers(elf, parsed);
-	}
-	elf_end(parsed);
-	vec_free(&headers);
-	return rc;
+	elf_read(elf, 0, ident, sizeof(ident));
+	elf->is_64 = ident[EI_CLASS] == ELFCLASS64;
+	elf->big_endian = ident[EI_DATA] == ELFDATA2MSB;
+	if (memcmp(ident, ELFMAG, SELFMAG) != 0 ||
+	    !elf_read_records(elf, 0, ELF_T_EHDR, &raw,
+			      elf->is_64 ? sizeof(raw.wide) : sizeof(raw.narrow), 1))
+		return -ENOEXEC;
+	elf->entry = MEMBER(raw, e_entry);
+	elf->flags = MEMBER(raw, e_flags);
+	elf->machine = MEMBER(raw, e_machine);
+	elf->type = MEMBER(raw, e_type);
+	segments = MEMBER(raw, e_phnum);
+	sections = MEMBER(raw, e_shnum);
+	if (!read_segments(elf, MEMBER(raw, e_phoff), segments > MAX_HEADERS ? 0 : segments) ||
+	    !read_sections(elf, MEMBER(raw, e_shoff), sections > MAX_HEADERS ? 0 : sections,
+			   MEMBER(raw, e_shstrndx)))
+		return -ENOMEM;
+	return 0;
 }
 
 static int open_source(struct elf_file **opened, int fd, u8 *memory, u64 base, u64 bytes)

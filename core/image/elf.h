@@ -6,7 +6,7 @@
  * an APK, and an "address" is as the file was linked.
  */
 
-#include <elf.h>
+#include <libelf.h>
 
 #include "core/base/vec.h"
 
@@ -61,6 +61,9 @@ size_t elf_memory_bytes(const struct elf_file *elf);
 /* Each returns how many bytes it read, which is fewer at the end of the file or segment. */
 size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes);
 size_t elf_read_address(const struct elf_file *elf, u64 address, void *to, size_t bytes);
+/* Reads up to `count` records of `each` bytes, decodes them, and returns how many there were. */
+u32 elf_read_records(const struct elf_file *elf, u64 offset, Elf_Type type, void *to, size_t each,
+		     u32 count);
 /* Replaces the buffer's content with these bytes; false unless all came and are at most `limit`. */
 bool elf_load(const struct elf_file *elf, u64 offset, u64 bytes, size_t limit, byte_buffer *to);
 

@@ -57,6 +57,7 @@ static __attribute__((noreturn)) void leave_libdw(void)
 
 static void open_dwarf(struct dwarf_source *source, const struct elf_file *file)
 {
+	elf_version(EV_CURRENT);
 	if (!file->base && !file->memory)
 		source->parsed = elf_begin(file->fd, ELF_C_READ, NULL);
 	else if (elf_load(file, 0, file->bytes, MAX_EMBEDDED_BYTES, &source->bytes))

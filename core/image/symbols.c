@@ -1,7 +1,5 @@
 #include "core/image/symbols.h"
 
-#include <libelf.h>
-
 #include "core/base/cursor.h"
 
 /* Ten times the symbols of a web browser. It bounds the time that a sparse file can take. */
@@ -70,24 +68,6 @@ bool symbols_open(struct symbol_table *table, const struct elf_file *elf, u32 ty
 	return table->count;
 }
 
-/* Flattened, so that the linker can drop libelf's converters for other types. */
-static __attribute__((flatten)) void read_batch(struct symbol_table *table, u32 index)
-{
-	const struct elf_file *elf = table->elf;
-	size_t each = symbol_bytes(elf);
-	unsigned order = elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-	Elf_Data data = { .d_buf = &table->batch, .d_type = ELF_T_SYM, .d_version = EV_CURRENT };
-
-	table->first_held = index;
-	table->held = (u32)(elf_read(elf, table->offset + index * each, data.d_buf,
-				     ARRAY_LEN(table->batch.wide) * each) /
-			    each);
-	data.d_size = table->held * each;
-	if (!(elf->is_64 ? elf64_xlatetom(&data, &data, order)
-			 : elf32_xlatetom(&data, &data, order)))
-		table->held = 0;
-}
-
 #define WIDEN(raw)                                                                                 \
 	(struct elf_symbol)                                                                        \
 	{                                                                                          \
@@ -98,10 +78,15 @@ static __attribute__((flatten)) void read_batch(struct symbol_table *table, u32 
 
 bool symbols_get(struct symbol_table *table, u32 index, struct elf_symbol *symbol)
 {
+	size_t each = symbol_bytes(table->elf);
+
 	if (index >= table->count)
 		return false;
-	if (index - table->first_held >= table->held)
-		read_batch(table, index);
+	if (index - table->first_held >= table->held) {
+		table->first_held = index;
+		table->held = elf_read_records(table->elf, table->offset + index * each, ELF_T_SYM,
+					       &table->batch, each, ARRAY_LEN(table->batch.wide));
+	}
 	if (!table->held)
 		return false;
 	index -= table->first_held;

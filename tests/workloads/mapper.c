@@ -2,7 +2,6 @@
  * Runs code that is hard to name, for MS milliseconds of CPU time.
  *
  *	mapper MS library PATH           the function `run` of a shared library
- *	mapper MS deleted PATH           the same, once the library is deleted
  *	mapper MS memfd PATH             the same, from a copy in a memory file
  *	mapper MS inside PATH AT RUN     maps a file from offset AT, and calls the code at offset RUN
  *	mapper MS jit PATH RUN [NAME]    the same from anonymous memory, with a perf-PID.map if named
@@ -52,8 +51,6 @@ static work from_library(const char *mode, const char *path)
 		path = link;
 	}
 	library = dlopen(path, RTLD_NOW);
-	if (!strcmp(mode, "deleted"))
-		unlink(path);
 	return library ? (work)dlsym(library, "run") : NULL;
 }
 

@@ -1,0 +1,100 @@
+"""Names that need a kernel of our own: its symbols, modules, chroots and namespaces."""
+
+import re
+
+import pytest
+from support import lab
+from support.builds import build_workload
+from support.opbox import finding_codes, shares
+
+pytestmark = pytest.mark.slow
+
+SCRIPT = r"""
+record() { name=$1; shift; opbox record -e cpu-clock -o /out/$name "$@" >/dev/null 2>&1; }
+show() { step $1 opbox report --format json -i /out/${2:-$1}; }
+zeros="dd if=/dev/zero of=/dev/null bs=64k"
+
+record module -- hasher
+show module
+
+record vectors -- mapper 200 tls
+show vectors
+
+mkdir -p /jail/bin && cp /bin/inside /jail/bin/outside
+record chroot -- chroot /jail /bin/outside 700
+show chroot
+record namespace -- unshare -m sh -c 'mount --bind /bin/inside /bin/outside && exec outside 700'
+show namespace
+
+opbox record -e cpu-clock -o /out/killed -- sh -c "echo \$\$ >/dd.pid; exec $zeros" 2>/dev/null &
+until opbox report -i /out/killed --by image 2>/dev/null | grep -q '\[kernel\]'; do sleep 0.3; done
+kill -9 $! $(cat /dd.pid)
+show killed
+step archive opbox archive -i /out/killed -o /out/kept
+
+echo 2 >/proc/sys/kernel/kptr_restrict
+record hidden -g -- $zeros count=3000
+show killed-hidden killed
+step addresses opbox annotate --format json -i /out/module keccakf_round
+echo 0 >/proc/sys/kernel/kptr_restrict
+show hidden
+"""
+
+
+@pytest.fixture(scope="module")
+def board():
+    files = lab.programs("armv7", "hasher", "mapper") | {
+        name: build_workload("named", "armv7", f"-O1 -DHOT={name}") for name in ("inside", "outside")
+    }
+    return lab.boot("a15", SCRIPT, files, cpus=1, modules=["sha3_generic", "algif_hash"])
+
+
+def hottest(report):
+    return report["rows"][0]["symbol"], report["rows"][0]["image"]
+
+
+def kernel_names(report):
+    return {row["symbol"] for row in report["rows"] if row["image"] == "[kernel]"}
+
+
+def test_a_module_and_its_function(board):
+    assert hottest(board["module"].json()) == ("keccakf_round", "[sha3_generic]")
+
+
+def test_another_machine_uses_the_saved_names(board, opbox):
+    there = board["module"].json()["rows"]
+    here = opbox.report("-i", board.save("module", opbox.dir))["rows"]
+    assert [r for r in here if r["image"][0] == "["] == [r for r in there if r["image"][0] == "["]
+
+
+def test_the_arm_helper_page(board):
+    assert shares(board["vectors"].json())["__kuser_get_tls"] > 3
+
+
+@pytest.mark.parametrize("step", ["chroot", "namespace"])
+def test_the_file_that_the_target_sees(board, step):
+    assert hottest(board[step].json()) == ("inside", "/bin/outside")
+
+
+def test_after_a_kill_only_the_same_boot_gives_kernel_names(board, opbox):
+    there = kernel_names(board["killed"].json())
+    assert "read_zero" in there
+    assert kernel_names(opbox.report("-i", board.save("killed", opbox.dir))) == {None}
+    board["archive"].ok()
+    (names,) = (name for name in board.files if name.startswith("kept/kallsyms-"))
+    board.save(names, opbox.dir)
+    assert kernel_names(opbox.report("-i", "killed", "--symfs", ".")) == there
+
+
+def test_hidden_kernel_is_one_unnamed_bucket(board, opbox):
+    report = board["hidden"].json()
+    assert "kernel-hidden" in finding_codes(report)
+    assert kernel_names(report) == {None} and shares(report, "image")["[kernel]"] > 30
+    folded = opbox.run("report", "-i", board.save("hidden", opbox.dir), "--format", "folded").stdout
+    assert "[kernel];[kernel]" not in folded
+    assert kernel_names(board["killed-hidden"].json()) == {None}
+
+
+def test_kernel_addresses_are_never_shown(board):
+    (function,) = board["addresses"].json()["functions"]
+    assert all(re.fullmatch("0x.{1,4}", row["address"]) for row in function["instructions"])
