@@ -100,7 +100,9 @@ def test_ophelp_on_bad_input(opbox, arguments, status, message):
     assert message in ophelp(opbox, "-c", "arm/armv7-ca9", *arguments, status=status).stderr
 
 
-@pytest.mark.parametrize("cpu_type", ["arm/armv7-ca9", "arm/armv8-ca55", "i386/arch_perfmon", "timer"])
+@pytest.mark.parametrize(
+    "cpu_type", ["arm/armv7-ca9", "arm/armv8-ca55", "i386/arch_perfmon", "timer"]
+)
 def test_xml_is_valid(opbox, cpu_type):
     xml = ophelp(opbox, "-c", cpu_type, "--xml").stdout
     schema = opbox.copy(ROOT / "applets/oprofile/ophelp.xsd")
