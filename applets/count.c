@@ -1,6 +1,14 @@
 //kconfig: config APPLET_COUNT
 //kconfig:	bool "count: event totals for a command, processes or the system"
 //kconfig:	default y
+//kconfig: config FEATURE_COUNT_INTERVALS
+//kconfig:	bool "count: -I, the counts of each interval"
+//kconfig:	depends on APPLET_COUNT
+//kconfig:	default SET_DEFAULT
+//kconfig: config FEATURE_COUNT_DERIVED
+//kconfig:	bool "count: rates, instructions per cycle and miss rates"
+//kconfig:	depends on APPLET_COUNT
+//kconfig:	default SET_DEFAULT
 #include "applets/applet.h"
 #include "applets/recording.h"
 #include "core/base/grouped.h"
@@ -100,7 +108,7 @@ static void write_text_row(const struct view *view, const struct counted_event *
 		TEXT_FORMAT(value, "%s ms", text_decimal(number, (double)count->value / 1e6, 2));
 	else if (!count->reason)
 		text_grouped(value, count->value);
-	if (view->interval)
+	if (ENABLED(FEATURE_COUNT_INTERVALS) && view->interval)
 		out_printf(out, "%8s",
 			   text_decimal(number, (double)view->counting->elapsed_ns / 1e9, 3));
 	out_printf(out, "%*s  ", view->interval ? 15 : 18, value);
@@ -108,7 +116,7 @@ static void write_text_row(const struct view *view, const struct counted_event *
 	out_repeat(out, ' ', width < 22 ? 22 - width : 1);
 	if (count->reason)
 		out_printf(out, "(%s)", count->reason);
-	else
+	else if (derived->unit)
 		out_printf(out, "%8s %s",
 			   text_decimal(number, derived->value, derived->value < 100 ? 2 : 0),
 			   derived->unit);
@@ -136,6 +144,8 @@ static void write_json_row(struct json *json, const struct counted_event *counte
 			  event->exclude_kernel ? "user"
 			  : event->exclude_user ? "kernel"
 						: "all");
+	}
+	if (!count->reason && derived->unit) {
 		json_number(json, "derived", derived->value, 3);
 		json_text(json, "derived_unit", derived->unit);
 	}
@@ -153,8 +163,10 @@ static void write_rows(const struct view *view)
 	for (u32 i = 0; i < counting->events.len; i++) {
 		const struct counted_event *counted = &counting->events.at[i];
 		struct count count = counting_result(counting, i, NONE, view->interval);
-		struct derived derived = derive(view, &counted->event, (double)count.value);
+		struct derived derived = { 0 };
 
+		if (ENABLED(FEATURE_COUNT_DERIVED))
+			derived = derive(view, &counted->event, (double)count.value);
 		if (view->json)
 			write_json_row(view->json, counted, &count, &derived);
 		else
@@ -190,8 +202,9 @@ static int count_into(struct counting *counting, const struct view *view, struct
 
 	if (view->json)
 		json_open(view->json, NULL, '{');
-	if (counting->request->interval_ns ? write_intervals(counting, *view, err)
-					   : counting_next(counting, err))
+	if (ENABLED(FEATURE_COUNT_INTERVALS) && counting->request->interval_ns
+		    ? write_intervals(counting, *view, err)
+		    : counting_next(counting, err))
 		return -1;
 	if (!view->json)
 		out_printf(view->out, "\nCounted for %s s. Verdict: %s\n\n",
@@ -244,6 +257,8 @@ static int count_run(void *data, char **operands, struct err *err)
 
 	if (applet_wants_json(request->format, &wants_json, err))
 		return -1;
+	if (!ENABLED(FEATURE_COUNT_INTERVALS) && request->interval)
+		return err_set(err, "-I needs CONFIG_FEATURE_COUNT_INTERVALS");
 	if (request->interval &&
 	    (!parse_duration(request->interval, MILLISECOND, &request->counting.interval_ns) ||
 	     request->counting.interval_ns < MIN_INTERVAL_NS))
@@ -253,9 +268,6 @@ static int count_run(void *data, char **operands, struct err *err)
 	request->counting.target.command_output_to_stderr =
 		request->output && !strcmp(request->output, "-");
 	status = counting_open(&counting, &request->counting, err);
-	if (!status && !*operands && !request->counting.target.duration_ns &&
-	    sys_is_terminal(standard_error.fd))
-		applet_say("Counting; press Ctrl-C to end.");
 	if (!status)
 		status = count_and_write(&counting, request->output, wants_json, err);
 	if (!status) {
@@ -270,6 +282,6 @@ static int count_run(void *data, char **operands, struct err *err)
 
 APPLET(count, .name = "count", .summary = "Count events for a command, processes or the system",
        .usage = "[OPTIONS] [-- COMMAND...]",
-       .example = "opbox count -- gzip -k big\nopbox count -e cycles,instructions -p 412 -I 1000",
+       .example = "opbox count -- gzip -k big\nopbox count -e cycles,instructions -p 412",
        .options = count_options, .style = OPTIONS_THEN_COMMAND,
        .request_bytes = sizeof(struct count_request), .run = count_run);

@@ -8,6 +8,7 @@
 
 /* A process that is not our child ends without a signal. */
 #define LOOK_AGAIN_NS (100 * MILLISECOND)
+#define HAS_INTERVALS (ENABLED(FEATURE_COUNT_INTERVALS) || ENABLED(APPLET_OCOUNT))
 
 static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
@@ -64,7 +65,7 @@ static int stop_signal(void)
 static int wait_for_reading(struct counting *counting, struct err *err)
 {
 	struct target *target = &counting->target;
-	u64 interval = counting->request->interval_ns;
+	u64 interval = HAS_INTERVALS ? counting->request->interval_ns : 0;
 	u64 duration = counting->request->target.duration_ns;
 	u64 due = interval ? (counting->elapsed_ns / interval + 1) * interval : ~0ULL;
 	bool attached = !target->system && !counts_its_command(target);
@@ -140,7 +141,8 @@ struct count counting_result(const struct counting *counting, u32 event, u32 slo
 
 	for (u32 i = 0; i < counting->slots.len; i++) {
 		const struct tally *tally = &tallies_of(counting, event)[i];
-		struct probe_count from = interval ? tally->before : (struct probe_count){ 0 };
+		struct probe_count from =
+			HAS_INTERVALS && interval ? tally->before : (struct probe_count){ 0 };
 		double its_enabled = growth(tally->now.enabled_ns, from.enabled_ns);
 		double its_running = growth(tally->now.running_ns, from.running_ns);
 
@@ -162,7 +164,8 @@ struct count counting_result(const struct counting *counting, u32 event, u32 slo
 	if (!count.reason && enabled > 0 && running <= 0)
 		count.reason = finding_code_name(
 			cpuset_count(&counted->uncovered) ? FINDING_NO_PMU : FINDING_PMU_BUSY);
-	if (!count.reason && counted->by_accounting && slot != NONE && counting->slots.len > 1)
+	if (ENABLED(APPLET_OCOUNT) && !count.reason && counted->by_accounting && slot != NONE &&
+	    counting->slots.len > 1)
 		count.reason = finding_code_name(FINDING_POLLED);
 	if (count.reason)
 		return (struct count){ count.reason, 0, 0 };

@@ -103,7 +103,7 @@ static void check_coverage(struct counting *counting, u32 index)
 	if (!cpuset_count(&counted->uncovered)) {
 		if (total.reason)
 			finding_add(&counting->findings, FINDING_PMU_BUSY, SEVERITY_WARNING,
-				    "Count fewer events or for longer, or stop the other profiler.",
+				    "Count fewer events, or stop the other profiler.",
 				    "%s never got a counter.", counted->label);
 		return;
 	}
@@ -112,9 +112,7 @@ static void check_coverage(struct counting *counting, u32 index)
 		    total.running_percent > 99 ? SEVERITY_NOTE : SEVERITY_WARNING,
 		    "Keep to the other CPUs, with taskset or -C.", "No PMU counts %s on CPU %s%s.",
 		    counted->label, cpus,
-		    total.reason || total.running_percent > 99
-			    ? ""
-			    : ", so its count is scaled up from the time on the others");
+		    total.reason || total.running_percent > 99 ? "" : ", so its count is scaled");
 }
 
 /* A CPU's counters stop for good when it goes offline, and one that comes online has none. */
@@ -137,9 +135,8 @@ static void check_hotplug(struct counting *counting)
 	cpuset_format(&changed, cpus, sizeof(cpus));
 	if (*cpus)
 		finding_set(&counting->findings, FINDING_CPU_HOTPLUG, SEVERITY_WARNING,
-			    "Keep the CPUs online, or count processes with -p.",
-			    "CPU %s went offline or came online, and is not counted from then on.",
-			    cpus);
+			    "Keep the CPUs online.",
+			    "CPU %s went off or on, and was not counted throughout.", cpus);
 }
 
 void counting_check(struct counting *counting)

@@ -6,7 +6,7 @@
 #include "core/sys/file.h"
 #include "core/sys/process.h"
 
-#define DEFAULT_EVENTS ",cs,migrations,faults,cycles,instructions,branches,branch-misses"
+#define DEFAULT_EVENTS "cs,migrations,faults,cycles,instructions,branches,branch-misses"
 
 static void set_label(struct counted_event *counted)
 {
@@ -37,7 +37,8 @@ static int add_event(struct counting *counting, const char *text, struct err *er
 		return -1;
 	if (counted->event.period)
 		return err_usage(err, "counting takes no period; write -e %s", counted->event.name);
-	if (event_settle(&counted->event, &counting->machine, counting->request->strict,
+	if (ENABLED(FEATURE_CPU_TABLES) &&
+	    event_settle(&counted->event, &counting->machine, counting->request->strict,
 			 &counting->findings, err)) {
 		if (counting->request->strict)
 			return -1;
@@ -224,7 +225,7 @@ static int open_event(struct counting *counting, u32 index, struct err *err)
 	bool filtered = event->exclude_kernel || event->exclude_user;
 	int pid = 0, rc;
 
-	if (machine->perf.refusal) {
+	if (ENABLED(FEATURE_COUNT_ACCOUNTING) && machine->perf.refusal) {
 		use_accounting(counting, counted, FINDING_POLLED);
 		return 0;
 	}
@@ -250,10 +251,8 @@ static int open_event(struct counting *counting, u32 index, struct err *err)
 		rc = rc ? open_in_all_slots(counting, index, &pid) : 0;
 		if (!rc && filtered)
 			finding_add(&counting->findings, FINDING_NO_MODE_FILTER, SEVERITY_WARNING,
-				    "opbox record can tell them apart, by each sample's mode.",
-				    "%s includes both user and kernel mode: this counter cannot "
-				    "exclude either.",
-				    counted->label);
+				    "opbox record can tell them apart.",
+				    "%s includes both user and kernel mode.", counted->label);
 	}
 	if (rc == -ENOENT || rc == -ENODEV || rc == -EINVAL || rc == -EOPNOTSUPP || rc == -EBUSY ||
 	    may_be_about_modes(event, rc)) {
@@ -290,10 +289,9 @@ static int choose_events(struct counting *counting, struct err *err)
 		return -1;
 	if (request->events.len)
 		return 0;
-	return add_events(counting,
-			  counting->target.system ? "cpu-clock" DEFAULT_EVENTS
-						  : "task-clock" DEFAULT_EVENTS,
-			  err);
+	return add_events(counting, counting->target.system ? "cpu-clock" : "task-clock", err)
+		       ? -1
+		       : add_events(counting, DEFAULT_EVENTS, err);
 }
 
 int counters_open(struct counting *counting, struct err *err)
@@ -306,6 +304,8 @@ int counters_open(struct counting *counting, struct err *err)
 	allow_more_descriptors();
 	if (refusal) {
 		machine_explain(&counting->machine, refusal, counting->target.system ? -1 : 0, err);
+		if (!ENABLED(FEATURE_COUNT_ACCOUNTING))
+			return -1;
 		finding_set(&counting->findings, FINDING_POLLED, SEVERITY_NOTE, err->text,
 			    "Without perf_event there are only the times, faults and switches "
 			    "that the kernel keeps in /proc.");
@@ -315,7 +315,5 @@ int counters_open(struct counting *counting, struct err *err)
 			return -1;
 		any |= counting->events.at[i].by_accounting;
 	}
-	return refusal && !any ? machine_explain(&counting->machine, refusal,
-						 counting->target.system ? -1 : 0, err)
-			       : 0;
+	return refusal && !any ? -1 : 0;
 }

@@ -46,7 +46,8 @@ static void consider(struct nearest *nearest, const char *name)
 {
 	u32 distance = names_distance(nearest->typed, name);
 
-	if (strlen(nearest->typed) > 3 && strcasestr(name, nearest->typed))
+	if (ENABLED(FEATURE_CPU_TABLES) && strlen(nearest->typed) > 3 &&
+	    strcasestr(name, nearest->typed))
 		distance = MIN(distance, 3);
 	if (distance < nearest->distance) {
 		nearest->distance = distance;
@@ -121,20 +122,18 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 	int rc;
 
 	if (!TEXT_COPY(copy, text))
-		return err_usage(err, "the event '%.40s...' is too long; check its spelling", text);
+		return refuse_unknown(machine, copy, err);
 	slash = strrchr(copy, '/');
 	if (!slash) {
 		rc = parse_name(event, machine, text_trim(strsep(&rest, ":")), err);
+	} else if (!ENABLED(FEATURE_SYSFS_EVENTS)) {
+		rc = err_usage(err, "'%s' needs CONFIG_FEATURE_SYSFS_EVENTS", text);
 	} else if (slash == strchr(copy, '/')) {
 		rc = err_usage(err, "the event '%s' lacks its last slash; write PMU/TERMS/", text);
-	} else if (ENABLED(FEATURE_SYSFS_EVENTS)) {
+	} else {
 		*slash++ = 0;
 		rest = *slash ? slash + (*slash == ':') : NULL;
 		rc = sysfs_parse(event, machine, text_trim(copy), err);
-	} else {
-		rc = err_usage(err,
-			       "'%s' needs CONFIG_FEATURE_SYSFS_EVENTS; use a number such as r11",
-			       text);
 	}
 	while (!rc && rest) {
 		const char *modifier = text_trim(strsep(&rest, ":"));
@@ -151,7 +150,7 @@ static bool encode_on(const struct pmu *pmu, bool mixed, struct event *event)
 {
 	if (mixed && !*pmu->name)
 		return false;
-	if (event->origin == EVENT_OF_PMU)
+	if (ENABLED(FEATURE_SYSFS_EVENTS) && event->origin == EVENT_OF_PMU)
 		return event->type == pmu->type;
 	if (event->origin == EVENT_NAMED && !look_up(pmu, event, false))
 		return false;

@@ -17,9 +17,7 @@ enum { HARDWARE_EVENTS = 10, SOFTWARE_EVENTS = 9, CACHES = 7, ACCESSES = 6 };
 /* Pairs of another name and ours. */
 static const char aliases[] =
 	"cpu-cycles\0cycles\0branch-instructions\0branches\0faults\0page-faults\0"
-	"cs\0context-switches\0migrations\0cpu-migrations\0"
-	"idle-cycles-frontend\0stalled-cycles-frontend\0idle-cycles-backend\0stalled-cycles-"
-	"backend\0";
+	"cs\0context-switches\0migrations\0cpu-migrations\0";
 
 static const char *nth(const char *names, u32 index)
 {

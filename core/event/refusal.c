@@ -36,8 +36,7 @@ static void explain_denial(const struct machine *machine, int pid, struct err *e
 		needed = 0;
 	} else if (!machine->perf.refusal && pid > 0 && process_owner(pid) != sys_user() &&
 		   sys_user()) {
-		err_set(err, "process %d belongs to another user; run opbox as that user or root",
-			pid);
+		err_set(err, "process %d belongs to another user; run as root", pid);
 		return;
 	} else if (!machine->perf.refusal && !machine->perf.kernel_mode && !pid) {
 		what = "watching the kernel";
@@ -45,18 +44,13 @@ static void explain_denial(const struct machine *machine, int pid, struct err *e
 	}
 	if (paranoid > needed)
 		err_set(err,
-			"kernel.perf_event_paranoid is %lld, which forbids %s without %s; as root, "
-			"run: sysctl -w kernel.perf_event_paranoid=%d",
-			paranoid, what, sys_user() ? "root" : "CAP_SYS_ADMIN", needed);
+			"kernel.perf_event_paranoid is %lld, which forbids %s; as root, run: "
+			"sysctl -w kernel.perf_event_paranoid=%d",
+			paranoid, what, needed);
 	else if (!machine->perf.refusal && pid > 0)
-		err_set(err,
-			"there is no ptrace access to process %d, which is set-uid or not "
-			"dumpable; run as root",
-			pid);
+		err_set(err, "no ptrace access to process %d; run as root", pid);
 	else
-		err_set(err,
-			"seccomp or a security module forbids %s; allow perf_event_open (in a "
-			"container: --cap-add PERFMON)",
+		err_set(err, "seccomp or a security module forbids %s; allow perf_event_open",
 			what);
 }
 
@@ -68,8 +62,6 @@ int machine_explain(const struct machine *machine, int code, int pid, struct err
 		err_set(err, "this kernel has no perf_event; build it with CONFIG_PERF_EVENTS");
 	else if (code == -ESRCH)
 		err_set(err, "process %d has ended; choose one that runs", pid);
-	else if (code == -EBUSY)
-		err_set(err, "another profiler holds the PMU; stop it, or use -e cpu-clock");
 	else
 		err_sys(err, code, "open a perf event");
 	err->code = code;

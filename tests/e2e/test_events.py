@@ -109,12 +109,15 @@ ARM11 = pairs(
 KRAIT = ARMV7 | pairs(
     "l1d_cache_refill=l1d_cache_refill l1d_cache=l1d_cache_access br_pred=branch_pred"
 )
-INTEL = pairs(
-    """
+INTEL = (
+    pairs(
+        """
     cpu_cycles=unhalted_core_cycles inst_retired=instruction_retired llc_refs=llc_references
     br_inst_retired=branch_instructions_retired br_miss_pred_retired=mispredicted_branch_retired
     """
-)
+    )
+    | {"unhalted_reference_cycles": None}
+)  # libpfm4 gives Linux's code for the fixed counter
 # Our core, its ARCH, libpfm4's PMU, its names, and how many of our events it does not know.
 ORACLE_CASES = [
     ("ARM1176", "armv7", "arm_1176", ARM11, 0),
@@ -134,7 +137,7 @@ ORACLE_CASES = [
         0,
     ),
     ("MIPS-74K", "mipsel", "mips_74k", pairs("cpu_cycles=cycles inst_retired=instructions"), 0),
-    ("x86-Intel", "x86_64", "core", INTEL, 0),
+    ("x86-Intel", "x86_64", "core", INTEL, 1),
     ("x86-AMD", "x86_64", "amd64_fam15h_interlagos", pairs("cpu_cycles=cpu_clk_unhalted"), 0),
 ]
 DEBIAN = {
