@@ -26,4 +26,6 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err);
 enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *cause);
 /* Judges the run so far, at a dump and at the end: few-samples, idle-target, rates and ticks. */
 void watchdog_judge(struct watchdog *watchdog, bool at_end);
+/* Makes sure that a count of 0 samples has a finding beside it; each check does this too. */
+void watchdog_explain(const struct watchdog *watchdog);
 void watchdog_free(struct watchdog *watchdog); /* takes NULL */

@@ -36,30 +36,38 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	u64 samples = profile->samples - profile->idle_task_samples;
 	u64 ms = (sys_now() - watchdog->opened_ns) / MILLISECOND;
 	struct reading sum;
-	bool known, idle;
+	bool known, idle, live = severity == SEVERITY_NOTE;
+	const struct finding *few;
 
 	if (samples >= ENOUGH_SAMPLES) {
 		finding_clear(findings, FINDING_IDLE_TARGET);
 		finding_clear(findings, FINDING_FEW_SAMPLES);
 		return;
 	}
-	if (severity == SEVERITY_NOTE && (samples || finding_of(findings, FINDING_IDLE_TARGET) ||
-					  finding_of(findings, FINDING_FEW_SAMPLES)))
-		return;
 	known = sum_readings(watchdog, 0, &sum) || watchdog->source->target->system;
 	idle = known && ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
-	if (idle)
+	if (!idle)
+		finding_clear(findings, FINDING_IDLE_TARGET);
+	else if (!live || (!samples && !finding_of(findings, FINDING_IDLE_TARGET)))
 		finding_set(findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
 			    "Give it work, or check the target.",
 			    "The target was idle: it ran for %llu ms in %llu ms.",
 			    sum.busy_ns / MILLISECOND, ms);
-	else
-		finding_clear(findings, FINDING_IDLE_TARGET);
-	if (!idle || severity != SEVERITY_NOTE)
+	few = finding_of(findings, FINDING_FEW_SAMPLES);
+	if (live && (samples || idle)) {
+		if (few && few->severity == SEVERITY_NOTE)
+			finding_clear(findings, FINDING_FEW_SAMPLES);
+	} else if (!live || !few) {
 		finding_set(findings, FINDING_FEW_SAMPLES, severity,
 			    "Record for longer, or raise -F.",
 			    "%llu samples of %s in %llu ms are too few to trust.", samples,
 			    watchdog->source->plan->events[0].event.name, ms);
+	}
+}
+
+void watchdog_explain(const struct watchdog *watchdog)
+{
+	judge_sample_count(watchdog, SEVERITY_NOTE);
 }
 
 static void judge_rate(const struct watchdog *watchdog, u32 index)

@@ -250,7 +250,7 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err)
 		watchdog->reopened_ns = sys_now();
 		return restart(watchdog);
 	}
-	judge_sample_count(watchdog, SEVERITY_NOTE);
+	watchdog_explain(watchdog);
 	return WATCH_CONTINUE;
 }
 
