@@ -2,6 +2,7 @@
 //kconfig:	bool "top: a live view of CPUs, threads and functions"
 //kconfig:	default SET_DEFAULT
 //kconfig:	depends on APPLET_REPORT
+//kconfig:	select FORMAT_JSON
 
 #include "applets/applet.h"
 #include "applets/recording.h"

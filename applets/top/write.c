@@ -5,7 +5,7 @@
 #include "applets/top/frame.h"
 #include "core/base/text.h"
 #include "core/format/cells.h"
-#include "core/format/names.h"
+#include "core/format/json.h"
 #include "core/format/text.h"
 #include "core/sys/clock.h"
 
@@ -137,19 +137,13 @@ void frame_write_json(const struct frame *frame, const struct frame_layout *layo
 {
 	static const char *const names[FRAME_TABLES] = { "cpus", "processes", "threads",
 							 "functions" };
-	const struct report *report = &frame->report;
-	const struct report_event *event = view_event(frame->views);
 	struct json json = { .out = out };
 	struct cells cells;
 
 	json_open(&json, NULL, '{');
-	json_integer(&json, "samples", (i64)(event->busy.samples + event->idle_samples));
-	json_integer(&json, "idle_samples", (i64)event->idle_samples);
-	json_integer(&json, "lost", (i64)report->run.lost);
-	json_number(&json, "seconds", (double)report->run.duration_ns / SECOND, 3);
+	view_write_json_summary(frame->views, &json);
 	json_number(&json, "busy_percent", frame->busy.percent, 3);
 	json_number(&json, "busy_margin", frame->busy.margin, 3);
-	findings_write_json(&report->findings, &json);
 	for (u32 i = 0; i < FRAME_TABLES; i++) {
 		const struct view *view = &frame->views[i];
 		u32 rows = MIN(view->rows.len, i == TABLE_CPUS ? NONE : layout->rows);

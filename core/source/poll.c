@@ -17,14 +17,16 @@
 /* The collector sleeps in whole milliseconds, which may end late; the last part is slept here. */
 #define OWN_SLEEP (2 * MILLISECOND)
 #define MAX_DRAIN (20 * MILLISECOND)
+#define PROMPT (250 * MICROSECOND)
 #define SMOOTHING 16
 
 struct poller {
 	struct looker looker;
 	struct random random;
-	u64 opened_ns, looked_ns, due_ns;
-	u64 own_ns;  /* the CPU time of opbox, at the last look */
-	u64 cost_ns; /* of a look, on average */
+	u64 opened_ns, looked_ns;
+	u64 timer_ns; /* the resolution of sleeps */
+	u64 own_ns;   /* the CPU time of opbox, at the last look */
+	u64 cost_ns;  /* of a look, on average */
 	u64 looks;
 };
 
@@ -67,8 +69,9 @@ static void look(struct source *source)
 	poller->looked_ns = now;
 	poller->own_ns = own;
 	poller->looks++;
+	looker->prompt_ns = MAX(PROMPT, 2 * poller->cost_ns) + poller->timer_ns;
 	looker_look(looker);
-	poller->due_ns = now + next_gap(source->plan, poller);
+	poller->looker.due_ns = now + next_gap(source->plan, poller);
 }
 
 static void report_method(const struct source *source)
@@ -94,6 +97,18 @@ static void report_refusals(const struct source *source)
 			    "kernel.yama.ptrace_scope, and that no debugger is attached.",
 			    "ptrace was refused for some threads, so their use of the CPU is known "
 			    "but not their functions.");
+}
+
+static void report_crowding(const struct source *source)
+{
+	const struct looker *looker = &((const struct poller *)source->state)->looker;
+
+	if (looker->sampled_ns >= SECOND / 4 && looker->late_ns > looker->sampled_ns / 4)
+		finding_add(
+			&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING,
+			"Give opbox priority with -r 1, or record with less else running.",
+			"Over a quarter of the samples found a thread that was waiting for a CPU. "
+			"These favour code that makes system calls.");
 }
 
 static void report_rate(const struct source *source)
@@ -150,11 +165,12 @@ static int poll_open(struct source *source, struct err *err)
 		return err_sys(err, rc, "find the threads to poll");
 	}
 	report_method(source);
-	sys_set_timer_slack(1); /* or our timer may fire together with a target's */
+	sys_ask_for_prompt_wakeups();
 	random_seed(&poller->random);
+	poller->timer_ns = sys_clock_resolution();
 	poller->opened_ns = poller->looked_ns = source->wake_ns = sys_now();
 	poller->own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
-	poller->due_ns = poller->opened_ns + next_gap(plan, poller);
+	poller->looker.due_ns = poller->opened_ns + next_gap(plan, poller);
 	return 0;
 }
 
@@ -165,10 +181,10 @@ static void keep_looking(struct source *source)
 	struct stopper *stopper = &poller->looker.stopper;
 
 	for (u64 now = sys_now(), end = now + MAX_DRAIN; now < end; now = sys_now()) {
-		if (now >= poller->due_ns)
+		if (now >= poller->looker.due_ns)
 			look(source);
-		else if (stopper->awaited || poller->due_ns - now <= OWN_SLEEP)
-			sys_await_child_signal(MIN(poller->due_ns, end) - now);
+		else if (stopper->awaited || poller->looker.due_ns - now <= OWN_SLEEP)
+			sys_await_child_signal(MIN(poller->looker.due_ns, end) - now);
 		else
 			break;
 		stopper_collect(stopper);
@@ -197,7 +213,8 @@ static void poll_drain(struct source *source, bool all)
 		sys_kill(sys_pid(), SIGCHLD);
 	sys_hold_job_signals(false);
 	report_refusals(source);
-	source->wake_ns = stopper->awaited ? sys_now() : poller->due_ns - OWN_SLEEP;
+	report_crowding(source);
+	source->wake_ns = stopper->awaited ? sys_now() : poller->looker.due_ns - OWN_SLEEP;
 }
 
 static bool poll_read(struct source *source, u32 event, u32 cpu, struct reading *reading)

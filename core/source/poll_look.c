@@ -22,6 +22,7 @@
 #define SETTLING_SAMPLES 8    /* over which a difference is spread */
 #define MAX_ADVANCE_SAMPLES 4 /* that a thread may be given beyond its runtime */
 #define MAX_OWED_SAMPLES 32
+#define LATE_DISCOUNT 16
 #define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
@@ -36,11 +37,35 @@ static void tally(struct looker *looker, const struct sample *sample, u64 sample
 	}
 }
 
-static void deliver(void *user, struct sample *sample)
+/*
+ * A stop that comes late finds a thread where the scheduler had put it aside, which is often at a
+ * system call. Such a sample counts for little, and leaves the rest of its time to later ones.
+ */
+static void discount(struct looker *looker, struct sample *sample)
+{
+	u32 row = table_find(&looker->watch.threads, &sample->tid);
+	u64 kept = sample->weight / LATE_DISCOUNT + 1;
+
+	if (row != NONE) {
+		struct watched *thread = &looker->watch.threads.at[row];
+
+		thread->owed_ns += (i64)(sample->weight - kept);
+		/* Stopped again before it has run, it would only be found in the same place. */
+		if (looker->watch.has_fine_runtime)
+			thread->spared_ns = thread->runtime_ns + looker->share_ns / 2;
+		sample->weight = kept;
+	}
+	looker->late_ns += sample->weight;
+}
+
+static void deliver(void *user, struct sample *sample, u64 delay_ns)
 {
 	struct looker *looker = user;
 	const struct source *source = looker->watch.source;
 
+	if (delay_ns > looker->prompt_ns)
+		discount(looker, sample);
+	looker->sampled_ns += sample->weight;
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		sample->event = looker->events[i];
 		sink_sample(source->sink, sample);
@@ -115,6 +140,8 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 		if (cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
 			thread->owed_ns += (i64)(runtime - thread->runtime_ns);
 	}
+	if (runtime < thread->runtime_ns) /* after an exec, another thread has this id */
+		thread->spared_ns = 0;
 	thread->runtime_ns = runtime;
 	thread->read_ns = now;
 }
@@ -122,7 +149,9 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 /* For how much time a sample of this running thread would stand; 0 if it has had its share. */
 static u64 weigh(const struct looker *looker, struct watched *thread)
 {
-	i64 share = (i64)looker->share_ns, advance = MAX_ADVANCE_SAMPLES * share;
+	u32 contenders = MAX(MAX(looker->running, looker->ran_before), looker->online);
+	i64 share = (i64)(looker->share_ns * looker->online / contenders);
+	i64 advance = MAX_ADVANCE_SAMPLES * share;
 
 	if (looker->watch.has_fine_runtime)
 		return thread->owed_ns < -advance
@@ -147,10 +176,10 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 				 .weight = weigh(looker, thread) };
 	int rc = -ENOEXEC;
 
-	if (!sample.weight)
+	if (!sample.weight || thread->runtime_ns < thread->spared_ns)
 		return;
 	if (has_user_code && (!pc || looker->stopper.needs.stack_bytes))
-		rc = stopper_request(&looker->stopper, &sample);
+		rc = stopper_request(&looker->stopper, &sample, looker->due_ns);
 	if (rc == -EBUSY)
 		return;
 	thread->owed_ns -= (i64)sample.weight;
@@ -158,7 +187,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 		return;
 	looker->refusals += rc != -ESRCH && has_user_code && !pc;
 	sample.ip = has_user_code ? pc : 0;
-	deliver(looker, &sample);
+	deliver(looker, &sample, 0);
 }
 
 /* With `busy`, the CPUs seen in use so far, it may take a sample. False once the thread is gone. */
@@ -188,6 +217,7 @@ static bool visit(struct looker *looker, struct watched *thread, struct cpuset *
 	    cpuset_has(&looker->watch.source->target->cpus, thread->cpu)) {
 		looker->crowded |= cpuset_has(busy, thread->cpu);
 		cpuset_add(busy, thread->cpu);
+		looker->running++;
 		take_sample(looker, thread, &stat);
 	} else if (!busy || thread->owed_ns > (i64)(MAX_OWED_SAMPLES * looker->share_ns)) {
 		settle_thread(looker, thread);
@@ -229,6 +259,8 @@ void looker_look(struct looker *looker)
 	u64 now = sys_now(), turns;
 
 	watch_discover(watch, now);
+	looker->ran_before = looker->running;
+	looker->running = 0;
 	looker->crowded = watch->runnable > looker->online + 1;
 	/* Backwards, since the last row takes the place of one that is removed. */
 	for (u32 row = watch->threads.len; row--;)
@@ -270,8 +302,10 @@ static struct unwind_needs needs_without_chain(const struct unwinder *unwinder)
 {
 	struct unwind_needs needs = unwinder_needs(unwinder);
 
-	if (needs.user_chain && !needs.stack_bytes)
-		needs = (struct unwind_needs){ .register_mask = ~0ULL, .stack_bytes = STACK_BYTES };
+	if (needs.user_chain) {
+		needs.register_mask = ~0ULL;
+		needs.stack_bytes = MAX(needs.stack_bytes, STACK_BYTES);
+	}
 	return needs;
 }
 

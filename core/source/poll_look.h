@@ -17,10 +17,14 @@ struct looker {
 	VEC(struct polled_cpu) cpus;
 	u32 online; /* how many CPUs */
 	i32 self;
-	u64 share_ns; /* the time that one look stands for */
+	u64 share_ns;            /* the time that one look stands for */
+	u64 due_ns;              /* when the look should be taken */
+	u64 prompt_ns;           /* a stop within this time of that found its thread running */
+	u64 sampled_ns, late_ns; /* the weight of all samples, and of those that were not prompt */
 	u32 next_quiet;
-	bool crowded; /* at the last look, threads were waiting for a CPU */
-	u64 refusals; /* of ptrace, for threads that have user code */
+	u32 running, ran_before; /* threads in state R, in this look so far and in the last */
+	bool crowded;            /* threads are waiting for a CPU */
+	u64 refusals;            /* of ptrace, for threads that have user code */
 	u64 next_upkeep_ns;
 };
 

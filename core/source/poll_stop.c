@@ -79,12 +79,32 @@ static void set_guarded(struct stopper *stopper, const struct stop *stop, i32 pi
 		stopper->guarded[stop - stopper->stops] = pid;
 }
 
+static bool is_traced(i32 tid)
+{
+	return proc_status_number(tid, "TracerPid:", 10) == (u64)sys_pid();
+}
+
+/*
+ * Attaching waits for an exec in that process. The exec waits for its other threads to be gone,
+ * and one that we trace is gone only once we have waited for it.
+ */
+static int attach(const struct stopper *stopper, int request, i32 pid, i32 tid)
+{
+	for (const struct stop *stop = stopper->stops; stop < stopper->stops + MAX_STOPS; stop++)
+		if (stop->sample.tid && stop->sample.pid == pid) {
+			int rc = sys_ptrace_within(request, tid, CHECK_EVERY / MICROSECOND);
+
+			return rc != -ETIMEDOUT ? rc : is_traced(tid) ? 0 : -EBUSY;
+		}
+	return sys_ptrace(request, tid, 0, 0);
+}
+
 static int begin(struct stopper *stopper, const struct stop *stop, i32 pid, i32 tid)
 {
 	int rc;
 
 	if (!stopper->guarded) {
-		rc = sys_ptrace(PTRACE_SEIZE, tid, 0, 0);
+		rc = attach(stopper, PTRACE_SEIZE, pid, tid);
 		if (!rc) /* this fails only for a thread that is exiting, which a check will find */
 			sys_ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 		/* An old kernel takes SEIZE for a request to a thread that is not traced. */
@@ -94,13 +114,13 @@ static int begin(struct stopper *stopper, const struct stop *stop, i32 pid, i32 
 			return rc;
 	}
 	set_guarded(stopper, stop, pid);
-	rc = sys_ptrace(PTRACE_ATTACH, tid, 0, 0);
+	rc = attach(stopper, PTRACE_ATTACH, pid, tid);
 	if (rc < 0)
 		set_guarded(stopper, stop, 0);
 	return rc;
 }
 
-int stopper_request(struct stopper *stopper, const struct sample *sample)
+int stopper_request(struct stopper *stopper, const struct sample *sample, u64 due_ns)
 {
 	struct stop *vacant = NULL;
 	int rc;
@@ -116,7 +136,9 @@ int stopper_request(struct stopper *stopper, const struct sample *sample)
 	rc = begin(stopper, vacant, sample->pid, sample->tid);
 	if (rc < 0)
 		return rc;
-	*vacant = (struct stop){ .sample = *sample, .check_ns = sys_now() + CHECK_EVERY };
+	*vacant = (struct stop){ .sample = *sample,
+				 .due_ns = due_ns,
+				 .check_ns = sys_now() + CHECK_EVERY };
 	stopper->awaited++;
 	return 0;
 }
@@ -147,7 +169,7 @@ static void finish(struct stopper *stopper, struct stop *stop)
 {
 	set_guarded(stopper, stop, 0);
 	stopper->awaited -= !stop->exited;
-	stopper->deliver(stopper->user, &stop->sample);
+	stopper->deliver(stopper->user, &stop->sample, stop->delay_ns);
 	stop->sample.tid = 0;
 }
 
@@ -172,11 +194,6 @@ static int signal_to_return(const struct stopper *stopper, const struct stop *st
 	return info->si_signo == SIGSTOP ? 0 : info->si_signo;
 }
 
-static bool is_traced(i32 tid)
-{
-	return proc_status_number(tid, "TracerPid:", 10) == (u64)sys_pid();
-}
-
 static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 {
 	struct sample *sample = &stop->sample;
@@ -196,6 +213,11 @@ static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 		if (sample->tid == stopper->command_pid ||
 		    sys_wait(sample->tid, NULL, WNOHANG | __WALL, NULL))
 			finish(stopper, stop);
+	} else if (!rc && !is_traced(sample->tid)) {
+		/* It was a leader, and another thread's exec has taken its id. */
+		if (stop->resent)
+			sys_kill(sample->pid, SIGCONT);
+		finish(stopper, stop);
 	} else if (!rc && stopper->guarded && !stop_is_queued(sample->tid)) {
 		/* Someone's SIGCONT has cancelled our SIGSTOP. */
 		stop->resent = true;
@@ -215,6 +237,7 @@ static void collect(struct stopper *stopper, struct stop *stop)
 			check_on_latecomer(stopper, stop);
 		return;
 	}
+	stop->delay_ns = sys_now() - stop->due_ns;
 	signal = signal_to_return(stopper, stop, &info, &ours);
 	if (ours)
 		read_thread(stopper, &stop->sample);

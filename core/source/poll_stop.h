@@ -12,8 +12,10 @@
 
 struct stop {
 	struct sample sample; /* its tid is 0 in a free slot */
-	u64 check_ns;         /* when to ask next whether it will ever come */
-	bool resent;          /* a second SIGSTOP may be on its way */
+	u64 due_ns,
+		delay_ns; /* the instant that the sample is for, and how long after it the stop came */
+	u64 check_ns;     /* when to ask next whether it will ever come */
+	bool resent;      /* a second SIGSTOP may be on its way */
 	bool exited;
 };
 
@@ -21,7 +23,7 @@ struct stopper {
 	struct unwind_needs needs;
 	i32 command_pid; /* whose exit status belongs to the target */
 	/* Gets each sample once its thread runs again; with no ip if the thread has gone. */
-	void (*deliver)(void *user, struct sample *sample);
+	void (*deliver)(void *user, struct sample *sample, u64 delay_ns);
 	void *user;
 
 	struct stop stops[MAX_STOPS];
@@ -37,6 +39,6 @@ struct stopper {
 /* The caller has set the first four members and zeroed the rest. Each int is 0 or -errno. */
 int stopper_open(struct stopper *stopper);
 /* -EBUSY while this thread's last stop, or too many others, are still to come. */
-int stopper_request(struct stopper *stopper, const struct sample *sample);
+int stopper_request(struct stopper *stopper, const struct sample *sample, u64 due_ns);
 void stopper_collect(struct stopper *stopper); /* reads and resumes those that have stopped */
 void stopper_close(struct stopper *stopper);

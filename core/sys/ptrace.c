@@ -1,7 +1,9 @@
 #include "core/sys/ptrace.h"
 
+#include <setjmp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "core/sys/clock.h"
@@ -9,6 +11,30 @@
 int sys_ptrace(int request, int tid, unsigned long address, unsigned long data)
 {
 	return (int)sys_result(syscall(SYS_ptrace, request, tid, address, data));
+}
+
+static sigjmp_buf give_up;
+
+/* The kernel restarts these requests after any handler that returns. */
+static void on_alarm(int signal)
+{
+	siglongjmp(give_up, signal);
+}
+
+int sys_ptrace_within(int request, int tid, u32 microseconds)
+{
+	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = SA_NODEFER }, before;
+	struct itimerval timer = { .it_value.tv_usec = microseconds };
+	volatile int rc = -ETIMEDOUT;
+
+	sigaction(SIGALRM, &action, &before);
+	if (!sigsetjmp(give_up, 0)) {
+		setitimer(ITIMER_REAL, &timer, NULL);
+		rc = sys_ptrace(request, tid, 0, 0);
+		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	}
+	sigaction(SIGALRM, &before, NULL);
+	return rc;
 }
 
 int sys_signal_thread(int pid, int tid, int signal)
@@ -38,7 +64,21 @@ void sys_await_child_signal(u64 ns)
 	sigtimedwait(&set, NULL, &time);
 }
 
-void sys_set_timer_slack(u64 ns)
+void sys_ask_for_prompt_wakeups(void)
 {
-	prctl(PR_SET_TIMERSLACK, (unsigned long)ns, 0UL, 0UL, 0UL);
+	struct {
+		u32 size, policy;
+		u64 flags;
+		i32 nice;
+		u32 priority;
+		u64 slice_ns, deadline_ns, period_ns;
+	} attr;
+
+	/* With slack, our timer may be put off to fire together with a target's. */
+	prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
+	/* Since Linux 6.12, a waking task takes the CPU at once only if its slice is the shorter. */
+	if (!syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0)) {
+		attr.slice_ns = 100 * MICROSECOND;
+		syscall(SYS_sched_setattr, 0, &attr, 0);
+	}
 }

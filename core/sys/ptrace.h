@@ -8,8 +8,10 @@
 #include "core/sys/types.h"
 
 int sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
+/* SEIZE or ATTACH, given up with -ETIMEDOUT after that time. It may have succeeded even then. */
+int sys_ptrace_within(int request, int tid, u32 microseconds);
 int sys_signal_thread(int pid, int tid, int signal);
 /* Holds back SIGCHLD and the terminal's stop signals, or lets them through again. */
 void sys_hold_job_signals(bool hold);
-void sys_await_child_signal(u64 ns); /* while it is held back; takes it, if it comes in time */
-void sys_set_timer_slack(u64 ns);    /* 0 for the default */
+void sys_await_child_signal(u64 ns);   /* while it is held back; takes it, if it comes in time */
+void sys_ask_for_prompt_wakeups(void); /* as far as that needs no privilege */

@@ -59,10 +59,10 @@ int command_hold(struct target *target, const struct target_request *request, st
 static const char *remedy(int code)
 {
 	if (code == -ENOENT)
-		return "check its name, PATH, and any interpreter that it needs";
+		return "check its name, PATH and its interpreter";
 	if (code == -ENOEXEC)
 		return "it must be built for this CPU, or start with #!";
-	return "check that it is a file that you may execute";
+	return "check its mode";
 }
 
 int target_release(struct target *target, struct err *err)

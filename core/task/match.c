@@ -1,3 +1,7 @@
+//kconfig: config FEATURE_PROCESS_NAMES
+//kconfig:	bool "-p takes names, and --wait"
+//kconfig:	default SET_DEFAULT
+
 #include "core/task/match.h"
 
 #include "core/base/text.h"

@@ -109,6 +109,8 @@ static int add_item(struct target *target, const char *item, bool wait, struct e
 
 	if (!is_id && !target->follow)
 		return err_usage(err, "'%s' is not a thread id; for a name, use -p", item);
+	if (!is_id && !ENABLED(FEATURE_PROCESS_NAMES))
+		return err_set(err, "give a pid; names need CONFIG_FEATURE_PROCESS_NAMES");
 	if (!is_id)
 		rc = add_named(target, item, wait);
 	else if (id && id <= INT32_MAX)
@@ -124,14 +126,12 @@ static int add_items(struct target *target, const word_list *lists, bool wait, s
 	char item[256];
 	int rc;
 
-	if (proc_require(err))
-		return -1;
 	vec_each(lists, each)
 		for (const char *list = *each; text_next_item(&list, item, sizeof(item));)
 			if (add_item(target, item, wait, err))
 				return -1;
 	if (!target->roots.len)
-		return err_usage(err, "the list after -p or -t is empty; give an id");
+		return err_usage(err, "-p or -t is empty; give an id");
 	rc = target_rescan(target);
 	return rc < 0 ? err_sys(err, rc, "list threads") : 0;
 }
@@ -161,10 +161,10 @@ int target_open(struct target *target, const struct target_request *request, str
 
 	*target = (struct target){ .system = system || (!attach && !command), .follow = !threads };
 	if (system + processes + threads > 1)
-		return err_usage(err, "-p, -t and -a or -C name different targets; use one");
+		return err_usage(err, "-p, -t and -a or -C are different targets; use one");
 	if (request->wait && !processes)
-		return err_usage(err, "--wait needs a process to wait for; add -p NAME");
-	if (choose_cpus(target, request->cpus, err) ||
+		return err_usage(err, "--wait needs a name; add -p NAME");
+	if (proc_require(err) || choose_cpus(target, request->cpus, err) ||
 	    (attach && add_items(target, threads ? &request->threads : &request->processes,
 				 request->wait, err)) ||
 	    (command && command_hold(target, request, err)))
