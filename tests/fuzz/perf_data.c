@@ -1,0 +1,20 @@
+#include <sys/mman.h>
+
+#include "core/base/file.h"
+#include "core/source/perf_data.h"
+#include "core/sys/file.h"
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t count)
+{
+	struct profile profile = { 0 };
+	int fd = memfd_create("perf.data", 0);
+	struct err err = { 0 };
+
+	file_write_all(fd, bytes, count);
+	sys_seek(fd, 0);
+	if (perf_data_import(&profile, fd, "input", &err) && !err.text[0])
+		__builtin_trap();
+	profile_free(&profile);
+	sys_close(fd);
+	return 0;
+}
