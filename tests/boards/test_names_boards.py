@@ -44,7 +44,8 @@ show hidden
 @pytest.fixture(scope="module")
 def board():
     files = lab.programs("armv7", "hasher", "mapper") | {
-        name: build_workload("named", "armv7", f"-O1 -DHOT={name}") for name in ("inside", "outside")
+        name: build_workload("named", "armv7", f"-O1 -DHOT={name}")
+        for name in ("inside", "outside")
     }
     return lab.boot("a15", SCRIPT, files, cpus=1, modules=["sha3_generic", "algif_hash"])
 

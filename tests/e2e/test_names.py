@@ -109,7 +109,10 @@ def test_library_inside_an_apk(any_opbox):
     library, apk = binaries.library("-fuse-ld=lld"), any_opbox.dir / "base.apk"
     with zipfile.ZipFile(apk, "w") as archive:
         archive.writestr("classes.dex", bytes(9000), zipfile.ZIP_DEFLATED)
-        for name, source in (("libother.so", binaries.library("-DHOT=other")), ("libx.so", library)):
+        for name, source in (
+            ("libother.so", binaries.library("-DHOT=other")),
+            ("libx.so", library),
+        ):
             member = zipfile.ZipInfo(f"lib/x86_64/{name}")
             member.extra = bytes(-(archive.fp.tell() + 30 + len(member.filename)) % 4096)
             archive.writestr(member, source.read_bytes())

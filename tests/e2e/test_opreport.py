@@ -24,7 +24,9 @@ def opbox(make_opbox):
 def save(opbox, profile, settings="--separate=lib,kernel", session="current"):
     path = opbox.dir / "oprofile_data/samples" / session / "profile.opbox"
     path.parent.mkdir(parents=True, exist_ok=True)
-    check_run([build_seam("offsets", sanitized=True), "set-settings", "--", profile.write(path), settings])
+    check_run(
+        [build_seam("offsets", sanitized=True), "set-settings", "--", profile.write(path), settings]
+    )
 
 
 def kitchen():
@@ -71,7 +73,11 @@ def test_summary(opbox):
 
 
 def test_libraries_stand_alone_unless_separated(opbox):
-    alone = ["      900 90.0000 kettle", "       50  5.0000 libsteam.so", "       50  5.0000 toaster"]
+    alone = [
+        "      900 90.0000 kettle",
+        "       50  5.0000 libsteam.so",
+        "       50  5.0000 toaster",
+    ]
     save(opbox, kitchen())
     assert bare(opbox, "--merge=lib") == alone
     save(opbox, kitchen(), "--separate=none")
@@ -136,7 +142,11 @@ def test_percentages_and_demangling(opbox):
 
 def test_a_column_for_each_event_cpu_or_thread(opbox):
     save(opbox, kitchen(), "--separate=cpu")
-    assert body(opbox)[:3] == ["Samples on CPU 0", "Samples on CPU 1", f"{'cpu:0|':>18}{'cpu:1|':>18}"]
+    assert body(opbox)[:3] == [
+        "Samples on CPU 0",
+        "Samples on CPU 1",
+        f"{'cpu:0|':>18}{'cpu:1|':>18}",
+    ]
     assert "        0       0        50 100.000 libsteam.so" in bare(opbox)
     save(opbox, kitchen(), "--separate=all")
     assert "--merge" in opbox.run("opreport", status=1).stderr
@@ -242,7 +252,18 @@ def test_xml(opbox):
 
 @pytest.mark.parametrize(
     "words",
-    ["-c -d", "-X -a", "-X -%", "-c { } { }", "-x -m lib", "-t 101", "-s size", "-m x", "-D x", "{"],
+    [
+        "-c -d",
+        "-X -a",
+        "-X -%",
+        "-c { } { }",
+        "-x -m lib",
+        "-t 101",
+        "-s size",
+        "-m x",
+        "-D x",
+        "{",
+    ],
 )
 def test_refusals(opbox, words):
     done = opbox.run("opreport", *words.split(), status=1)

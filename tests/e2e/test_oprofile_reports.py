@@ -36,6 +36,8 @@ def test_program_and_library_are_named(opbox):
 
 def test_anonymous_code(opbox):
     path = opbox.copy(binaries.library())
-    operf(opbox, opbox.workload("mapper", cc="gcc"), 300, "jit", path, binaries.offset_of(path, "run"))
+    operf(
+        opbox, opbox.workload("mapper", cc="gcc"), 300, "jit", path, binaries.offset_of(path, "run")
+    )
     for words in REPORTS:
         assert " anon (tgid:" in opreport(opbox, *words)

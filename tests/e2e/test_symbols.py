@@ -73,7 +73,7 @@ def test_plt_entries_are_those_of_objdump(arch, tmp_path):
 def test_aliases_sizeless_symbols_and_gaps(tmp_path):
     path = assemble(
         tmp_path,
-        '.text\n.type __GI_write,@function\n.size __GI_write,16\n__GI_write:\n'
+        ".text\n.type __GI_write,@function\n.size __GI_write,16\n__GI_write:\n"
         ".globl __write\n.type __write,@function\n.size __write,16\n__write:\n"
         + function("write", binding=".weak")
         + ".skip 16\n.globl bare\nbare: .skip 16\n"
@@ -108,7 +108,9 @@ def test_exports_are_found_with_no_section_headers(linker, tmp_path):
 @pytest.mark.parametrize("place", ["lib.debug", ".debug/lib.debug"])
 def test_debug_link_is_followed_and_checked(place, build_id, tmp_path):
     full, debug = binaries.library(f"-Wl,--build-id={build_id}"), tmp_path / place
-    stripped = binaries.split_debug(full, tmp_path / "lib.so", debug, f"--add-gnu-debuglink={debug}")
+    stripped = binaries.split_debug(
+        full, tmp_path / "lib.so", debug, f"--add-gnu-debuglink={debug}"
+    )
     assert name_of(stripped, offset_of(full, "hot")) == "hot"
     objcopy("--only-keep-debug", binaries.library(f"-DHOT=old -Wl,--build-id={build_id}"), debug)
     assert name_of(stripped, offset_of(full, "hot")) == ""
