@@ -3,6 +3,7 @@
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/sys/clock.h"
+#include "core/sys/local_time.h"
 
 #define EARLIEST_BARE_EPOCH 100000000 /* a bare number below this is seconds ago */
 
@@ -25,29 +26,16 @@ static u32 scan_fields(const char **text, char separator, const u16 limits[3], i
 static bool to_moment(struct tm parts, int days_later, bool utc, u64 *moment)
 {
 	int day = parts.tm_mday;
-	time_t seconds;
 
 	parts.tm_mday += days_later;
-	parts.tm_isdst = -1;
-	seconds = utc ? timegm(&parts) : mktime(&parts);
-	*moment = (u64)seconds * SECOND;
-	/* Both make 30 February a day of March. */
-	return seconds >= 0 && (days_later || parts.tm_mday == day);
-}
-
-static struct tm local_parts(u64 moment)
-{
-	time_t seconds = (time_t)(moment / SECOND);
-	struct tm parts = { 0 };
-
-	localtime_r(&seconds, &parts);
-	return parts;
+	/* 30 February would become a day of March. */
+	return sys_moment_of(&parts, utc, moment) && (days_later || parts.tm_mday == day);
 }
 
 static bool parse_date_and_time(const char *text, u64 now, u64 after, u64 *moment)
 {
 	static const u16 date_limits[] = { 2500, 12, 31 }, time_limits[] = { 23, 59, 59 };
-	struct tm parts = local_parts(after ? after : now);
+	struct tm parts = sys_local_time(after ? after : now);
 	int date[3], time[3] = { 0 };
 	const char *at = text;
 	bool dated = scan_fields(&at, '-', date_limits, date) == 3 && date[1], utc;
@@ -96,7 +84,7 @@ bool calendar_parse(const char *text, u64 now, u64 after, u64 *moment)
 
 const char *calendar_format(char text[CALENDAR_BYTES], u64 moment)
 {
-	struct tm parts = local_parts(moment);
+	struct tm parts = sys_local_time(moment);
 
 	text_format(text, CALENDAR_BYTES, "%d-%02d-%02d %02d:%02d:%02d", parts.tm_year + 1900,
 		    parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec);
