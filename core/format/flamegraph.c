@@ -87,7 +87,7 @@ static int write_flamegraph(const struct view *view, struct out *out, struct err
 	else if (report->profiles > 1)
 		TEXT_FORMAT(title, "%u profiles", report->profiles);
 	else
-		TEXT_FORMAT(title, "opbox %s", report->run.settings);
+		TEXT_FORMAT(title, "Profile: %s", report->run.settings);
 	out_bytes(out, page, sizeof(page));
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);

@@ -1,5 +1,6 @@
 """`report` on real recordings: beside perf's, by source line, and with odd names or no samples."""
 
+import json
 import re
 from collections import Counter
 
@@ -84,3 +85,16 @@ def test_odd_thread_names_stay_one_field(opbox):
     folded = opbox.run("report", "--by", "thread", "--format", "folded").stdout.splitlines()
     assert {line.count(";") for line in folded} == {2}
     assert sum(int(line.rsplit(" ", 1)[1]) for line in folded) == report["samples"]
+
+
+@pytest.mark.parametrize("runs", [1, pytest.param(40, marks=pytest.mark.long)])
+def test_cpu_use_is_what_the_program_measured(opbox, runs):
+    program, held = opbox.workload("split"), 0
+    for _ in range(runs):
+        used = json.loads(opbox.run("record", "--", program, 0.5).stdout)["seconds"]
+        report = opbox.report("--by", "thread")
+        row, truth = report["rows"][0], 100 * used / report["seconds"]
+        assert row["cpu_percent"] == pytest.approx(truth, rel=0.25)
+        held += abs(row["cpu_percent"] - truth) <= row["cpu_margin"]
+    print(f"the margin held in {held} of {runs} runs")
+    assert runs == 1 or held >= 0.9 * runs
