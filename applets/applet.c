@@ -43,7 +43,10 @@ void applet_write_help(const struct applet *applet, struct out *out)
 {
 	out_printf(out, "Usage: opbox %s %s\n\n%s\n\n", applet->name, applet->usage,
 		   applet->summary);
-	options_write_help(applet->options, out);
+	if (ENABLED(FEATURE_OPTION_HELP))
+		options_write_help(applet->options, out);
+	else
+		options_write_names(applet->options, out);
 	out_text(out, "\nExample:\n");
 	for (const char *line = applet->example; *line;) {
 		size_t length = strcspn(line, "\n");

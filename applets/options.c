@@ -4,8 +4,6 @@
 #include "core/base/text.h"
 #include "core/sys/clock.h"
 
-#define HELP_COLUMN 28
-
 bool option_next(struct option_walk *walk)
 {
 	for (;;) {
@@ -194,19 +192,11 @@ void options_free(const struct option *table, void *request)
 			vec_free((char *)request + walk.offset);
 }
 
-void options_write_help(const struct option *table, struct out *out)
+void options_write_names(const struct option *table, struct out *out)
 {
 	struct option_walk walk = { .next = table };
 
-	while (option_next(&walk)) {
-		char usage[64] = "      ";
-
-		if (!*walk.help)
-			continue;
-		if (walk.row->letter)
-			TEXT_FORMAT(usage, "  -%c%s", walk.row->letter, *walk.name ? ", " : "");
-		TEXT_APPEND(usage, "%s%s %s", *walk.name ? "--" : "", walk.name, walk.value);
-		out_printf(out, "%-*s  ", HELP_COLUMN - 2, usage);
-		out_wrapped(out, walk.help, MAX(strlen(usage) + 2, HELP_COLUMN), HELP_COLUMN);
-	}
+	while (option_next(&walk))
+		out_printf(out, walk.row->letter ? "  -%c, --%s %s\n" : "     %c--%s %s\n",
+			   walk.row->letter ? walk.row->letter : ' ', walk.name, walk.value);
 }

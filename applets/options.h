@@ -29,11 +29,17 @@ struct option {
 	};
 };
 
+#ifdef CONFIG_FEATURE_OPTION_HELP
+#define OPTION_HELP(text) text
+#else
+#define OPTION_HELP(text)
+#endif
+
 #define OPTION(kind, letter_, name, request, field, value, help)                                   \
 	{                                                                                          \
 		OPTION_##kind, letter_, offsetof(request, field),                                  \
 		{                                                                                  \
-			.words = name "\0" value "\0" help                                         \
+			.words = name "\0" value "\0" OPTION_HELP(help)                            \
 		}                                                                                  \
 	}
 #define OPTIONS_OF(table, request, field)                                                          \
@@ -77,4 +83,5 @@ enum { OPTIONS_HELP = 1 };
 int options_parse(const struct option *table, unsigned style, char **argv, void *request,
 		  struct err *err);
 void options_free(const struct option *table, void *request);
+void options_write_names(const struct option *table, struct out *out);
 void options_write_help(const struct option *table, struct out *out);

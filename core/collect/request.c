@@ -1,38 +1,14 @@
 #include "core/collect/request.h"
 
 #include "core/base/file.h"
-#include "core/base/parse.h"
 #include "core/base/text.h"
-#include "core/sys/clock.h"
 #include "core/sys/process.h"
 
-#define SHORTEST_GAP_NS MILLISECOND /* each gap costs the collector a wake-up */
-#define LONGEST_GAP_NS (60 * SECOND)
 #define LEAST_MEMORY (256 << 10)
 #define LEAST_SIZE (16 << 10)
 #define LEAST_STACK 512
 #define MOST_STACK (64 << 10)
 #define HIGHEST_PRIORITY 99
-
-static int read_interval(const char *text, struct plan *plan, struct err *err)
-{
-	const char *dots = strstr(text, "..");
-	char first[32];
-	u64 number;
-
-	text_copy(first, MIN(sizeof(first), dots ? (size_t)(dots - text) + 1 : 1), text);
-	/* "10..100ms" could mean either unit for the first, so both need one. */
-	if (!dots || parse_decimal(first, 1, &number) || parse_decimal(dots + 2, 1, &number) ||
-	    !parse_duration(first, 1, &plan->min_gap_ns) ||
-	    !parse_duration(dots + 2, 1, &plan->max_gap_ns) ||
-	    plan->min_gap_ns >= plan->max_gap_ns || plan->min_gap_ns < SHORTEST_GAP_NS ||
-	    plan->max_gap_ns > LONGEST_GAP_NS)
-		return err_usage(err,
-				 "--interval cannot be '%s'; give a rising range within 1ms..60s, "
-				 "with units, such as 10ms..100ms",
-				 text);
-	return 0;
-}
 
 static int read_unwind(const struct recording *request, enum unwind_mode *unwind, struct err *err)
 {
@@ -57,8 +33,6 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 	*plan = (struct plan){ .fixed_period = request->fixed_period, .strict = request->strict };
 	if (!!request->rate_hz + !!request->period + !!request->interval > 1)
 		return err_usage(err, "-F, -c and --interval each set the rate; give only one");
-	if (request->interval && request->fixed_period)
-		return err_usage(err, "--interval varies the period; leave out --fixed-period");
 	if (request->rate_hz > MAX_RATE_HZ)
 		return err_usage(err, "-F %llu is too high; give at most %d", request->rate_hz,
 				 MAX_RATE_HZ);
@@ -73,7 +47,12 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 		return err_usage(err, "--stack-size is out of range; give 512 to 64K");
 	/* The kernel wants a multiple of 8 that leaves room for the rest of a 64 KiB record. */
 	plan->stack_bytes = (u32)MIN(request->stack_bytes, MOST_STACK - 2048) & ~7U;
-	if (request->interval && read_interval(request->interval, plan, err))
+	if (request->interval && !ENABLED(FEATURE_INTERVAL))
+		return err_set(
+			err,
+			"this build has no --interval; build it with CONFIG_FEATURE_INTERVAL=y");
+	if (ENABLED(FEATURE_INTERVAL) && request->interval &&
+	    request_read_interval(request->interval, plan, err))
 		return -1;
 	return read_unwind(request, unwind, err);
 }

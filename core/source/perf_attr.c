@@ -27,7 +27,9 @@ static void shape_stream(struct perf_source *perf, struct stream *stream, bool w
 	stream->kernel_rate = periodless && stream->planned.rate_hz && !plan->fixed_period;
 	stream->redraws = support->set_period && !periodless && !plan->fixed_period;
 	stream->lanes =
-		plan->fixed_period || plan->max_gap_ns || perf->lean || stream->kernel_rate ? 1 : 2;
+		plan->fixed_period || plan_has_interval(plan) || perf->lean || stream->kernel_rate
+			? 1
+			: 2;
 	stream->weight_unit = event->is_clock && event->period % WEIGHT_STEPS == 0
 				      ? event->period / WEIGHT_STEPS
 				      : 1;
@@ -122,7 +124,7 @@ static void fill_sampling(const struct perf_source *perf, const struct descripto
 	attr->sample_type = stream->layout.sample_type;
 	attr->freq = stream->kernel_rate;
 	attr->sample_period = stream->kernel_rate ? planned->rate_hz : descriptor->period;
-	attr->wakeup_events = perf->source->plan->max_gap_ns != 0; /* each gap is drawn anew */
+	attr->wakeup_events = plan_has_interval(perf->source->plan); /* each gap is drawn anew */
 	if (!planned->filter_modes) {
 		attr->exclude_user = planned->event.exclude_user;
 		attr->exclude_kernel |= planned->event.exclude_kernel;

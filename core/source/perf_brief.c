@@ -1,4 +1,9 @@
-//build: SOURCE_PERF
+//kconfig: config FEATURE_BRIEF_THREADS
+//kconfig:	bool "sample threads that live for less than a period"
+//kconfig:	depends on SOURCE_PERF
+//kconfig:	default SET_DEFAULT
+//kconfig:	help
+//kconfig:	  Without it, their missing time is only reported, as rate-mismatch.
 /*
  * A new thread has a whole period to run before its first sample, so threads that live for less
  * would never be seen. While the target is made of such threads, they inherit shorter periods, and
@@ -59,7 +64,7 @@ u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight)
 {
 	u64 mean = stream->planned.event.period;
 
-	if (weight >= mean - mean / 3 || !stream->redraws || perf->source->plan->max_gap_ns)
+	if (weight >= mean - mean / 3 || !stream->redraws || plan_has_interval(perf->source->plan))
 		return weight;
 	return random_between(&perf->random, 1, mean) <= weight ? mean : 0;
 }

@@ -47,11 +47,13 @@ static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
 		weight += descriptor->credit;
 		descriptor->credit = 0;
 		descriptor->samples++;
-		if (plan->max_gap_ns && stream->redraws)
+		if (plan_has_interval(plan) && stream->redraws)
 			perf_redraw(descriptor, random_between(&perf->random, plan->min_gap_ns,
 							       plan->max_gap_ns));
 	}
-	return (perf_thin(perf, stream, weight) + unit / 2) / unit * unit;
+	if (ENABLED(FEATURE_BRIEF_THREADS))
+		weight = perf_thin(perf, stream, weight);
+	return (weight + unit / 2) / unit * unit;
 }
 
 static struct descriptor *descriptor_at_tail(struct perf_source *perf, const struct post *post,

@@ -100,7 +100,7 @@ static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct e
 	for (u32 i = 0; i < perf->stream_count && !rc; i++)
 		for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
 			rc = open_one(perf, post, tid, stream = i, lane);
-	if (!rc && !post)
+	if (ENABLED(FEATURE_BRIEF_THREADS) && !rc && !post)
 		anchor_events(perf, tid);
 	return rc && rc != -ESRCH ? explain(perf, rc, tid, stream, where->cpu, err) : 0;
 }

@@ -42,7 +42,7 @@ static const u64 *take_words(struct cursor *cursor, u64 count)
 	u64 *words =
 		(u64 *)(uintptr_t)cursor_take(cursor, MIN(count, PERF_MAX_RECORD_BYTES) * WORD);
 
-	if (words && cursor->big_endian != HOST_IS_BIG_ENDIAN)
+	if (ENABLED(APPLET_IMPORT) && words && cursor->big_endian != HOST_IS_BIG_ENDIAN)
 		for (u32 i = 0; i < count; i++)
 			words[i] = __builtin_bswap64(words[i]);
 	return words;
@@ -125,7 +125,7 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 		cursor_u32(&cursor);
 	}
 	sample->weight = optional(&cursor, type & PERF_SAMPLE_PERIOD);
-	if (type & PERF_SAMPLE_READ)
+	if (ENABLED(APPLET_IMPORT) && (type & PERF_SAMPLE_READ))
 		skip_counter_values(&cursor, layout->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		u64 length = cursor_u64(&cursor);
@@ -133,7 +133,8 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 		sample->chain = take_words(&cursor, length);
 		sample->chain_length = (u32)length;
 	}
-	skip_raw_and_branches(layout, &cursor);
+	if (ENABLED(APPLET_IMPORT))
+		skip_raw_and_branches(layout, &cursor);
 	take_user_state(layout, &cursor, sample);
 	return !cursor.failed;
 }

@@ -93,12 +93,12 @@ void perf_take_turn(struct perf_source *perf)
 	const struct plan *plan = perf->source->plan;
 	u64 cost_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID), now = sys_now();
 
-	if (plan->fixed_period || plan->max_gap_ns) {
+	if (plan->fixed_period || plan_has_interval(plan)) {
 		perf->turn_ends_ns = now + SECOND;
 		return;
 	}
 	perf->lane ^= 1;
-	if (perf_follow_births(perf, now) || !perf->lane)
+	if ((ENABLED(FEATURE_BRIEF_THREADS) && perf_follow_births(perf, now)) || !perf->lane)
 		for (u32 i = 0; i < perf->stream_count; i++)
 			perf_draw_periods(perf, &perf->streams[i]);
 	vec_each(&perf->descriptors, descriptor)

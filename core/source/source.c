@@ -54,6 +54,8 @@ int source_choose(struct source *source, const char *name, struct err *err)
 			source->kind = kind;
 			return 0;
 		}
+		if (source->plan->strict)
+			break;
 		reason = &later;
 	}
 	return -1;

@@ -25,6 +25,11 @@ struct plan {
 	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
 };
 
+static inline bool plan_has_interval(const struct plan *plan)
+{
+	return ENABLED(FEATURE_INTERVAL) && plan->max_gap_ns;
+}
+
 /* Running totals of one planned event on one CPU, since the source was opened or restarted. */
 struct reading {
 	bool has_counter; /* false: the source knows only `samples`, `weight` and `lost` */
