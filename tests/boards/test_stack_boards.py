@@ -1,13 +1,13 @@
 """Call stacks on other CPUs, with each way that compilers for them lay out frames."""
 
 import functools
-import re
+
 from dataclasses import dataclass
 
 import pytest
 from support import lab
 from support.builds import binutil, build_opbox, build_workload
-from support.stacks import CUT, Score, folded
+from support.stacks import CUT, Score, folded, share
 
 BARE = "-O2 -fno-unwind-tables -fno-asynchronous-unwind-tables"
 TABLES = "-O2 -fomit-frame-pointer -fasynchronous-unwind-tables"
@@ -42,7 +42,7 @@ def for_each_mode(board, name, *arguments, **options):
 CASES = [
     *for_each_mode("a53", "glibc", "aarch64", TABLES, 97, glibc=True),
     *for_each_mode("a53", "musl-bare", "aarch64", f"{BARE} -fomit-frame-pointer", 97),
-    Case("a53", "signed", "aarch64", f"{TABLES} -mbranch-protection=standard", 97),
+    Case("pauth", "signed", "aarch64", f"{TABLES} -mbranch-protection=standard", 97),
     Case("a53", "32-bit-tables", "armv7", TABLES, 97, glibc=True),
     Case("a53", "32-bit-signal", "armv7", BARE, 90, mode="signal"),
     *for_each_mode("a15", "thumb-glibc", "armv7", TABLES, 97, glibc=True),
@@ -102,17 +102,11 @@ def boot(board):
 
 
 def on_board(board, value):
-    mark = pytest.mark.slow if board in ("a53", "a15") else pytest.mark.long
+    mark = pytest.mark.slow if board in ("a53", "a15", "pauth") else pytest.mark.long
     return pytest.param(value, id=str(value), marks=[mark])
 
 
 BOARDS = [on_board(board, board) for board in ("a53", "a15", "mipsel", "riscv64")]
-
-
-def share(stacks, pattern):
-    matching = sum(n for frames, n in stacks.items() if re.search(pattern, ";".join(frames)))
-    assert stacks.total() >= 50
-    return matching / stacks.total()
 
 
 @pytest.mark.parametrize("case", [on_board(case.board, case) for case in CASES])
@@ -127,7 +121,9 @@ def test_stacks_through_qsort_are_right_or_marked_as_cut(case):
 @pytest.mark.parametrize("board", BOARDS)
 def test_kernel_frames_join_user_frames(board):
     stacks = folded(boot(board)["kernel"].ok().stdout)
-    assert share(stacks, r"^[^[].*;main;read_zeros;read;.*(el0|svc|sys_read|syscall).*") > 0.5, stacks
+    assert (
+        share(stacks, r"^[^[].*;main;read_zeros;read;.*(el0|svc|sys_read|syscall).*") > 0.5
+    ), stacks
 
 
 @pytest.mark.parametrize("board", BOARDS)

@@ -13,9 +13,13 @@ THREAD = rf"((_*clone3?|_*thread_start|start|start_thread|{UNNAMED});){{1,2}}"
 SORT = (
     rf"(_*qsort(_r)?|msort_with_tmp[.\w]*|sift|trinkle|cycle|shl|shr|pntz|wrapper_cmp|{UNNAMED});"
 )
-MEMCPY = r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
+MEMCPY = (
+    r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
+)
 HELPER = rf"({MEMCPY}|[^;]*@plt|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
-RAISE = rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|{UNNAMED});){{1,4}}"
+RAISE = (
+    rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|{UNNAMED});){{1,4}}"
+)
 TRAMPOLINE = r"([^;]*(restore|sigreturn|vdso)[^;]*|" + UNNAMED + ");"
 
 # Every stack is a start, then some of the levels, then what the last of them calls.
@@ -34,6 +38,13 @@ def folded(text):
         frames, count = line.rsplit(" ", 1)
         stacks[tuple(frames.split(";")[1:])] += int(count)
     return stacks
+
+
+def share(stacks, pattern):
+    """The part of the samples whose folded stacks match."""
+    assert stacks.total() >= 30, stacks
+    matching = (n for frames, n in stacks.items() if re.search(pattern, ";".join(frames)))
+    return sum(matching) / stacks.total()
 
 
 def is_own(name):

@@ -1,0 +1,188 @@
+"""Call stacks of real programs on this machine."""
+
+import random
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.builds import HOST, check_run
+from support.opbox import finding_codes
+from support.stacks import CUT, Score, folded, share
+
+TABLES = "-O2 -fomit-frame-pointer"
+BARE = f"{TABLES} -fno-unwind-tables -fno-asynchronous-unwind-tables"
+FRAME_POINTERS = "-O2 -fno-omit-frame-pointer"
+BUILDS = {
+    "gcc": ("gcc", TABLES),
+    "clang": ("clang", TABLES),
+    "no-header": ("gcc", f"{TABLES} -static"),
+    "lazy-plt": ("gcc", f"{TABLES} -Wl,-z,lazy -no-pie"),
+    "debug-frame": ("gcc", f"{BARE} -g"),
+    "compressed-debug-frame": ("gcc", f"{BARE} -g -gz"),
+    "musl": (None, TABLES),
+    "musl-no-tables": (None, BARE),
+}
+USER_ONLY = ("-e", "cpu-clock:u")
+
+
+def deep(opbox, build):
+    cc, flags = BUILDS.get(build) or ("gcc", build)
+    return opbox.workload("deep", cc=cc, flags=flags)
+
+
+def record(opbox, *arguments, **options):
+    """The folded report."""
+    opbox.run("record", "-g", *arguments, **options)
+    return opbox.run("report", "--format", "folded").stdout
+
+
+def cut_finding(opbox):
+    return next(f for f in opbox.report()["findings"] if f["code"] == "stacks-cut")
+
+
+@pytest.mark.parametrize(
+    "build, mode",
+    [(build, "sort") for build in BUILDS]
+    + [(build, mode) for build in ("gcc", "musl") for mode in ("thread", "signal")],
+)
+def test_stacks_through_qsort_are_exactly_right(opbox, build, mode):
+    stacks = record(opbox, *USER_ONLY, "-F", 4000, "--", deep(opbox, build), 0.3, mode)
+    Score(stacks, mode).check(99)
+
+
+def test_an_ordinary_user_gets_whole_stacks(user_opbox):
+    Score(record(user_opbox, *USER_ONLY, "--", deep(user_opbox, "gcc"), 0.5)).check(99)
+    assert user_opbox.report()["verdict"] == "good"
+
+
+def test_polling_gets_whole_stacks(opbox):
+    stacks = record(opbox, "--source", "poll", "--", deep(opbox, "gcc"), 1)
+    Score(stacks).check(90, least=10)
+
+
+def test_stacks_get_through_the_vdso(opbox):
+    stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, "clock"))
+    assert share(stacks, "^_start;.*;main;read_clock") > 0.95
+
+
+def test_kernel_frames_join_user_frames(opbox):
+    stacks = folded(record(opbox, "--", deep(opbox, "gcc"), 0.3, "kernel"))
+    if "kernel-hidden" in finding_codes(opbox.report()):
+        pytest.skip("this user may not see the kernel")
+    assert share(stacks, "^_start;.*;main;read_zeros;[^;]*read;.*sys") > 0.8
+
+
+@pytest.mark.parametrize("config", ["full", "tiny"])
+@pytest.mark.parametrize(
+    "mode, calls",
+    [("shallow", "(recurse;){3}spin"), ("large", "(recurse;){3}spin"), ("clock", "read_clock")],
+)
+def test_frame_pointers_skip_no_caller_of_code_that_lacks_them(make_opbox, config, mode, calls):
+    opbox = make_opbox(config=config)
+    program = deep(opbox, FRAME_POINTERS)
+    stacks = folded(record(opbox, *USER_ONLY, "--unwind", "fp", "--", program, 0.3, mode))
+    assert share(stacks, rf"^(?!\[cut).*main;{calls}") > 0.95, stacks
+
+
+def test_frame_pointers_end_at_qsort_and_the_remedy_is_tables(opbox):
+    program = deep(opbox, FRAME_POINTERS)
+    score = Score(record(opbox, *USER_ONLY, "--unwind", "fp", "--", program, 0.3))
+    assert score.wrong == 0, score
+    if score.cut > score.right:
+        assert "--unwind auto" in cut_finding(opbox)["advice"]
+
+
+def test_tiny_names_what_brings_tables(make_opbox):
+    done = make_opbox(config="tiny").run("record", "--unwind", "table", "--", "true", status=1)
+    assert "CONFIG_UNWIND_TABLE" in done.stderr
+
+
+@pytest.mark.parametrize("mode, least_depth", [("recurse", 50), ("large", 1)])
+def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(opbox, mode, least_depth):
+    stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, mode))
+    assert share(stacks, rf"^\[cut\];(recurse;){{{least_depth},}}spin(;scramble)?$") > 0.95
+    finding = cut_finding(opbox)
+    assert int(re.search(r"\((\d+)%\)", finding["message"])[1]) >= 95
+    assert finding["severity"] == "warning" and "--stack-size" in finding["advice"]
+
+
+def test_the_remedy_gives_all_500_calls(opbox):
+    program = deep(opbox, "gcc")
+    stacks = folded(
+        record(opbox, *USER_ONLY, "-F", 300, "--stack-size", "63K", "--", program, 0.5, "recurse")
+    )
+    assert share(stacks, "^_start;.*;main;(recurse;){500}spin") > 0.8
+
+
+@pytest.mark.skipif(HOST != "x86_64", reason="needs an x86 kernel")
+def test_a_32_bit_process_on_a_64_bit_kernel(opbox):
+    program = opbox.workload("bare32", cc="gcc", flags=f"{TABLES} -m32 -nostdlib -static -fno-pie")
+    try:
+        opbox.execute(program)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    stacks = folded(record(opbox, *USER_ONLY, "-F", 4000, "--", program))
+    assert share(stacks, "^_start;begin;outer(;inner)?$") > 0.99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damaged_tables_do_not_stop_a_recording(make_opbox, seed):
+    opbox = make_opbox(sanitized=True)
+    program = deep(opbox, "gcc")
+    content, rng = bytearray(program.read_bytes()), random.Random(seed)
+    sections = check_run(["readelf", "-SW", program])
+    for offset, size in re.findall(r"\.eh_frame\w* +\w+ +\w+ (\w+) (\w+)", sections):
+        for _ in range(int(size, 16) // 20):
+            content[int(offset, 16) + rng.randrange(int(size, 16))] = rng.randrange(256)
+    program.write_bytes(content)
+    assert share(folded(record(opbox, *USER_ONLY, "--", program, 0.3)), "(compare|scramble)$") > 0.2
+
+
+@pytest.mark.slow
+def test_tables_at_4000_hz_fit_in_8_mib_and_lose_nothing(opbox):
+    script = f"{deep(opbox, 'gcc')} 3 paths && grep VmHWM /proc/$PPID/status"
+    done = opbox.run("record", "-g", "-F", 4000, "--", "sh", "-c", script)
+    assert int(re.search(r"VmHWM:\s+(\d+)", done.stdout)[1]) < 8 * 1024
+    report = opbox.report()
+    assert report["samples"] > 6000 and report["lost"] == 0
+
+
+PYTHON = """
+import json, re, time
+while time.process_time() < 1:
+    rows = [{"n": n, "text": re.sub("[aeiou]", "", "profile %d" % n)} for n in range(500)]
+    sorted(json.loads(json.dumps(rows)), key=lambda row: row["text"])
+"""
+
+
+def command_for(opbox, name):
+    if name == "python3":
+        return ["/usr/bin/python3", "-c", PYTHON]
+    if name == "xz":
+        return ["xz", "-T1", "-fk", opbox.copy(shutil.which("bash"))]
+    return [opbox.workload("containers.cc", cc="g++", flags="-O2")]
+
+
+def perf_stacks(data):
+    """Whether each of perf's stacks got out to the C library's start code."""
+    script = check_run(["perf", "script", "-i", data, "--no-inline", "-F", "ip,sym"])
+    return ["libc_start_main" in stack for stack in script.strip().split("\n\n")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["python3", "xz", "c++"])
+def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
+    command, data = command_for(opbox, name), opbox.dir / "perf.data"
+    perf = ["perf", "record", "-N", *USER_ONLY, "-F", 500, "--call-graph", "dwarf", "-o", data]
+    try:
+        opbox.execute(*perf, "--", *command)
+    except (AssertionError, OSError, subprocess.TimeoutExpired):
+        pytest.skip("perf does not work here")
+    theirs = perf_stacks(data)
+    stacks = folded(record(opbox, *USER_ONLY, "--", *command))
+    ours = share(stacks, rf"^(?!{re.escape(CUT)}).*libc_start_main")
+    print(f"{name}: opbox {ours:.2%}, perf {sum(theirs) / len(theirs):.2%}", file=sys.stderr)
+    # They sample different runs, in which the loader and deep stacks take differing shares.
+    assert ours >= sum(theirs) / len(theirs) - 0.03
