@@ -52,4 +52,5 @@ def test_our_own_code(arch, flags, tmp_path):
     for source, target in zip(SOURCES, objects):
         check_run([musl_cc(arch), *options, "-c", source, "-o", target], cwd=ROOT)
     check_run([binutil("ld", arch), "-shared", *objects, "-o", tmp_path / "code.so"])
-    check(rules.compare(tmp_path / "code.so", arch), 2000, 95)
+    # Without a link register there is no rule after a call that never returns.
+    check(rules.compare(tmp_path / "code.so", arch), 2000, 85 if arch == "x86_64" else 95)
