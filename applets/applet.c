@@ -102,3 +102,24 @@ const struct applet *applet_after(const struct applet *after)
 			next = *each;
 	return next;
 }
+
+const struct applet *applet_named(const char *name)
+{
+	registry_each(applets, each)
+		if (names_equal(name, (*each)->name))
+			return *each;
+	return NULL;
+}
+
+const struct applet *applet_for_program(const char *program)
+{
+	const char *own = text_after(program, "opbox");
+
+	/* opbox-record is a link, and opbox.desktop is a renamed binary. */
+	if (own)
+		return applet_named(own + strspn(own, "-_."));
+	for (; *program; program++)
+		if (applet_named(program))
+			break;
+	return applet_named(program);
+}

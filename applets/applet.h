@@ -41,3 +41,6 @@ void applet_show_findings(struct findings *findings);
 int applet_wants_json(const char *format, bool *json, struct err *err);
 /* The applet that follows `after` by name (the first, for NULL), or NULL. */
 const struct applet *applet_after(const struct applet *after);
+const struct applet *applet_named(const char *name); /* or NULL */
+/* The applet that a link of this name runs, after any prefix; or NULL. */
+const struct applet *applet_for_program(const char *program);

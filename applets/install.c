@@ -78,7 +78,10 @@ static int run_install(void *parsed, char **operands, struct err *err)
 	sys_mkdir(AT_FDCWD, operands[0], 0755); /* the first link reports any trouble */
 	for (const struct applet *each = NULL; (each = applet_after(each));) {
 		TEXT_FORMAT(name, "%s%s", prefix, each->name);
-		if (install_one(binary, &self, operands[0], name, err))
+		if (applet_for_program(name) != each)
+			applet_say("skipped %s: it would not run %s; use another prefix", name,
+				   each->name);
+		else if (install_one(binary, &self, operands[0], name, err))
 			return -1;
 	}
 	return EXIT_DONE;

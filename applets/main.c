@@ -6,21 +6,6 @@
 #include "core/sys/file.h"
 #include "core/sys/signal.h"
 
-/* With `prefixed`, the name may start with what --install --prefix put there. */
-static const struct applet *find_applet(const char *name, bool prefixed)
-{
-	const struct applet *longest = NULL;
-
-	registry_each(applets, each) {
-		const char *own = (*each)->name;
-
-		if (prefixed ? text_ends_with(name, own) : names_equal(name, own))
-			if (!longest || strlen(own) > strlen(longest->name))
-				longest = *each;
-	}
-	return longest;
-}
-
 static void write_overview(struct out *out)
 {
 	out_text(out, "Usage: opbox APPLET [OPTIONS]    (or a symlink named APPLET)\n"
@@ -61,7 +46,7 @@ static int run_front(const struct applet *self, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
-		const struct applet *about = argv[2] ? find_applet(argv[2], false) : NULL;
+		const struct applet *about = argv[2] ? applet_named(argv[2]) : NULL;
 
 		if (about)
 			applet_write_help(about, &standard_output);
@@ -90,7 +75,7 @@ int main(int argc, char **argv)
 {
 	static const struct applet front = { .name = "", .main = run_front };
 	const char *program = argc ? path_base(argv[0]) : "";
-	const struct applet *applet = find_applet(program, true);
+	const struct applet *applet = applet_for_program(program);
 
 	if (!argc)
 		return EXIT_USAGE;
@@ -99,12 +84,10 @@ int main(int argc, char **argv)
 	standard_error.fd = STDERR_FILENO;
 	sys_signal_ignore(SIGPIPE);
 	sys_signal_ignore(SIGXFSZ);
-	/* "opbox-record" may be a prefixed link, but only a left-out applet's own name is refused. */
 	if (!applet && feature_symbol("APPLET_", program))
 		return refuse_applet(program);
 	if (!applet && argv[1]) {
-		applet = strcmp(argv[1], "--install") ? find_applet(argv[1], false)
-						      : &install_applet;
+		applet = strcmp(argv[1], "--install") ? applet_named(argv[1]) : &install_applet;
 		argv += applet != NULL;
 	}
 	return applet_run(applet ? applet : &front, argv);

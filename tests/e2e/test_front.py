@@ -65,6 +65,11 @@ def test_prefixed_links_run_their_applets(opbox):
         assert text.startswith(f"Usage: opbox {applet} ")
 
 
+def test_a_prefix_that_spells_another_applet_is_skipped(opbox):
+    assert "skipped opreport" in opbox.run("--install", "--prefix", "op", opbox.dir).stderr
+    assert (opbox.dir / "oprecord").exists() and not (opbox.dir / "opreport").exists()
+
+
 def test_a_renamed_binary_still_takes_an_applet(opbox):
     for name in "opbox-armv7", "opbox.desktop":
         assert "opbox count" in opbox.execute(opbox.copy(opbox.binary, name), "count", "-h").stdout
