@@ -23,9 +23,20 @@ host_arch() {
 	"$root/scripts/lib/host-arch"
 }
 
-# Sets triplet and debian_arch, and isa_flags, which all code for that ISA is compiled with.
+# Sets triplet and debian_arch; isa_flags, which all code for that ISA is compiled with; and
+# size_flags, which make opbox and its libraries smaller than -Os alone does.
 describe_arch() {
 	isa_flags=
+	size_flags='-fno-expensive-optimizations -fno-thread-jumps -fno-move-loop-invariants'
+	size_flags+=' -fno-tree-loop-optimize -fno-forward-propagate -fno-caller-saves'
+	case $1 in
+	x86_64) size_flags+=' -Oz -malign-data=abi' ;;
+	aarch64) size_flags+=' -mcmodel=tiny -fomit-frame-pointer' ;;
+	armv7) size_flags+=' -fno-optimize-sibling-calls' ;;
+	armv5) size_flags+=' -mthumb' ;;
+	riscv64) size_flags+=' -msave-restore -malign-data=natural' ;;
+	mips | mipsel) size_flags+=' -mips16 -mplt -mno-check-zero-division' ;;
+	esac
 	case $1 in
 	x86_64) triplet=x86_64-linux-gnu debian_arch=amd64 ;;
 	aarch64) triplet=aarch64-linux-gnu debian_arch=arm64 isa_flags=-mno-outline-atomics ;;

@@ -4,8 +4,8 @@
 
 CC := $(SYSROOT)/bin/cc
 AR := $(TRIPLET)-gcc-ar
-CFLAGS := -Os -w -DNDEBUG -D_GNU_SOURCE -ffunction-sections -fdata-sections -fno-stack-protector \
-	-fno-unwind-tables -fno-asynchronous-unwind-tables -ffile-prefix-map=$(SOURCES)/=
+CFLAGS := -Os $(file <$(SYSROOT)/size-flags) -flto -ffat-lto-objects -w -DNDEBUG -D_GNU_SOURCE -ffunction-sections -fdata-sections \
+	-fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -ffile-prefix-map=$(SOURCES)/=
 
 objects = $(patsubst $(SOURCES)/%.c,%.o,$(wildcard $(addprefix $(SOURCES)/$1/,$2)))
 

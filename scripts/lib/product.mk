@@ -18,9 +18,9 @@ common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 	-ffile-prefix-map=$(CURDIR)=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
-	-Os -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
+	-Os $(size_flags) -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
 # musl does not protect RELRO in a static program, so its padding would buy nothing.
-static_link := -static -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro $(LDFLAGS)
+static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # A page that the binary holds becomes a list of bytes, without its indentation and comments.
@@ -51,7 +51,7 @@ all: $(O)/opbox
 # Across files, gcc supposes that a call can fail with errno at 0, and warns of what would follow.
 $(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
 	$(call announce,LINK,$@)
-	$(Q)$(CC) $(filter-out $(warnings),$(static_flags)) $(lto) $(static_link) \
+	$(Q)$(CC) $(filter-out $(warnings),$(static_flags)) $(static_link) $(lto) \
 		-Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
 
 $(O)/opbox: $(O)/opbox.debug

@@ -14,6 +14,7 @@ $(error no toolchain for ARCH=$(ARCH); run "scripts/deps $(ARCH)", or set CC or 
 endif
 CC := $(sysroot)/bin/cc
 tool_prefix := $(strip $(file <$(sysroot)/cross-prefix))
+size_flags := $(strip $(file <$(sysroot)/size-flags))
 toolchain_stamps := $(wildcard $(sysroot)/*.stamp)
 # The warnings were chosen for this compiler; another one may find new things to say.
 WERROR ?= 1
