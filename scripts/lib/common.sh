@@ -35,7 +35,7 @@ describe_arch() {
 	armv7) size_flags+=' -fno-optimize-sibling-calls' ;;
 	armv5) size_flags+=' -mthumb' ;;
 	riscv64) size_flags+=' -msave-restore -malign-data=natural' ;;
-	mips | mipsel) size_flags+=' -mips16 -mplt -mno-check-zero-division' ;;
+	mips | mipsel) size_flags+=' -mips16 -mno-check-zero-division' ;;
 	esac
 	case $1 in
 	x86_64) triplet=x86_64-linux-gnu debian_arch=amd64 ;;
@@ -43,7 +43,7 @@ describe_arch() {
 	armv7) triplet=arm-linux-gnueabihf debian_arch=armhf ;;
 	armv5) triplet=arm-linux-gnueabi debian_arch=armel ;;
 	riscv64) triplet=riscv64-linux-gnu debian_arch=riscv64 ;;
-	mips | mipsel) triplet=$1-linux-gnu debian_arch=$1 isa_flags=-msoft-float ;;
+	mips | mipsel) triplet=$1-linux-gnu debian_arch=$1 isa_flags='-msoft-float -mplt' ;;
 	*) die "unknown ARCH '$1'; choose from: ${all_arches[*]}" ;;
 	esac
 }
