@@ -79,16 +79,19 @@ static void consider(struct search *search, const char *path, bool is_copy)
 
 static void search_symfs(struct search *search, const word_list *symfs)
 {
-	struct symbolizer *symbolizer = search->symbolizer;
-	u32 identity = search->binary->key.identity;
-
 	vec_each(symfs, dir) {
 		TEXT_FORMAT(search->path, "%s/%s", *dir, search->image_path);
 		consider(search, search->path, true);
 		TEXT_FORMAT(search->path, "%s/%s", *dir, path_base(search->image_path));
 		consider(search, search->path, true);
 	}
-	if (!ENABLED(FEATURE_DEBUG_FILES) || !symfs->len || !identity || richness(search->code) > 2)
+}
+
+static void search_symfs_trees(struct search *search)
+{
+	struct symbolizer *symbolizer = search->symbolizer;
+
+	if (!search->identity[0] || richness(search->code) > 2)
 		return;
 	symfs_walk(symbolizer);
 	vec_each(&symbolizer->symfs_files, file) {
@@ -132,6 +135,8 @@ struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binar
 	TEXT_COPY(search.image_path, symbolizer_text(symbolizer, binary->key.path));
 	binary->paths = (struct binary_paths){ 0 };
 	search_symfs(&search, symbolizer->symfs);
+	if (ENABLED(FEATURE_DEBUG_FILES))
+		search_symfs_trees(&search);
 	consider(&search, search.image_path, false);
 	if (ENABLED(FEATURE_DEBUG_FILES))
 		attach_debug(&search, symbolizer->symfs);

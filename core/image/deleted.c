@@ -1,5 +1,5 @@
 //kconfig: config FEATURE_DELETED_FILES
-//kconfig:	bool "Name code whose file was deleted before its first sample"
+//kconfig:	bool "Seek harder for deleted files and those in containers"
 //kconfig:	default SET_DEFAULT
 #include <limits.h>
 
@@ -27,9 +27,28 @@ static bool try_links(struct image *image, i32 pid, const char *directory)
 	return found;
 }
 
+/* The process has gone, but another in its container or chroot may still see the file. */
+static void try_other_roots(struct image *image)
+{
+	char path[PATH_MAX];
+	const char *name;
+	struct dir dir;
+
+	dir_open(&dir, "/proc");
+	while ((name = dir_next(&dir))) {
+		TEXT_FORMAT(path, "/proc/%s/root%s", name, image->path);
+		if (name[0] <= '9' && image_try_path(image, path))
+			break;
+	}
+	dir_close(&dir);
+}
+
 /* exe and fd are open to the process's owner; map_files needs CAP_SYS_ADMIN. */
 void image_open_by_links(struct image *image, i32 pid)
 {
-	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files"))
-		try_links(image, pid, "/fd");
+	bool is_recognisable = image->key.inode || image->identity[0];
+
+	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files") &&
+	    !try_links(image, pid, "/fd") && is_recognisable && !image->identified)
+		try_other_roots(image);
 }

@@ -1,11 +1,11 @@
 /* Finding the file that a process has mapped, wherever its path has come to lead. */
 #include <limits.h>
-#include <sys/auxv.h>
 
 #include "core/base/text.h"
 #include "core/image/image_private.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
+#include "core/sys/vdso.h"
 
 #define MAX_VDSO_BYTES (1U << 20)
 
@@ -99,7 +99,7 @@ static void open_file(struct image *image, i32 pid)
 /* All processes of one word size have the same vdso, so ours will do if the target has gone. */
 static void open_vdso(struct image *image, i32 pid)
 {
-	const u8 *own = (const u8 *)getauxval(AT_SYSINFO_EHDR);
+	uintptr_t own = sys_vdso_address();
 	size_t bytes = (size_t)MIN(image->length, MAX_VDSO_BYTES);
 	bool is_own_kind = own && image->key.part == (sizeof(void *) == 8);
 	u8 *copy = sys_alloc(bytes);
@@ -110,7 +110,7 @@ static void open_vdso(struct image *image, i32 pid)
 		return;
 	TEXT_FORMAT(path, is_own_kind ? "/proc/self/mem" : "/proc/%d/mem", pid);
 	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
-	sys_pread(fd, copy, bytes, is_own_kind ? (uintptr_t)own : image->start);
+	sys_pread(fd, copy, bytes, is_own_kind ? own : image->start);
 	sys_close(fd);
 	elf_open_memory(&image->elf, copy, bytes);
 }

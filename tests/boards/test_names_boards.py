@@ -21,9 +21,10 @@ record vectors -- mapper 200 tls
 show vectors
 
 mkdir -p /jail/bin && cp /bin/inside /jail/bin/outside
-record chroot -- chroot /jail /bin/outside 700
+record chroot -- chroot /jail /bin/outside 300 linger
 show chroot
-record namespace -- unshare -m sh -c 'mount --bind /bin/inside /bin/outside && exec outside 700'
+record namespace -- unshare -m sh -c \
+    'mount --bind /bin/inside /bin/outside && exec outside 300 linger'
 show namespace
 
 opbox record -e cpu-clock -o /out/killed -- sh -c "echo \$\$ >/dd.pid; exec $zeros" 2>/dev/null &

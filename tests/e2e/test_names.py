@@ -66,7 +66,7 @@ def test_binary_replaced_after_the_recording(opbox, build_id):
 def test_binary_replaced_during_the_recording(opbox, build_id, replace):
     opbox.copy(binaries.program(f"-Wl,--build-id={build_id}"), "app")
     opbox.copy(binaries.program(f"-Wl,--build-id={build_id} -O2 -DHOT=new"), "new")
-    record(opbox, "sh", "-c", f"./app 400; sleep 0.5; {replace}; ./app 200")
+    record(opbox, "sh", "-c", f"./app 400 linger; {replace}; ./app 200")
     found = shares(opbox.report())
     assert 15 < found["new"] < 50
     # Written over in place, the old names are gone; they are never the new file's.
@@ -93,7 +93,7 @@ def test_debug_file_alone_stands_in_for_its_binary(opbox, linker):
 
 def test_program_that_deletes_itself(any_opbox):
     path = any_opbox.copy(binaries.program())
-    script = f"exec 3<{path}; rm {path}; exec /proc/self/fd/3 500 3<&3"
+    script = f"exec 3<{path}; rm {path}; exec /proc/self/fd/3 {MS} linger"
     record(any_opbox, "sh", "-c", script)
     assert hottest(any_opbox) == ("hot", str(path))
     assert "image-missing" not in finding_codes(any_opbox.report())
@@ -101,7 +101,7 @@ def test_program_that_deletes_itself(any_opbox):
 
 def test_library_in_a_memory_file(any_opbox):
     path = any_opbox.copy(binaries.library())
-    record(any_opbox, any_opbox.workload("mapper", cc="gcc"), 500, "memfd", path)
+    run_mapper(any_opbox, "memfd", path)
     assert hottest(any_opbox) == ("hot", "/memfd:plugin")
 
 
@@ -139,13 +139,14 @@ def test_vdso(any_opbox):
 
 
 @BUILD_IDS
-def test_other_mount_namespace(opbox, build_id):
+@pytest.mark.parametrize("command", ["exec ./app 200 linger", "./app 100 && sleep 1.6"])
+def test_other_mount_namespace(opbox, build_id, command):
     unshare = ["unshare", "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         pytest.skip("no user namespaces here; tests/boards covers this")
     path = opbox.copy(binaries.program(f"-Wl,--build-id={build_id} -DHOT=outside"), "app")
     opbox.copy(binaries.program(f"-Wl,--build-id={build_id} -DHOT=inside"), "real")
-    record(opbox, *unshare, "sh", "-c", "mount --bind real app && exec ./app 600")
+    record(opbox, *unshare, "sh", "-c", f"mount --bind real app && {command}")
     assert hottest(opbox) == ("inside", str(path))
 
 

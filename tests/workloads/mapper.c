@@ -98,5 +98,7 @@ int main(int argc, char **argv)
 		function = from_library(mode, argv[3]);
 	while (function && clock() < atol(argv[1]) * (CLOCKS_PER_SEC / 1000))
 		function();
+	if (!strcmp(mode, "memfd")) /* the file ends with this process: let the collector see it */
+		usleep(1600000);
 	return !function;
 }

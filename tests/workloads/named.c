@@ -1,6 +1,8 @@
 /*
  * Spends its time in a static function that lies just after an exported one. With -DLIBRARY it has
  * no main; -DHOT=NAME renames the function and leaves the code as it is.
+ *
+ *	named [MILLISECONDS [linger]]
  */
 #include <stdlib.h>
 #include <time.h>
@@ -44,6 +46,8 @@ int main(int argc, char **argv)
 
 	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
 		run();
+	if (argc > 2) /* until the collector has surely seen this process */
+		nanosleep(&(struct timespec){ 1, 600000000 }, NULL);
 	return 0;
 }
 #endif
