@@ -135,7 +135,9 @@ static void format_number(char *text, size_t size, u8 type, u64 number)
 {
 	const char *unit = "";
 
-	if (type == OPTION_DURATION) {
+	if (!ENABLED(FEATURE_SESSION_HINTS)) {
+		unit = type == OPTION_DURATION ? "ns" : "";
+	} else if (type == OPTION_DURATION) {
 		unit = number % SECOND ? number % MILLISECOND ? "ns" : "ms" : "s";
 		number /= *unit == 's' ? SECOND : *unit == 'm' ? MILLISECOND : 1;
 	} else if (type == OPTION_SIZE && number % 1024 == 0) {
@@ -189,7 +191,6 @@ int settings_save(const struct settings *settings, const struct session *session
 	char text[MAX_SETTINGS_BYTES];
 
 	if (!settings_format(settings, true, text, sizeof(text)))
-		return err_usage(err,
-				 "give settings of one line and under 16 KiB");
+		return err_usage(err, "give settings of one line and under 16 KiB");
 	return text_file_write(session, SETTINGS_FILE, text, err);
 }

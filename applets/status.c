@@ -54,9 +54,11 @@ static void write_text(const struct status *status)
 					      : "paused",
 			    state->pid);
 	write_row("Collector", text);
-	write_row("Ended by", reply->error);
+	if (ENABLED(FEATURE_SESSION_HINTS)) {
+		write_row("Ended by", reply->error);
+		write_row("Next start", status->saved + (*status->saved != 0));
+	}
 	write_row("Session", status->session.path);
-	write_row("Next start", status->saved + (*status->saved != 0));
 	if (!state->has_profile)
 		return;
 	write_row("Settings", reply->run.settings);
@@ -82,9 +84,12 @@ static void write_json(const struct status *status)
 	else
 		json_text(&json, "pid", NULL);
 	json_bool(&json, "answering", state->pid && state->answered);
-	json_text(&json, "error", *state->reply.error ? state->reply.error : NULL);
+
 	json_text(&json, "session", *status->session.path ? status->session.path : NULL);
-	json_text(&json, "saved_settings", status->saved + (*status->saved != 0));
+	if (ENABLED(FEATURE_SESSION_HINTS)) {
+		json_text(&json, "error", *state->reply.error ? state->reply.error : NULL);
+		json_text(&json, "saved_settings", status->saved + (*status->saved != 0));
+	}
 	json_text(&json, "settings", state->reply.run.settings);
 	json_text(&json, "event", state->has_profile ? state->reply.events : NULL);
 	json_number(&json, "seconds", (double)state->reply.run.duration_ns / SECOND, 3);
@@ -100,7 +105,8 @@ static int gather(struct status *status, const char *session_dir, struct err *er
 		*status->session.path = 0;
 		return err->code == -ENOENT ? 0 : -1;
 	}
-	describe_saved(status);
+	if (ENABLED(FEATURE_SESSION_HINTS))
+		describe_saved(status);
 	return session_status(&status->session, SESSION_PROFILE, &status->state, err);
 }
 

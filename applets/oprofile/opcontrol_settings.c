@@ -28,8 +28,7 @@ static int set_events(struct opcontrol *opcontrol, struct err *err)
 	if (opcontrol->android && events->len > opcontrol_counters(opcontrol))
 		return err_usage(err, "too many events; give at most %u",
 				 opcontrol_counters(opcontrol));
-	if (!opcontrol->android)
-		op_events_warn_low(events, rc->depth);
+
 	for (u32 i = 0; i < events->len; i++)
 		op_event_format(&events->at[i], rc->events[i], SPEC_BYTES);
 	rc->event_count = events->len;

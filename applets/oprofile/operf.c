@@ -55,18 +55,17 @@ static int choose_events(struct op_events *events, const struct operf_request *r
 			 struct err *err)
 {
 	struct machine machine = { 0 };
-	char spec[128];
 
 	machine_find_cores(&machine);
 	if (op_events_parse(events, &machine, &request->specs, OP_SAMPLED, err))
 		return -1;
-	if (request->specs.len || !request->recording.stacks) {
-		op_events_warn_low(events, request->recording.stacks);
-		return 0;
-	}
-	events->at->count *= OP_CALLGRAPH_FACTOR;
-	op_event_format(events->at, spec, sizeof(spec));
-	return op_event_parse(events->at, &machine, spec, OP_SAMPLED, err);
+	if (request->recording.stacks && !request->specs.len)
+		return op_event_set_count(events->at, &machine,
+					  events->at->count * OP_CALLGRAPH_FACTOR, err);
+	if (op_events_raise_low(events, &machine, err))
+		return -1;
+	op_events_warn_low(events, request->recording.stacks);
+	return 0;
 }
 
 static int take_session(struct session *session, const struct operf_request *request,

@@ -121,6 +121,7 @@ int oprofiled_launch(struct opcontrol *opcontrol, bool sampling, struct err *err
 				    .obey = obey };
 
 	if (daemonrc_events(&opcontrol->rc, &opcontrol->events, err) ||
+	    op_events_raise_low(&opcontrol->events, &opcontrol->machine, err) ||
 	    oprofiled_open(opcontrol, true, err))
 		return -1;
 	if (!opcontrol->rc.timer)

@@ -1,7 +1,32 @@
 //build: APPLET_OPERF APPLET_OPCONTROL
 #include "applets/oprofile/recording.h"
 
+#include "applets/applet.h"
 #include "core/base/text.h"
+
+int op_event_set_count(struct op_event *event, const struct machine *machine, u64 count,
+		       struct err *err)
+{
+	char spec[128];
+
+	event->count = count;
+	op_event_format(event, spec, sizeof(spec));
+	return op_event_parse(event, machine, spec, OP_SAMPLED, err);
+}
+
+int op_events_raise_low(struct op_events *events, const struct machine *machine, struct err *err)
+{
+	for (struct op_event *event = events->at; event < events->at + events->len; event++) {
+		if (event->count >= event->min_count)
+			continue;
+		applet_say("warning: Count %llu for event %s is below the minimum %u, which is "
+			   "used instead",
+			   event->count, event->name, event->min_count);
+		if (op_event_set_count(event, machine, event->min_count, err))
+			return -1;
+	}
+	return 0;
+}
 
 word_list op_event_words(const struct op_events *events, const char *words[OP_MAX_EVENTS])
 {

@@ -26,8 +26,7 @@ static bool wait_more(const struct wait *wait)
 
 static int mute(int pid, struct err *err)
 {
-	return err_set(err, "the collector does not answer; see why with 'ps %d'",
-		       pid);
+	return err_set(err, "the collector does not answer; see why with 'ps %d'", pid);
 }
 
 static int signal_collector(int pid, int signal, struct err *err)
@@ -102,7 +101,7 @@ int session_ask(const struct session *session, enum control_command command, con
 		state->pid = MAX(rc, 0);
 		if (rc <= 0)
 			break;
-		
+
 		if (fd < 0)
 			rc = fd = session_file(session, MAILBOX_NAME, O_RDWR | O_CREAT, err);
 		if (fd >= 0 && asked != state->pid) {
@@ -143,7 +142,8 @@ int session_status(const struct session *session, const char *profile, struct se
 	if (rc < 0)
 		return err->code == -ENOENT ? 0 : -1;
 	rc = store_read_summary(&summary, session->dir, profile, err);
-	if (!rc && !state->pid) { /* its error tells why the collector ended */
+	if (ENABLED(FEATURE_SESSION_HINTS) && !rc &&
+	    !state->pid) { /* its error tells why the collector ended */
 		state->pid = summary.run.collector_pid;
 		take_last_word(session, state);
 		state->pid = 0;

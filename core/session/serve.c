@@ -85,6 +85,8 @@ void control_obey(struct session *session, const struct control_request *request
 		rc = collector_dump(collector, &err);
 	else if (request->command != CONTROL_STATUS)
 		rc = err_set(&err, "not opcontrol's collector; end it first");
+	else if (collector->sampling)
+		watchdog_explain(collector->watchdog);
 	control_answer(session, request, collector, rc ? &err : NULL);
 }
 

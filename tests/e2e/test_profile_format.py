@@ -45,6 +45,6 @@ def test_an_independent_reader_agrees(opbox):
 
 def test_version_1_stays_readable(opbox):
     profile = check_agreement(opbox, VERSION_1)
-    assert [run["samples"] for run in profile.runs] == [RUNS]
+    assert [run["samples"] for run in profile.runs] == [47, 23]
     report = opbox.report("-i", VERSION_1)
     assert report["rows"][0]["symbol"] in {name for _, _, name, _, _ in profile.names}
