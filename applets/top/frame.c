@@ -110,7 +110,8 @@ static void sum_cpus(struct frame *frame)
 		sum += use.percent;
 		variance += use.margin * use.margin;
 	}
-	frame->busy = (struct estimate){ sum / frame->cpus, square_root(variance) / frame->cpus };
+	frame->busy = (struct estimate){ MIN(sum / frame->cpus, 100),
+					 square_root(variance) / frame->cpus };
 }
 
 static int make_tables(struct frame *frame, const struct cpuset *watched, struct err *err)

@@ -69,7 +69,7 @@ static u32 write_cpus(const struct frame *frame, u32 max_lines, struct out *out)
 		bool ends_line = i % across == across - 1 || i + 1 == view->rows.len;
 
 		TEXT_FORMAT(text, "cpu%-3u%6s%%", view->report->tasks.at[row->key.task].key.cpu,
-			    text_decimal(number, use.percent, 1));
+			    text_decimal(number, MIN(use.percent, 100), 1));
 		if (frame_ticks_disagree(frame, view, row))
 			TEXT_APPEND(text, " (by ticks %s%%)",
 				    text_decimal(number, frame_ticks(frame, view, row), 0));

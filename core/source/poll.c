@@ -116,13 +116,15 @@ static void report_rate(const struct source *source)
 	const struct poller *poller = source->state;
 	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
 
-	if (due >= 100 && poller->looks < due - due / 5)
+	if (due >= 100 && poller->looks < due - due / 5 &&
+	    !finding_of(&source->sink->profile->findings, FINDING_RATE_MISMATCH))
 		finding_set(
 			&source->sink->profile->findings, FINDING_RATE_MISMATCH, SEVERITY_NOTE,
 			"Record for longer, name fewer targets, or give opbox priority with -r 1.",
-			"Polling took %llu looks where %llu were due: it keeps to a sixth of a "
-			"CPU, and waits for its turn like any process.",
-			poller->looks, due);
+			"Polling ran at %llu%% of the rate that was asked for: it keeps to a sixth "
+			"of "
+			"a CPU, and waits for its turn like any process.",
+			poller->looks * 100 / due);
 }
 
 static void release(struct source *source)
@@ -139,7 +141,6 @@ static void poll_close(struct source *source)
 	struct poller *poller = source->state;
 
 	looker_settle(&poller->looker, true);
-	report_rate(source);
 	release(source);
 }
 
@@ -206,7 +207,7 @@ static void poll_drain(struct source *source, bool all)
 	}
 	if (all)
 		looker_settle(&poller->looker, false);
-	if (all && !finding_of(&source->sink->profile->findings, FINDING_RATE_MISMATCH))
+	if (all)
 		report_rate(source);
 	/* The wait for stops may have taken the command's SIGCHLD, which the collector awaits. */
 	if (target->command_pid && !target->command_ended && target_ended(target))

@@ -9,18 +9,15 @@ from support.opbox import finding_codes, shares
 pytestmark = pytest.mark.long
 
 SCRIPT = """
-step split opbox record -g -- split 5
+step split opbox record -g -- split 10
 step report opbox report --format json
 step folded opbox report --format folded
-step user as-user opbox record -o /tmp/user -- split 2
+step user as-user opbox record -o /tmp/user -- split 1
 step user-report opbox report -i /tmp/user --format json
 step count opbox count --format json -o /out/count -- split 0.5
 step doctor opbox doctor --format json
-lockstep 10000 1000 sleep &
-sleep 1
-step periodic opbox record -o p -p lockstep --duration 5
+step periodic opbox record -o p -- lockstep 10000 3 sleep
 step periodic-report opbox report -i p --by thread --format json
-kill $!
 family spin 1000000 &
 step setup opbox setup -a
 step start opbox start
@@ -36,17 +33,16 @@ step top opbox top --format json -n 1 -d 2
 @pytest.fixture(scope="module", params=["arm926", "arm926-tick"])
 def board(request):
     files = lab.programs("armv5", "split", "family", "lockstep", config="default")
-    return lab.boot(request.param, SCRIPT, files)
+    # Counting instructions makes the guest a steady 250 MIPS, however busy the host is.
+    return lab.boot(request.param, SCRIPT, files, icount=True)
 
 
 def test_auto_polls_and_finds_the_split(board):
     truth, report = board["split"].ok().json(), board["report"].json()
     print(board.board, report["samples"], truth, shares(report))
     assert "polled" in finding_codes(report)
-    # On the tick alone there are only 500 samples.
-    tolerance = 5 if board.board == "arm926" else 8
     for name in ("large", "medium", "small"):
-        assert shares(report)[name] == pytest.approx(truth[name], abs=tolerance)
+        assert shares(report)[name] == pytest.approx(truth[name], abs=5)
     assert "main;large " in board["folded"].stdout
 
 
@@ -64,8 +60,8 @@ def test_an_ordinary_user(board):
 
 def test_a_periodic_thread_gets_its_use_of_the_cpu(board):
     (row,) = board["periodic-report"].json()["rows"]
-    print(board.board, row)
-    assert row["cpu_percent"] == pytest.approx(20, abs=7)
+    print(board.board, row, board["periodic"].stdout)
+    assert row["cpu_percent"] == pytest.approx(board["periodic"].json()["cpu_percent"], abs=3)
 
 
 def test_the_session_and_top_see_the_whole_system(board):
