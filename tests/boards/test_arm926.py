@@ -59,9 +59,9 @@ def test_an_ordinary_user(board):
 
 
 def test_a_periodic_thread_gets_its_use_of_the_cpu(board):
-    (row,) = board["periodic-report"].json()["rows"]
-    print(board.board, row, board["periodic"].stdout)
-    assert row["cpu_percent"] == pytest.approx(board["periodic"].json()["cpu_percent"], abs=3)
+    used = sum(row["cpu_percent"] for row in board["periodic-report"].json()["rows"])
+    print(board.board, used, board["periodic"].stdout)
+    assert used == pytest.approx(board["periodic"].json()["cpu_percent"], abs=3)
 
 
 def test_the_session_and_top_see_the_whole_system(board):
