@@ -54,7 +54,7 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 			struct err *err)
 {
 	struct profile profile = { 0 };
-	char path[PATH_MAX];
+	char path[PATH_MAX], vmlinux[sizeof(profile.run.settings)];
 	u32 *id;
 	int rc;
 
@@ -76,6 +76,8 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 		spec->backend = op_backend(profile.run.cpu, profile.run.isa);
 		op_setting(&profile.run, "--image", spec->recorded_images,
 			   sizeof(spec->recorded_images));
+		if (op_setting(&profile.run, "--vmlinux", vmlinux, sizeof(vmlinux)))
+			symbolizer_use_vmlinux(report->symbolizer, vmlinux);
 		rc = report_add(report, &profile, path, err);
 	}
 	profile_free(&profile);

@@ -169,6 +169,8 @@ static u32 app_of(struct op_table *table, u32 image, const struct task_key *task
 		return table->separation & OP_KERNEL ? kernel_image(table, "[kernel]") : image;
 	if (kind == IMAGE_FILE && !(table->separation & OP_LIB))
 		return image;
+	if (!task->program && !task->process)
+		return add_image(table, intern(table, "[unknown]"), IMAGE_UNKNOWN, 0);
 	return add_image(table, task->program ? task->program : task->process, IMAGE_FILE, 0);
 }
 

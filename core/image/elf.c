@@ -11,6 +11,26 @@
 #define MAX_SECTION_NAME_BYTES 65536
 #define FINGERPRINT_WINDOWS 32
 
+static bool read_from_block(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
+{
+	const size_t size = sizeof(elf->blocks->at->bytes), within = offset % size;
+	struct elf_block *block =
+		&elf->blocks->at[(u32)(offset / size) % ARRAY_LEN(elf->blocks->at)];
+	u64 start = offset - within;
+
+	if (within + bytes > size)
+		return false;
+	if (block->end != start + size) {
+		bool is_whole =
+			sys_pread(elf->fd, block->bytes, size, elf->base + start) == (long)size;
+
+		block->end = is_whole ? start + size : 0;
+	}
+	if (block->end)
+		memcpy(to, block->bytes + within, bytes);
+	return block->end;
+}
+
 size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
 {
 	long got;
@@ -22,6 +42,8 @@ size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
 		memcpy(to, elf->memory + offset, bytes);
 		return bytes;
 	}
+	if (ENABLED(UNWIND_TABLE) && elf->blocks && read_from_block(elf, offset, to, bytes))
+		return bytes;
 	got = sys_pread(elf->fd, to, bytes, elf->base + offset);
 	return got < 0 ? 0 : (size_t)got;
 }

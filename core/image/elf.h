@@ -32,6 +32,14 @@ struct elf_cache {
 
 enum { ELF_CACHE_FUNCTIONS, ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHES };
 
+/* Recently read parts of a file, for a run of searches that each read a few bytes at a time. */
+struct elf_blocks {
+	struct elf_block {
+		u64 end; /* the offset after its bytes, or 0 */
+		u8 bytes[512];
+	} at[61];
+};
+
 struct elf_file {
 	int fd;            /* or -1, and then... */
 	u8 *memory;        /* ...these are its bytes */
@@ -47,6 +55,7 @@ struct elf_file {
 	byte_buffer section_names;
 	struct elf_file *debug; /* its separate debug file, once someone has found it */
 	struct elf_cache *caches[ELF_CACHES];
+	struct elf_blocks *blocks; /* lent by a caller, or NULL */
 };
 
 /*

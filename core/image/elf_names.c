@@ -1,6 +1,7 @@
 #include "core/image/names.h"
 #include "core/image/symbols.h"
 #include "core/image/unwind_index.h"
+#include "core/sys/memory.h"
 
 bool lookup_add_offset(struct lookup *lookup, const struct elf_file *elf, u64 offset, u32 id)
 {
@@ -36,19 +37,30 @@ static bool offer_table(struct lookup *lookup, const struct elf_file *elf, u32 t
 }
 
 /* Unwind tables know where functions start, also those whose symbols were stripped. */
-static void apply_bounds(struct query *query, struct elf_file *elf)
+static void apply_bounds(struct lookup *lookup, struct elf_file *elf)
 {
-	struct elf_function function;
-	bool known = ENABLED(UNWIND_TABLE) && elf_unwind_bounds(elf, query->address, &function);
+	struct elf_function function = { 0 };
 
-	if (query->end && (known ? function.start > query->start || (query->rank == RANK_UNSURE &&
-								     function.start != query->start)
-				 : query->rank == RANK_UNSURE))
-		query->end = query->name = 0;
-	if (known && !query->end) {
-		query->start = function.start;
-		query->end = function.end;
+	elf->blocks = ENABLED(UNWIND_TABLE) ? sys_alloc(sizeof(*elf->blocks)) : NULL;
+	vec_each(&lookup->queries, query) {
+		bool is_unsure = query->rank == RANK_UNSURE, is_known;
+
+		if (query->sized)
+			continue;
+		is_known = ENABLED(UNWIND_TABLE) &&
+			   (query->address < function.end ||
+			    elf_unwind_bounds(elf, query->address, &function));
+		if (is_known ? function.start > query->start ||
+				       (is_unsure && function.start != query->start)
+			     : is_unsure)
+			query->end = query->name = 0;
+		if (is_known && !query->end) {
+			query->start = function.start;
+			query->end = function.end;
+		}
 	}
+	sys_free(elf->blocks);
+	elf->blocks = NULL;
 }
 
 void names_from_elf(struct lookup *lookup, struct elf_file *elf)
@@ -66,7 +78,5 @@ void names_from_elf(struct lookup *lookup, struct elf_file *elf)
 	if (ENABLED(FEATURE_PLT))
 		names_from_plt(lookup, elf);
 	lookup_finish(lookup);
-	vec_each(&lookup->queries, query)
-		if (!query->sized)
-			apply_bounds(query, elf);
+	apply_bounds(lookup, elf);
 }

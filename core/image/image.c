@@ -4,12 +4,14 @@
 #include "core/image/names.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
+#include "core/sys/process.h"
 
 #define MAX_OPEN_IMAGES 64
 #define MAX_OPEN_BYTES (3U << 20)
 #define OPEN_FILE_BYTES 2048
 /* A file stays open this many saves after its last process, in case it is deleted soon after. */
 #define MAX_IDLE_SAVES 8
+#define MAX_FAILURES 4 /* so that many processes with one missing file do not each seek it */
 
 struct image_set *image_set_new(struct profile *profile, bool foreign)
 {
@@ -62,6 +64,7 @@ void image_set_sweep(struct image_set *images)
 		struct image *image = *link;
 		bool holds_file = image->elf || image->jit_map >= 0;
 
+		image->failures = 0;
 		if (!image->references && (!holds_file || ++image->idle_saves > MAX_IDLE_SAVES)) {
 			image_save_names(image, true);
 			destroy(link);
@@ -110,7 +113,7 @@ struct elf_file *image_elf(struct image *image, i32 pid)
 
 	image->last_use = ++images->uses;
 	if (!image->elf && !images->foreign && image->kind != IMAGE_ANON &&
-	    !(image->identified && image->failed_pid == pid)) {
+	    image->failures < MAX_FAILURES && !(image->identified && image->failed_pid == pid)) {
 		make_room(images);
 		image_open(image, pid);
 	}
@@ -302,12 +305,14 @@ static void probe_kernel(struct image_set *images)
 	int shown = images->foreign ? 1 : kallsyms_shows_addresses(kallsyms_open_live());
 	i64 level = 0;
 
-	images->kernel = shown > 0 ? KERNEL_VISIBLE : KERNEL_HIDDEN;
+	/* A kernel built without kallsyms keeps no secret from root, who may have its vmlinux. */
+	images->kernel =
+		shown > 0 || (shown == -ENOENT && !sys_user()) ? KERNEL_VISIBLE : KERNEL_HIDDEN;
 	if (shown > 0)
 		return;
 	file_read_number(&level, "/proc/sys/kernel/kptr_restrict");
 	finding_add(&images->profile->findings, FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
-		    shown == -ENOENT ? "build the kernel with CONFIG_KALLSYMS"
+		    shown == -ENOENT ? "enable CONFIG_KALLSYMS, or give --symfs the vmlinux"
 				     : "record as root, after: sysctl kernel.kptr_restrict=1",
 		    "kernel samples have no names: /proc/kallsyms %s (kernel.kptr_restrict is %d)",
 		    shown ? "cannot be read" : "hides its addresses", (int)level);

@@ -123,6 +123,7 @@ void image_open(struct image *image, i32 pid)
 		open_vdso(image, pid);
 	image->set->open_count += image->elf != NULL;
 	image->failed_pid = image->elf ? -1 : pid;
+	image->failures += !image->elf;
 	if (image->identified)
 		return;
 	image->identified = true;

@@ -37,6 +37,7 @@ struct image {
 	u32 file_path_bytes; /* less than the whole path for a member of an APK */
 	u8 kind;
 	u8 idle_saves;
+	u8 failures; /* to open it, since the last save */
 	bool identified, debug_sought;
 	bool out_of_reach; /* its path no longer leads to it, so its names are saved */
 	char identity[BUILD_ID_TEXT_BYTES];

@@ -127,40 +127,58 @@ static void offer_saved_names(struct job *job, u32 image, struct lookup *lookup)
 	}
 }
 
+void symbolizer_use_vmlinux(struct symbolizer *symbolizer, const char *path)
+{
+	symbolizer->vmlinux = symbolizer_intern(symbolizer, path);
+}
+
+static bool offer_kallsyms_copy(struct lookup *lookup, const char *path)
+{
+	struct stat st;
+	int fd = open_regular(path, 0, &st);
+
+	if (fd >= 0)
+		names_from_kallsyms(lookup, fd, false);
+	return fd >= 0;
+}
+
+static void offer_given_kernel(struct job *job, const char *boot_id, struct lookup *lookup)
+{
+	const struct symbolizer *symbolizer = job->symbolizer;
+	const char *release = job->profile->run.kernel;
+	char path[PATH_MAX];
+
+	if (names_from_vmlinux(lookup, symbolizer_text(symbolizer, symbolizer->vmlinux), release))
+		return;
+	vec_each(symbolizer->symfs, dir) {
+		TEXT_FORMAT(path, "%s/vmlinux", *dir);
+		if (names_from_vmlinux(lookup, path, release))
+			return;
+		TEXT_FORMAT(path, "%s/kallsyms-%s", *dir, path_base(boot_id));
+		if (offer_kallsyms_copy(lookup, path))
+			return;
+		TEXT_FORMAT(path, "%s/kallsyms", *dir);
+		if (offer_kallsyms_copy(lookup, path))
+			return;
+	}
+}
+
 /* Asks the running kernel only if it is the one that was recorded. */
 static void offer_kernel_names(struct job *job, u32 image, struct lookup *lookup)
 {
 	const char *boot_id =
 		profile_text(job->profile, job->profile->images.at[image].key.identity);
 	bool is_wanted = false;
-	char path[PATH_MAX];
-	struct stat st;
 
 	vec_each(&lookup->queries, query)
 		is_wanted |= query->address && !query->end;
 	if (!is_wanted)
 		return;
-	if (boot_id[0] && !strcmp(boot_id, job->boot_id)) {
-		if (kallsyms_shows_addresses(kallsyms_open_live()) > 0)
-			names_from_kallsyms(lookup, kallsyms_open_live(), true);
-		return;
-	}
-	if (!ENABLED(FEATURE_DEBUG_FILES))
-		return;
-	vec_each(job->symbolizer->symfs, dir) {
-		int fd;
-
-		TEXT_FORMAT(path, "%s/kallsyms-%s", *dir, path_base(boot_id));
-		fd = open_regular(path, 0, &st);
-		if (fd < 0) {
-			TEXT_FORMAT(path, "%s/kallsyms", *dir);
-			fd = open_regular(path, 0, &st);
-		}
-		if (fd >= 0) {
-			names_from_kallsyms(lookup, fd, false);
-			return;
-		}
-	}
+	if (boot_id[0] && !strcmp(boot_id, job->boot_id) &&
+	    kallsyms_shows_addresses(kallsyms_open_live()) > 0)
+		names_from_kallsyms(lookup, kallsyms_open_live(), true);
+	else if (ENABLED(FEATURE_DEBUG_FILES))
+		offer_given_kernel(job, boot_id, lookup);
 }
 
 static void take_answers(struct job *job, struct lookup *lookup, enum image_kind kind)

@@ -26,6 +26,8 @@ struct frame_name {
 
 /* `symfs` (or NULL) lists the directories to look in first, and must outlive the symbolizer. */
 struct symbolizer *symbolizer_new(const word_list *symfs, struct err *err);
+/* A vmlinux to try, beside those in `symfs`, for kernel frames that have no name. */
+void symbolizer_use_vmlinux(struct symbolizer *symbolizer, const char *path);
 void symbolizer_free(struct symbolizer *symbolizer); /* takes NULL */
 
 /*

@@ -35,6 +35,7 @@ struct symbolizer {
 	VEC(struct symfs_file) symfs_files;
 	u64 uses;
 	u32 profiles;
+	u32 vmlinux; /* a text */
 	bool symfs_walked;
 	bool is_recorded_here; /* the current profile is of this very machine */
 	bool out_of_memory;

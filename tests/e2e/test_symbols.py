@@ -214,3 +214,16 @@ def test_symfs_tree_is_searched_by_identity_before_name(build_id, tmp_path):
     assert name_of(tmp_path / "lib.so", offset_of(full, "hot"), "--symfs", tree) == ""
     shutil.copy(full, tree / "out/obj/renamed")
     assert name_of(tmp_path / "lib.so", offset_of(full, "hot"), "--symfs", tree) == "hot"
+
+
+@slow
+@pytest.mark.parametrize(
+    "arch, release, name",
+    [("armv7", "2.6.32", "vfs_read"), ("armv7", "2.6.32.9", ""), ("x86_64", "2.6.32", "")],
+)
+def test_vmlinux_of_the_recorded_release_that_cannot_have_moved(arch, release, name, tmp_path):
+    source = f'const char linux_banner[] = "Linux version {release} (x)"; void vfs_read(void) {{}}'
+    compiler = [binutil("gcc", arch), "-nostdlib", "-static", "-Wl,-e,vfs_read", "-xc", "-"]
+    check_run([*compiler, "-o", tmp_path / "vmlinux"], input=source)
+    address = functions(tmp_path / "vmlinux")["vfs_read"][0]
+    assert name_of("[kernel]", address, "--symfs", tmp_path) == name

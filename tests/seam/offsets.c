@@ -1,7 +1,7 @@
 /*
  * Adds two applets, so that names and layouts can be tested with no sampling:
  *
- *	name-offsets FILE OFFSET...  prints as JSON what each offset of a binary is called
+ *	name-offsets FILE OFFSET...  prints as JSON what each offset of a binary or of [kernel] is called
  *	set-settings PROFILE TEXT    makes a profile look recorded with those settings
  */
 #include <stdlib.h>
@@ -46,7 +46,9 @@ static void add_samples(struct profile *profile, const char *path, char **offset
 	u32 event = profile_event(profile, "cpu-clock", EVENT_IS_CLOCK, 1000000);
 	u32 context = profile_context(profile, profile_thread(profile, &thread), 0, event);
 	u64 bias;
-	u32 image = image_id(image_get(images, &mapping, &bias), mapping.pid);
+	u32 image = strcmp(path, "[kernel]")
+			    ? image_id(image_get(images, &mapping, &bias), mapping.pid)
+			    : image_kernel_id(images);
 
 	for (; *offsets; offsets++) {
 		u32 frame = profile_frame(profile, image, strtoull(*offsets, NULL, 0));
@@ -89,6 +91,7 @@ static int name_offsets(void *untyped, char **operands, struct err *err)
 	const struct frame_name *names;
 	int rc = 0;
 
+	TEXT_COPY(profile.run.kernel, "2.6.32");
 	add_samples(&profile, operands[0], operands + 1);
 	if (request->output)
 		rc = write_profile(&profile, request->output, err);
