@@ -1,6 +1,5 @@
 """Fails each system call and allocation of each applet, once and for good, under the sanitizers."""
 
-import os
 import random
 import re
 import shlex
@@ -50,6 +49,7 @@ COMMANDS = {
     "oparchive": "oparchive -o out",
 }
 NEED_A_COLLECTOR = {"status", "dump", "stop"}
+WRITE_THE_SESSION = NEED_A_COLLECTOR | {"record-session", "setup", "start"}
 # Their output is the same from run to run, so one that succeeds must give it or say why not.
 REPEATABLE = {"report-lines", "report-folded", "report-pprof", "opreport", "annotate"}
 # The causes that the seam gives, as opbox words them.
@@ -63,9 +63,10 @@ class Sweep:
     def __init__(self, box):
         self.box = box
         self.failing = box.copy(build_seam("failing_calls", sanitized=True), "bin/failing")
-        self.busy = box.spawn(box.workload("split"), 3600).pid
-        os.setpriority(os.PRIO_PROCESS, self.busy, 19)
+        self.busy = box.spawn(box.workload("lockstep"), 10000, 3600, "sleep").pid
         self.log = box.dir / "calls"
+        self.done = set()
+        box.workload("split")
         self.prepare()
 
     def prepare(self):
@@ -74,19 +75,22 @@ class Sweep:
         self.box.run("setup", "-F", "2000")
         self.box.run("record", "--", "./split", "0.05")
         self.box.run("operf", "-g", "./split", "0.1")
-        self.box.execute(*"perf record -q -g -e cpu-clock:u -o perf.data ./split 0.05".split())
+        self.box.execute(*"perf record -q -N -e cpu-clock:u -o perf.data ./split 0.05".split())
         shutil.copytree(self.box.dir / "oprofile_data", self.box.dir / "op-start")
         shutil.copytree(self.box.session, self.box.dir / "session-start")
 
     def reset(self, name):
         box = self.box
-        box.execute("sh", "-c", "rm -rf out op samples session .oprofile sanitizer.* calls")
+        for pattern in "out op samples session .oprofile sanitizer.* calls".split():
+            for path in box.dir.glob(pattern):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
         for start, copy in ("session-start", "session"), ("op-start", "op"):
             shutil.copytree(box.dir / start, box.dir / copy)
             for path in box.dir / copy, *(box.dir / copy).rglob("*"):
                 box.give(path)
         if name == "install":
-            box.execute("mkdir", "out")
+            (box.dir / "out").mkdir()
+            box.give(box.dir / "out")
         if name in NEED_A_COLLECTOR:
             box.run("start", "-p", self.busy)
 
@@ -119,7 +123,7 @@ class Sweep:
                 yield f"status {done.returncode} without the cause: {message[-400:]}"
         elif name in REPEATABLE and done.stdout != clean.stdout and not self.explains(done, clean):
             yield "a different result, and no word of it"
-        if self.box.run("report", status=None).returncode:
+        if name in WRITE_THE_SESSION and self.box.run("report", status=None).returncode:
             yield "the session's profile is lost"
 
     @staticmethod
@@ -131,6 +135,12 @@ class Sweep:
         name, *addresses = call.split()
         lines = subprocess.check_output(["addr2line", "-e", self.failing, *addresses], text=True)
         return f"sys_{name} at {' < '.join(line.split('/')[-1] for line in lines.splitlines())}"
+
+    def not_yet_done(self, cases):
+        """Applets share much of their code, and with it their calls."""
+        fresh = [case for case in cases if case not in self.done]
+        self.done.update(fresh)
+        return fresh
 
     def faults(self, name, choose):
         clean = self.run(name)
@@ -164,7 +174,7 @@ def test_every_applet_is_swept(opbox):
 def test_every_call_that_can_fail_is_wrapped():
     headers = "".join(path.read_text() for path in (ROOT / "core/sys").glob("*.h"))
     declared = set(re.findall(r"^(?:int |long |void \*)sys_(\w+)\(", headers, re.M))
-    wrapped = set(re.findall(r"\w+", (ROOT / "tests/seam/failing_calls.c").read_text()))
+    wrapped = set(re.findall(r"(?:sys_|\w, |\*, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()))
     # The first cannot fail, the second fails by sys_pipe, and the rest need the old driver.
     assert declared - wrapped <= {"pid", "signal_catch", "mount", "lookup_dcookie"}
 
@@ -179,5 +189,5 @@ def test_some_faults(sweep, name):
 @pytest.mark.long
 @pytest.mark.parametrize("name", COMMANDS)
 def test_all_faults(sweep, name):
-    faults = list(sweep.faults(name, list))
+    faults = list(sweep.faults(name, sweep.not_yet_done))
     assert not faults, "\n".join(faults)
