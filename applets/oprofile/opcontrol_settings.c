@@ -116,9 +116,13 @@ static int set_kernel(struct daemonrc *rc, const struct opcontrol_request *reque
 	if (request->no_vmlinux)
 		TEXT_COPY(rc->vmlinux, "none");
 	if (request->vmlinux) {
+		int unreadable = sys_access(request->vmlinux, R_OK);
+
+		if (unreadable)
+			return err_sys(err, unreadable, "read the vmlinux file %s",
+				       request->vmlinux);
 		*rc->vmlinux = 0;
-		if (op_check_vmlinux(request->vmlinux, err) ||
-		    add_path(rc->vmlinux, sizeof(rc->vmlinux), request->vmlinux, err))
+		if (add_path(rc->vmlinux, sizeof(rc->vmlinux), request->vmlinux, err))
 			return -1;
 	}
 	if (!request->kernel_range)

@@ -2,6 +2,8 @@
 //kconfig:	bool "operf: record, in OProfile's way"
 //kconfig:	default SET_FULL
 //kconfig:	select FEATURE_OPROFILE_NAMES
+#include <limits.h>
+
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/recording.h"
 #include "core/base/text.h"
@@ -30,7 +32,7 @@ static const struct option operf_options[] = {
 	OPERF(FLAG, 'g', "callgraph", recording.stacks, "", "record call stacks"),
 	OPERF(TEXT, 'd', "session-dir", session_dir, "DIR", "in place of ./oprofile_data"),
 	OPERF(FLAG, 'a', "append", append, "", "add to the current samples"),
-	OPERF(TEXT, 'k', "vmlinux", vmlinux, "FILE", "checked; names come from the kernel itself"),
+	OPERF(TEXT, 'k', "vmlinux", vmlinux, "FILE", "names for a kernel without kallsyms"),
 	OPERF(FLAG, 't', "separate-thread", by_thread, "", "opreport shows each thread"),
 	OPERF(FLAG, 'c', "separate-cpu", by_cpu, "", "opreport shows each CPU"),
 	OPERF(FLAG, 'l', "lazy-conversion", lazy, "", "has no effect"),
@@ -132,18 +134,23 @@ static int record(struct operf *operf, const struct operf_request *request, stru
 {
 	struct collector *collector = &operf->collector;
 	struct store_place place;
-	int status = -1;
+	char vmlinux[PATH_MAX], more[PATH_MAX + 16] = "";
+	int rc = request->vmlinux ? sys_realpath(request->vmlinux, vmlinux) : 0;
 
+	if (rc)
+		return err_sys(err, rc, "find the vmlinux file %s", request->vmlinux);
+	if (request->vmlinux)
+		TEXT_FORMAT(more, " --vmlinux=%s", vmlinux);
 	if (collector_open(collector, &operf->recording, err))
 		return -1;
 	op_note_settings(&collector->profile.run,
 			 OP_BY_LIB | OP_BY_KERNEL | (request->by_thread ? OP_BY_THREAD : 0U) |
 				 (request->by_cpu ? OP_BY_CPU : 0U),
-			 "");
-	if (!take_session(&operf->session, request, &place, err) &&
-	    !collector_start(collector, &place, err))
-		status = collect(operf, err);
-	return status;
+			 more);
+	if (take_session(&operf->session, request, &place, err) ||
+	    collector_start(collector, &place, err))
+		return -1;
+	return collect(operf, err);
 }
 
 static int run_operf(void *parsed, char **operands, struct err *err)
@@ -161,8 +168,7 @@ static int run_operf(void *parsed, char **operands, struct err *err)
 	}
 	if ((*operands != NULL) + target->system + (target->processes.len != 0) != 1)
 		return err_usage(err, "give exactly one of a command, --pid and --system-wide");
-	if (request->vmlinux && op_check_vmlinux(request->vmlinux, err))
-		return -1;
+
 	operf = sys_alloc(sizeof(*operf));
 	if (!operf)
 		return err_memory(err);

@@ -64,11 +64,13 @@ static int prepare(struct daemon *daemon, struct err *err)
 	const struct opcontrol *opcontrol = launch->opcontrol;
 	const struct daemonrc *rc = &opcontrol->rc;
 	bool no_vmlinux = *rc->vmlinux ? !strcmp(rc->vmlinux, "none") : opcontrol->android;
-	char more[sizeof(rc->images) + 64];
+	char more[sizeof(rc->images) + sizeof(rc->vmlinux) + 64];
 
 	(void)err;
 	TEXT_FORMAT(more, "%s%s%s%s", no_vmlinux ? " --no-vmlinux" : "",
 		    rc->timer ? " --timer" : "", *rc->images ? " --image=" : "", rc->images);
+	if (*rc->vmlinux && !no_vmlinux)
+		TEXT_APPEND(more, " --vmlinux=%s", rc->vmlinux);
 	op_note_settings(&daemon->collector.profile.run,
 			 (rc->by_lib ? OP_BY_LIB : 0U) | (rc->by_kernel ? OP_BY_KERNEL : 0U) |
 				 (rc->by_thread ? OP_BY_THREAD : 0U) |

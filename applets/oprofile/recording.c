@@ -46,10 +46,3 @@ void op_note_settings(struct profile_run *run, unsigned separation, const char *
 	TEXT_FORMAT(text, "--separate=%s%s %s", *list ? list + 1 : "none", more, run->settings);
 	TEXT_COPY(run->settings, text);
 }
-
-int op_check_vmlinux(const char *path, struct err *err)
-{
-	int rc = sys_access(path, R_OK);
-
-	return rc ? err_sys(err, rc, "read the vmlinux file %s", path) : 0;
-}

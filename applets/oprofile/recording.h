@@ -18,4 +18,3 @@ word_list op_event_words(const struct op_events *events, const char *words[OP_MA
  * the run's settings, as `--separate=LIST` and the options in `more`.
  */
 void op_note_settings(struct profile_run *run, unsigned separation, const char *more);
-int op_check_vmlinux(const char *path, struct err *err);

@@ -7,11 +7,14 @@
 #include "core/store/store.h"
 #include "core/sys/clock.h"
 
+#define ENOUGH_IN_ALL_RUNS 100 /* samples, so that a short run among others is no fault */
+
 enum outcome { CHUNK_READ, FILE_ENDS, CHUNK_CUT, CHUNK_BAD };
 
 static int refuse_size(const char *name, struct err *err)
 {
-	return err_set(err, "%s is past a limit (1 GiB, %u frames, %u events); record less", name, MAX_STACK_DEPTH, MAX_EVENTS);
+	return err_set(err, "%s is past a limit (1 GiB, %u frames, %u events); record less", name,
+		       MAX_STACK_DEPTH, MAX_EVENTS);
 }
 
 /* Returns 1 for a sound header, 0 for a cut or damaged one, or -1. */
@@ -101,16 +104,16 @@ static void judge(const struct decoder *decoder, struct scan *scan, enum outcome
 	if (scan->damaged)
 		finding_add(&profile->findings, FINDING_FILE_DAMAGED, harm,
 			    "Copy or record it again.",
-			    "The file is cut or damaged after byte %llu.",
-			    scan->good.offset);
+			    "The file is cut or damaged after byte %llu.", scan->good.offset);
 	if (decoder->unclean_runs || (!scan->ended && !under_way))
-		finding_add(
-			&profile->findings, FINDING_UNCLEAN_STOP,
-			under_way ? SEVERITY_WARNING : harm,
-			"End recordings with 'opbox stop' or Ctrl-C.",
-			"The end is missing: the collector was killed, or the file cut.");
+		finding_add(&profile->findings, FINDING_UNCLEAN_STOP,
+			    under_way ? SEVERITY_WARNING : harm,
+			    "End recordings with 'opbox stop' or Ctrl-C.",
+			    "The end is missing: the collector was killed, or the file cut.");
 	if (!under_way)
 		profile->run.lost += missing;
+	if (decoder->runs > 1 && profile->samples >= ENOUGH_IN_ALL_RUNS)
+		finding_clear(&profile->findings, FINDING_FEW_SAMPLES);
 }
 
 int store_scan(struct profile *profile, int fd, const char *name, struct scan *scan,
@@ -133,9 +136,7 @@ int store_scan(struct profile *profile, int fd, const char *name, struct scan *s
 	if (rc)
 		return rc == -E2BIG ? refuse_size(name, err) : err_sys(err, rc, "read %s", name);
 	if (!decoder.has_state)
-		return err_set(
-			err, "%s is empty, cut or damaged; copy or record it again",
-			name);
+		return err_set(err, "%s is empty, cut or damaged; copy or record it again", name);
 	if (scan->summary_only)
 		profile->samples = decoder.stated_samples;
 	judge(&decoder, scan, (enum outcome)outcome, (u64)st.st_size);
