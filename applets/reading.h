@@ -24,7 +24,8 @@ struct reading {
 	{                                                                                          \
 		OPTION_##kind, letter, offsetof(request, field),                                   \
 		{                                                                                  \
-			.words = ENABLED(feature) ? name "\0" value "\0" help : name "\0\0"        \
+			.words = ENABLED(feature) ? name "\0" value "\0" OPTION_HELP(help)         \
+						  : name "\0\0"                                    \
 		}                                                                                  \
 	}
 
