@@ -12,6 +12,8 @@
 #define SAMPLES_A_TURN 48
 #define SHORTEST_TURN_NS (40 * MILLISECOND)
 #define LONGEST_BUSY_TURN_NS (400 * MILLISECOND)
+/* A target may be slow to start, and some of its files can be opened only while it lives. */
+#define WARY_NS (500 * MILLISECOND)
 #define TURNS_A_RUN 64 /* a longer run can afford longer turns */
 #define TURN_COST_SHARE 200
 /* A new period discards the running one, so a lane must have earned it. */
@@ -66,7 +68,8 @@ static u64 next_turn_ns(struct perf_source *perf, u64 now, u64 cost_ns)
 
 	length = CLAMP(length, SHORTEST_TURN_NS, LONGEST_BUSY_TURN_NS);
 	/* With the target under 2% busy, the collector's own checks are turns enough. */
-	if (perf->turn_busy_ns * 50 < now - perf->turn_started_ns)
+	if (perf->turn_busy_ns * 50 < now - perf->turn_started_ns &&
+	    now - perf->opened_ns > WARY_NS)
 		return random_between(&perf->random, SECOND / 5 * 4, SECOND - SHORTEST_TURN_NS) +
 		       (cost_ns > 5 * MILLISECOND ? cost_ns * TURN_COST_SHARE : 0);
 	length = MAX(length, cost_ns * TURN_COST_SHARE);
