@@ -33,7 +33,8 @@ static void note_trouble(struct collector *collector, const struct err *err)
 int saving_write(struct collector *collector, enum store_step step, struct err *err)
 {
 	collector->written_ns = sys_now();
-	image_set_save_names(collector->sink.images, step != STORE_APPEND);
+	/* Without a file, the caller decides how often kallsyms is worth a pass. */
+	image_set_save_names(collector->sink.images, collector->store && step != STORE_APPEND);
 	if (collector->store && store_write(collector->store, &collector->profile, step, err)) {
 		note_trouble(collector, err);
 		return -1;
