@@ -125,7 +125,7 @@ static void list_symbols(struct opreport *job)
 		if (table->symbols.at[id].is_chosen &&
 		    op_passes_threshold(table, table->symbols.at[id].self, NONE))
 			op_list_add(table, &job->symbols, id);
-	for (u8 key = 0; key < SORT_KEYS; key++)
+	for (int key = 0; key < SORT_KEYS; key++)
 		add_sort_key(key);
 	op_sort(table, &job->symbols, compare_symbols);
 }

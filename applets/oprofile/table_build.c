@@ -409,7 +409,7 @@ static int order_columns(struct op_table *table, struct err *err)
 	op_sort(table, &table->shown, compare_columns);
 	if (total || table->out_of_memory)
 		return 0;
-	return err_set(err, "no sample files found: profile specification too strict ?");
+	return err_set(err, "error: no sample files found: profile specification too strict ?");
 }
 
 static void name_private_images(struct op_table *table)

@@ -85,7 +85,7 @@ static bool try_tool(struct disassembly *disassembly, const struct disassembly_r
 	u32 count = 5;
 	bool is_whole = true, has_begun = false;
 	struct lines lines;
-	int output, pid, status = 0;
+	int output = -1, pid, status = 0;
 
 	TEXT_FORMAT(start, "--start-address=0x%llx", request->start);
 	TEXT_FORMAT(stop, "--stop-address=0x%llx", request->end);
