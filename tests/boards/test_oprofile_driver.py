@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import lab
-from support.builds import build_opbox, build_workload
+from support.builds import build_opbox, build_seam, build_workload
 from support.opbox import finding_codes, shares
 
 pytestmark = pytest.mark.slow
@@ -36,6 +36,10 @@ until [ -s /tmp/killed ]; do sleep 0.1; done
 step second opbox record --source oprofile -o /tmp/second -- true
 kill -9 $collector; wait $collector
 step released cat /dev/oprofile/enable
+
+# Masks the PMU's interrupt at the interrupt controller.
+record masked -- sh -c '(sleep 0.3; devmem 0x08000180 32 0x00800000) & exec split 3'
+step afterwards opbox report -i /tmp/masked -e cpu-clock --format json
 step unload sh -c 'umount /dev/oprofile && rmmod oprofile'
 
 insmod /lib/modules/oprofile.ko timer=1
@@ -47,10 +51,13 @@ record dead -- split 0.8
 step strict opbox record --source oprofile --strict -- true
 step misses opbox record --source oprofile -e l1d_cache_refill -- true
 step released cat /dev/oprofile/enable
+
+step phone env OLD_PERF=20622 old-opbox record -o /tmp/phone -- split 1.5
+step phone-report opbox report -i /tmp/phone --format json
 """
 
 
-def boot(board, script):
+def boot(board, script, **more_files):
     # The driver's own stack walk reads only this frame layout.
     flags = "-O1 -marm -mapcs-frame -fno-omit-frame-pointer"
     files = {
@@ -58,7 +65,9 @@ def boot(board, script):
         "split": build_workload("split", arch="armv7", flags=flags),
         "stranger": build_workload("busy_faults", arch="armv7"),
     }
-    return lab.boot(board, PREAMBLE + script, files=files, icount=True)
+    return lab.boot(
+        board, PREAMBLE + script, files=files | more_files, icount=True, append="iomem=relaxed"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +77,9 @@ def healthy():
 
 @pytest.fixture(scope="module")
 def bad_interrupt():
-    return boot("a15-oprofile-badirq", BAD_INTERRUPT)
+    return boot(
+        "a15-oprofile-badirq", BAD_INTERRUPT, **{"old-opbox": build_seam("old_perf", arch="armv7")}
+    )
 
 
 def report_of(board, step):
@@ -121,6 +132,16 @@ def test_refusals_name_the_cause(healthy):
 def test_a_killed_collector_releases_the_driver(healthy):
     assert healthy["released"].ok().stdout == "0\n"
     healthy["unload"].ok()
+
+
+def test_the_watchdog_notices_an_interrupt_that_dies_in_mid_run(healthy):
+    assert "no-interrupt" in finding_codes(report_of(healthy, "masked"))
+    assert healthy["afterwards"].ok().json()["rows"][0]["symbol"] == "large"
+
+
+def test_without_perf_event_auto_tries_the_driver_and_then_polls(bad_interrupt):
+    report = checked_split(bad_interrupt, "phone")
+    assert {"no-interrupt", "polled"} <= finding_codes(report)
 
 
 def test_a_dead_interrupt_still_gives_the_profile(bad_interrupt):
