@@ -259,6 +259,7 @@ static void rule_from_return(const struct search *search, struct rule *rule)
 
 	for (u32 slot = 0; slot < SLOTS; slot++)
 		rule->caller[slot] = in_slot(search, &machine->state, slot);
+	rule->sp_extra = 0;
 	rule->caller[SLOT_PC] = machine->destination;
 	rule->caller[SLOT_LINK] = VALUE_UNKNOWN;
 }

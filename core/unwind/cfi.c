@@ -110,8 +110,11 @@ static struct value combine(u32 operation, struct value left, struct value right
 	return VALUE_UNKNOWN;
 }
 
-/* Knows what PLTs, signal frames and realigned stacks use. Anything else has no value. */
-static struct value evaluate(const struct interpreter *cfi, struct cursor *from)
+/*
+ * Knows what PLTs, signal frames and realigned stacks use; anything else has no value. A small
+ * constant that is added last to a loaded word goes to `extra`, if that is given.
+ */
+static struct value evaluate(const struct interpreter *cfi, struct cursor *from, u8 *extra)
 {
 	u64 bytes = cursor_uleb(from);
 	const u8 *start = cursor_take(from, bytes);
@@ -133,6 +136,9 @@ static struct value evaluate(const struct interpreter *cfi, struct cursor *from)
 			*top = value_plus(*top, read_operand(&code, true));
 		} else if (operation == OP_DEREF) {
 			*top = value_at(*top, 0);
+		} else if (operation == OP_PLUS_CONSTANT && extra && top->loaded &&
+			   cursor_left(&code) == 1) {
+			*extra = (u8)cursor_uleb(&code);
 		} else if (operation == OP_PLUS_CONSTANT) {
 			*top = value_plus(*top, read_operand(&code, false));
 		} else if (top-- == stack) {
@@ -183,10 +189,10 @@ static bool place_register(struct interpreter *cfi, u32 opcode, u32 column, stru
 		value = register_value(cfi->isa, column);
 		break;
 	case CFA_EXPRESSION:
-		value = value_at(evaluate(cfi, code), 0);
+		value = value_at(evaluate(cfi, code, NULL), 0);
 		break;
 	case CFA_VALUE_EXPRESSION:
-		value = evaluate(cfi, code);
+		value = evaluate(cfi, code, NULL);
 		break;
 	case CFA_UNDEFINED:
 		break;
@@ -210,6 +216,7 @@ static void define_cfa(struct interpreter *cfi, u32 opcode, struct cursor *code)
 		row->cfa_offset = read_factored(cfi, code, true);
 	else if (opcode != CFA_DEFINE_REGISTER)
 		row->cfa_offset = read_operand(code, false);
+	row->rule.sp_extra = 0;
 	row->rule.caller[SLOT_SP] =
 		value_plus(register_value(cfi->isa, row->cfa_register), row->cfa_offset);
 }
@@ -252,7 +259,9 @@ static bool run(struct interpreter *cfi, struct cursor code)
 			define_cfa(cfi, opcode, &code);
 			break;
 		case CFA_DEFINE_EXPRESSION:
-			cfi->row.rule.caller[SLOT_SP] = evaluate(cfi, &code);
+			cfi->row.rule.sp_extra = 0;
+			cfi->row.rule.caller[SLOT_SP] =
+				evaluate(cfi, &code, &cfi->row.rule.sp_extra);
 			break;
 		case CFA_ARGUMENTS_SIZE:
 			cursor_uleb(&code);

@@ -55,6 +55,7 @@ enum rule_kind exidx_rule(const struct isa *isa, const struct exidx_entry *entry
 	struct cursor code = cursor_over(entry->opcodes, entry->count, false);
 	struct value *caller = rule->caller;
 
+	rule->sp_extra = 0;
 	for (u32 slot = 0; slot < SLOTS; slot++)
 		caller[slot] = value_of(slot);
 	while (cursor_left(&code) && *code.at != FINISH) {

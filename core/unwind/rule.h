@@ -19,6 +19,7 @@ struct value {
 
 struct rule {
 	struct value caller[SLOTS];
+	u8 sp_extra; /* added to a stack pointer that was loaded */
 };
 
 enum rule_kind {

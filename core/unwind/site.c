@@ -114,6 +114,7 @@ void site_assume_frame_pointer(const struct isa *isa, struct site *site)
 {
 	struct value *caller = site->rule.caller, frame = value_of(SLOT_FP);
 
+	site->rule.sp_extra = 0;
 	caller[SLOT_FP] = value_at(frame, 0);
 	caller[SLOT_PC] = value_at(frame, isa->word_bytes);
 	caller[SLOT_SP] = value_plus(frame, 2 * isa->word_bytes);

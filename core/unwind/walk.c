@@ -220,6 +220,8 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 			found = walk->known >> slot & 1;
 		} else if (found && value.loaded) {
 			found = read_stack(walk, caller[slot], &caller[slot]);
+			if (ENABLED(UNWIND_TABLE) && slot == SLOT_SP)
+				caller[slot] += site->rule.sp_extra;
 		}
 		if (!found && slot <= SLOT_PC)
 			return false;

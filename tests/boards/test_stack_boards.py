@@ -72,9 +72,9 @@ TINY_FLAGS = {
 }
 
 
-def recording(name, program, mode, opbox="opbox", seconds=0.4):
+def recording(name, program, mode, opbox="opbox", event="cpu-clock:u"):
     return (
-        f"step {name}.record {opbox} record -g -e cpu-clock:u -o /tmp/p -- {program} {seconds} {mode}\n"
+        f"step {name}.record {opbox} record -g -e {event} -o /tmp/p -- {program} 0.5 {mode}\n"
         f"step {name} opbox report -i /tmp/p --format folded\n"
     )
 
@@ -84,15 +84,13 @@ def boot(board):
     cases = [case for case in CASES if case.board == board]
     arch = lab.arch(board)
     files = {"opbox": build_opbox("full", arch)}
-    script = ""
+    script = "step cpu cat /proc/cpuinfo\n"
     for case in cases:
         program = f"deep-{case.program().parent.name[:8]}"
         files[program] = case.program()
         script += recording(case.name, program, case.mode)
-    script += f"step kernel.record opbox record -g -e cpu-clock -o /tmp/p -- {program} 0.4 kernel\n"
-    script += "step kernel opbox report -i /tmp/p --format folded\n"
-    for mode in ("clock", "forever"):
-        script += recording(mode, program, mode)
+    for mode in ("kernel", "clock", "forever"):
+        script += recording(mode, program, mode, event="cpu-clock")
     if board == "a15":
         files["tiny"] = build_opbox("tiny", arch)
         for name, flags in TINY_FLAGS.items():
@@ -102,7 +100,7 @@ def boot(board):
 
 
 def on_board(board, value):
-    mark = pytest.mark.slow if board in ("a53", "a15", "pauth") else pytest.mark.long
+    mark = pytest.mark.slow if board in ("a53", "a15") else pytest.mark.long
     return pytest.param(value, id=str(value), marks=[mark])
 
 
@@ -116,6 +114,7 @@ def test_stacks_through_qsort_are_right_or_marked_as_cut(case):
     score = Score(board[case.name].ok().stdout, case.mode)
     print(case, score)
     score.check(case.right_percent, least=50)
+    assert case.board != "pauth" or "paca" in board["cpu"].stdout
 
 
 @pytest.mark.parametrize("board", BOARDS)
@@ -132,7 +131,9 @@ def test_kernel_frames_join_user_frames(board):
 )
 def test_stacks_get_through_the_vdso_and_endless_loops(board, mode, ending):
     stacks = folded(boot(board)[mode].ok().stdout)
-    assert share(stacks, rf"^[^[].*;{ending}") > 0.8, stacks
+    # The rest is the program's start, which is slow under emulation.
+    assert share(stacks, rf"^[^[].*;{ending}") > 0.5, stacks
+    assert share(stacks, r"^\[cut.*(clock_gettime|spin_forever)") < 0.03, stacks
 
 
 @pytest.mark.parametrize("name", [on_board("a15", name) for name in TINY_FLAGS])

@@ -17,9 +17,7 @@ MEMCPY = (
     r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
 )
 HELPER = rf"({MEMCPY}|[^;]*@plt|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
-RAISE = (
-    rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|{UNNAMED});){{1,4}}"
-)
+RAISE = rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|__syscall[.\w]*|{UNNAMED});){{1,4}}"
 TRAMPOLINE = r"([^;]*(restore|sigreturn|vdso)[^;]*|" + UNNAMED + ");"
 
 # Every stack is a start, then some of the levels, then what the last of them calls.
@@ -69,7 +67,8 @@ def judge(frames, mode):
     if re.search("sigreturn|restore|^stop$", frames[-1]):  # the signal that ends the run
         return "other"
     if frames[0] == CUT:
-        if not any(is_own(name) or re.fullmatch(f"{SORT}|{HELPER}", f"{name};") for name in frames):
+        is_library = [re.fullmatch(f"{SORT}|{HELPER}", f"{name};") for name in frames[1:]]
+        if not any(map(is_own, frames)) and not all(is_library):
             return "other"
         inner = frames[frames.index("run") :] if "run" in frames else frames[1:]
         return "cut" if not any(map(is_own, inner)) or is_true_tail(inner) else "wrong"

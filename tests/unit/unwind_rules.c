@@ -27,6 +27,8 @@ static const char *describe(enum rule_kind kind, const struct rule *rule)
 		if (value.offset)
 			TEXT_APPEND(text, "%s%d", value.offset > 0 ? "+" : "", (int)value.offset);
 		TEXT_APPEND(text, "%s", value.loaded ? "]" : "");
+		if (slot == SLOT_SP && rule->sp_extra)
+			TEXT_APPEND(text, "+%u", rule->sp_extra);
 	}
 	return text + 1;
 }
@@ -67,6 +69,9 @@ TEST(cfi_of_a_realigned_stack_loads_the_cfa)
 {
 	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x10, 6, 2, 0x76, 0, 0x0f, 3, 0x76, 0x78, 0x06)),
 		  "[fp-8] [cfa-8] [fp]");
+	/* As in OpenSSL. */
+	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0f, 5, 0x77, 0x18, 0x06, 0x23, 8)),
+		  "[sp+24]+8 [cfa-8] fp");
 }
 
 TEST(cfi_that_is_not_understood_gives_no_rule)
