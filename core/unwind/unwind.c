@@ -16,11 +16,7 @@ struct stacks {
 	u32 generation;
 	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
 	struct frame_list frames;
-	/* The last stack, outermost first. The next mostly starts the same. */
-	u32 last_depth;
-	struct {
-		u32 frame, stack;
-	} last[MAX_STACK_DEPTH];
+	struct interner interner;
 	struct walker walker;
 };
 
@@ -51,6 +47,7 @@ struct unwinder *unwinder_new(struct profile *profile, struct image_set *images,
 	if (stacks) {
 		stacks->isa = isa_named(profile->run.isa);
 		stacks->isa_32 = stacks->isa ? isa_of_elf(stacks->isa->elf_machine_32) : NULL;
+		stacks->generation = profile->generation;
 		stacks->walker.profile = profile;
 		stacks->walker.finder.use_tables = ENABLED(UNWIND_TABLE) && mode != UNWIND_FP;
 		stacks->walker.finder.use_frame_pointer = mode != UNWIND_TABLE;
@@ -133,28 +130,6 @@ static u32 add_kernel_frames(struct unwinder *unwinder, const struct sample *sam
 	return used;
 }
 
-static u32 intern_frames(struct profile *profile, struct stacks *stacks)
-{
-	const struct frame_list *frames = &stacks->frames;
-	u32 stack = NONE;
-
-	for (u32 depth = 0; depth < frames->count; depth++) {
-		u32 frame = frames->at[frames->count - 1 - depth];
-
-		if (depth >= stacks->last_depth || stacks->last[depth].frame != frame) {
-			stacks->last_depth = depth;
-			stack = profile_stack(profile, stack, frame);
-			if (stack == NONE)
-				break;
-			stacks->last[depth].frame = frame;
-			stacks->last[depth].stack = stack;
-			stacks->last_depth++;
-		}
-		stack = stacks->last[depth].stack;
-	}
-	return stack;
-}
-
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample)
 {
 	struct profile *profile = unwinder->profile;
@@ -170,7 +145,7 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 				: frame_in_process(profile, process, sample->pid, sample->ip));
 	if (stacks->generation != profile->generation) {
 		stacks->generation = profile->generation;
-		stacks->last_depth = 0;
+		memset(&stacks->interner, 0, sizeof(stacks->interner));
 		walker_forget_frames(&stacks->walker);
 	}
 	frames = &stacks->frames;
@@ -188,7 +163,7 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	if (ending != STACK_IS_WHOLE)
 		frames->at[frames->count++] =
 			profile_frame(profile, profile_plain_image(profile, IMAGE_CUT, ""), ending);
-	return intern_frames(profile, stacks);
+	return intern_stack(&stacks->interner, profile, frames);
 }
 
 static const char *const causes[CUT_REASONS] = {

@@ -307,6 +307,9 @@ u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process
 	u32 leaf = frames->count;
 	const struct site *site;
 
+	/* Another CPU wrote the copy, and each step would wait for its part in turn. */
+	for (u32 at = 0; ENABLED(UNWIND_TABLE) && at < MIN(sample->stack_bytes, 1024); at += 64)
+		__builtin_prefetch(sample->stack + at);
 	if (has_registers)
 		pc = walk.registers[SLOT_PC];
 	else

@@ -4,15 +4,10 @@
 
 #include "core/task/sample.h"
 #include "core/task/tasks.h"
+#include "core/unwind/interner.h"
 #include "core/unwind/site.h"
 
 #define STACK_IS_WHOLE CUT_REASONS
-
-/* One stack's frames, as the profile's ids, innermost first. */
-struct frame_list {
-	u32 count;
-	u32 at[MAX_STACK_DEPTH];
-};
 
 struct cached_site {
 	u64 key; /* the image, the offset and whether it is a caller; 0 when free */
