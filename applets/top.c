@@ -139,9 +139,9 @@ static int show_frames(struct top *top, const struct top_request *request, struc
 		if (now < due && (!collector->ended || collector->stop_signal ||
 				  (top->frames && now - began < SHORTEST_DELAY)))
 			continue;
-		began = now;
 		if (frame_take(&top->frame, collector, err))
 			return -1;
+		began = top->frame.ticks.began_ns;
 		top->quit |= ++top->frames == request->frames;
 		show(top);
 	}
@@ -154,9 +154,9 @@ static int run_top(struct top *top, const struct top_request *request, struct er
 	int rc;
 
 	top->frame.symbolizer = symbolizer_new(NULL, err);
-	if (!top->frame.symbolizer || collector_start(&top->collector, NULL, err))
+	if (!top->frame.symbolizer || collector_start(&top->collector, NULL, err) ||
+	    frame_start(&top->frame, &top->collector, err))
 		return -1;
-	frame_start(&top->frame, &top->collector);
 	sys_signal_ignore(SIGPIPE);
 	if (top->on_screen) {
 		for (size_t i = 0; i < ARRAY_LEN(screen_signals); i++)

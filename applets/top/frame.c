@@ -2,6 +2,10 @@
 
 #include "applets/top/frame.h"
 
+#include "core/sys/clock.h"
+
+#define NAMING_SHARE 100    /* the kernel is named for at most one part in this of the time */
+#define DISTURBING_SHARE 50 /* work on a frame for longer than this part of it is left out */
 #define MAX_KEPT_BYTES (1 << 20)
 #define TASKS_WITH_TICKS 64 /* the busiest */
 #define TICK_TOLERANCE 3    /* points, beyond what both figures may be off by */
@@ -31,7 +35,7 @@ bool frame_ticks_disagree(const struct frame *frame, const struct view *view,
 	struct estimate use = row_cpu_use(view->report, view->event, view->by, row);
 
 	return __builtin_fabs(frame_ticks(frame, view, row) - use.percent) >
-	       use.margin + ticks_error(&frame->ticks) + TICK_TOLERANCE;
+	       use.margin + frame->ticks.error + TICK_TOLERANCE;
 }
 
 /* Frames and their names are kept while they are few: naming the kernel's is slow. */
@@ -51,17 +55,42 @@ static void forget_interval(struct profile *profile)
 	finding_clear(&profile->findings, FINDING_TICK_ACCOUNTING);
 }
 
-void frame_start(struct frame *frame, const struct collector *collector)
+/* Drops what was sampled while top itself was hard at work, with the losses that this caused. */
+static int begin_afresh(struct frame *frame, struct collector *collector, struct err *err)
 {
+	int rc = collector_dump(collector, err);
+
+	forget_interval(&collector->profile);
+	finding_clear(&collector->profile.findings, FINDING_SAMPLES_LOST);
+	ticks_begin_interval(&frame->ticks);
+	return rc;
+}
+
+int frame_start(struct frame *frame, struct collector *collector, struct err *err)
+{
+	u32 position = 0;
 	i32 pid, tid;
 
 	frame->system_wide = collector->target.system;
-	ticks_read(&frame->ticks);
-	for (u32 at = 0; tasks_next_alive(collector->sink.tasks, &at, &pid, &tid);) {
-		ticks_add_task(&frame->ticks, pid, tid);
-		if (pid == tid)
-			ticks_add_task(&frame->ticks, pid, 0);
+	/* With it, each report would read kallsyms for the names that it lacks. */
+	collector->profile.run.boot_id[0] = 0;
+	while (!frame->system_wide && frame->ticks.rows.len < TASKS_WITH_TICKS &&
+	       tasks_next_alive(collector->sink.tasks, &position, &pid, &tid)) {
+		ticks_follow(&frame->ticks, pid, tid);
+		ticks_follow(&frame->ticks, pid, 0);
 	}
+	return begin_afresh(frame, collector, err);
+}
+
+/* Reading kallsyms takes seconds on a slow CPU, and itself runs kernel code that needs names. */
+static void name_kernel_code(struct frame *frame, struct collector *collector)
+{
+	u64 began = sys_now();
+
+	if (began < frame->next_naming_ns)
+		return;
+	image_set_save_names(collector->sink.images, true);
+	frame->next_naming_ns = began + NAMING_SHARE * (sys_now() - began);
 }
 
 static void free_tables(struct frame *frame)
@@ -129,7 +158,7 @@ static int make_tables(struct frame *frame, const struct cpuset *watched, struct
 		for (u32 row = 0; row < MIN(view->rows.len, TASKS_WITH_TICKS); row++) {
 			const struct task_key *task = task_of(view, &view->rows.at[row]);
 
-			ticks_add_task(&frame->ticks, task->pid, task->tid);
+			ticks_follow(&frame->ticks, task->pid, task->tid);
 		}
 	}
 	if (!arrange_cpus(frame, watched))
@@ -141,23 +170,30 @@ static int make_tables(struct frame *frame, const struct cpuset *watched, struct
 int frame_take(struct frame *frame, struct collector *collector, struct err *err)
 {
 	struct report *report = &frame->report;
-	int rc;
+	u64 began;
 
 	free_tables(frame);
 	*report = (struct report){ .fields = BY_SYMBOL | BY_THREAD | FIELD_CPU,
 				   .symbolizer = frame->symbolizer };
-	ticks_read(&frame->ticks);
-	rc = collector_dump(collector, err) || report_add(report, &collector->profile, NULL, err) ||
-	     make_tables(frame, &collector->target.cpus, err);
+	ticks_end_interval(&frame->ticks);
+	if (collector_dump(collector, err))
+		return -1;
+	began = sys_now();
+	name_kernel_code(frame, collector);
+	if (report_add(report, &collector->profile, NULL, err) ||
+	    make_tables(frame, &collector->target.cpus, err))
+		return -1;
 	forget_interval(&collector->profile);
 	findings_free(&report->findings);
 	vec_each(&collector->profile.findings.list, finding)
 		finding_merge(&report->findings, finding);
-	return rc ? -1 : 0;
+	if (frame->system_wide && sys_now() - began > report->run.duration_ns / DISTURBING_SHARE)
+		return begin_afresh(frame, collector, err);
+	return 0;
 }
 
 void frame_free(struct frame *frame)
 {
 	free_tables(frame);
-	ticks_free(&frame->ticks);
+	table_free(&frame->ticks.rows);
 }

@@ -14,12 +14,13 @@ struct frame {
 	struct report report;
 	struct view views[FRAME_TABLES];
 	struct ticks ticks;
+	u64 next_naming_ns; /* of kernel code */
 	bool system_wide;
 	u32 cpus;             /* that are watched and online */
 	struct estimate busy; /* of all those together */
 };
 
-void frame_start(struct frame *frame, const struct collector *collector);
+int frame_start(struct frame *frame, struct collector *collector, struct err *err);
 /* Takes what was sampled since the last call, or since frame_start, out of the collector. */
 int frame_take(struct frame *frame, struct collector *collector, struct err *err);
 void frame_free(struct frame *frame);

@@ -8,21 +8,19 @@ struct tick_row {
 	struct tick_key {
 		i32 pid, tid; /* a thread; with tid 0 a process; with pid 0 the CPU numbered tid */
 	} key;
+	bool is_wanted; /* since the last interval ended */
 	u64 busy_ns;
-	double percent; /* of one CPU since the reading before; NaN without one */
+	double percent; /* of one CPU in the last interval, or NaN */
 };
-
-typedef TABLE(struct tick_row) tick_table;
 
 struct ticks {
-	tick_table now, before;
-	u64 now_ns, before_ns;
+	TABLE(struct tick_row) rows;
+	u64 began_ns;
+	double error; /* the most that rounding to whole ticks can move a percentage, in points */
 };
 
-/* Starts a new reading, with every CPU in it. A task is in it only if it is added. */
-void ticks_read(struct ticks *ticks);
-void ticks_add_task(struct ticks *ticks, i32 pid, i32 tid);
+/* CPUs are always followed; a task is, for the interval after this call. */
+void ticks_follow(struct ticks *ticks, i32 pid, i32 tid);
+void ticks_begin_interval(struct ticks *ticks);
+void ticks_end_interval(struct ticks *ticks);                      /* and begins the next */
 double ticks_percent(const struct ticks *ticks, i32 pid, i32 tid); /* or NaN */
-/* The most that rounding to whole ticks can move a percentage, in points. */
-double ticks_error(const struct ticks *ticks);
-void ticks_free(struct ticks *ticks);
