@@ -58,8 +58,11 @@ static void forget_interval(struct profile *profile)
 /* Drops what was sampled while top itself was hard at work, with the losses that this caused. */
 static int begin_afresh(struct frame *frame, struct collector *collector, struct err *err)
 {
-	int rc = collector_dump(collector, err);
+	int rc = 0;
 
+	/* The first takes in a backlog, which is work that the second must drop too. */
+	for (int round = 0; round < 2 && !rc; round++)
+		rc = collector_dump(collector, err);
 	forget_interval(&collector->profile);
 	finding_clear(&collector->profile.findings, FINDING_SAMPLES_LOST);
 	ticks_begin_interval(&frame->ticks);

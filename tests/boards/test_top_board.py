@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 # Both boots count instructions for time, so that a busy host cannot make a guest miss its timers.
 TWO_CPUS = """
 taskset 2 family spin 1000000 &
-step busy opbox top --format json -n 2 -d 3
+step busy opbox top --format json -n 2 -d 4 -F 400
 """
 ONE_CPU = """
 family spin 1000000 &
