@@ -6,8 +6,9 @@
 
 for mode in plain table; do
 	start_workload $mode
-	set -- opbox record -e cpu-clock $opbox_flags -p "$pid" -o profile
-	for length in short=1.5 long=15; do
+	# Naming a stray kernel sample costs a pass over kallsyms, once, which would swamp the figure.
+	set -- opbox record -e cpu-clock:u $opbox_flags -p "$pid" -o profile
+	for length in short=2 long=20; do
 		measure "$mode.${length%=*}" "$@" -F 4000 --duration "${length#*=}"
 		describe_profile "$mode.${length%=*}"
 	done

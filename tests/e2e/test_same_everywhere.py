@@ -1,0 +1,58 @@
+"""The same recorded events give the same report on every ISA, whatever its word size or order."""
+
+import json
+
+import pytest
+from support.builds import ARCHES, HOST, build_opbox, check_run, emulator
+from support.opbox import Opbox
+
+pytestmark = pytest.mark.slow
+OTHERS = [arch for arch in ARCHES if arch != HOST]
+VIEWS = [
+    *(
+        ["--format", "json", "--by", key]
+        for key in ("symbol", "image", "process", "thread", "line")
+    ),
+    *(["--format", name] for name in ("csv", "folded", "flamegraph")),
+]
+
+
+@pytest.fixture(scope="module")
+def here():
+    """One run of a workload as opbox recorded it, and another as perf did."""
+    box = Opbox(build_opbox())
+    workload = box.workload("split")
+    box.run("record", "-g", "-e", "cpu-clock:u", "-o", "recorded", "--", workload)
+    box.execute("perf", "record", "-g", "-N", "-e", "cpu-clock:u", "-o", "events", "--", workload)
+    box.run("import", "events", "-o", "imported")
+    yield box
+    box.close()
+
+
+def run_on(arch, box, *arguments):
+    command = [*emulator(arch), build_opbox("full", arch), *arguments]
+    return check_run(command, cwd=box.dir, env=box.env)
+
+
+@pytest.mark.parametrize("arch", OTHERS)
+def test_one_profile_gives_one_report(here, arch):
+    assert here.report("-i", "recorded")["rows"][0]["symbol"]
+    for view in VIEWS:
+        arguments = ["report", "-i", "recorded", *view]
+        assert run_on(arch, here, *arguments) == here.run(*arguments).stdout, view
+
+
+@pytest.mark.parametrize("arch", OTHERS)
+def test_one_stream_of_events_gives_one_profile(here, arch):
+    run_on(arch, here, "import", "events", "-o", arch)
+    want = here.report("-i", "imported")
+    assert want["samples"] > 100
+    for got in (
+        here.report("-i", arch),
+        json.loads(run_on(arch, here, "report", "-i", arch, *VIEWS[0])),
+    ):
+        assert got == want
+    folded = [
+        here.run("report", "-i", name, "--format", "folded").stdout for name in (arch, "imported")
+    ]
+    assert folded[0] == folded[1] and ";" in folded[0]
