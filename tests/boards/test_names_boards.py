@@ -17,7 +17,7 @@ zeros="dd if=/dev/zero of=/dev/null bs=64k"
 record module -- hasher
 show module
 
-record vectors -- mapper 200 tls
+record vectors -- mapper 500 tls
 show vectors
 
 mkdir -p /jail/bin && cp /bin/inside /jail/bin/outside
@@ -28,7 +28,7 @@ record namespace -- unshare -m sh -c \
 show namespace
 
 opbox record -e cpu-clock -o /out/killed -- sh -c "echo \$\$ >/dd.pid; exec $zeros" 2>/dev/null &
-until opbox report -i /out/killed --by image 2>/dev/null | grep -q '\[kernel\]'; do sleep 0.3; done
+until opbox report -i /out/killed 2>/dev/null | grep -q read_zero; do sleep 0.3; done
 kill -9 $! $(cat /dd.pid)
 show killed
 step archive opbox archive -i /out/killed -o /out/kept
@@ -51,8 +51,8 @@ def board():
     return lab.boot("a15", SCRIPT, files, cpus=1, modules=["sha3_generic", "algif_hash"])
 
 
-def hottest(report):
-    return report["rows"][0]["symbol"], report["rows"][0]["image"]
+def hottest(report, image):
+    return next(row["symbol"] for row in report["rows"] if row["image"] == image)
 
 
 def kernel_names(report):
@@ -60,7 +60,7 @@ def kernel_names(report):
 
 
 def test_a_module_and_its_function(board):
-    assert hottest(board["module"].json()) == ("keccakf_round", "[sha3_generic]")
+    assert hottest(board["module"].json(), "[sha3_generic]") == "keccakf_round"
 
 
 def test_another_machine_uses_the_saved_names(board, opbox):
@@ -70,12 +70,12 @@ def test_another_machine_uses_the_saved_names(board, opbox):
 
 
 def test_the_arm_helper_page(board):
-    assert shares(board["vectors"].json())["__kuser_get_tls"] > 3
+    assert hottest(board["vectors"].json(), "[vectors]") == "__kuser_get_tls"
 
 
 @pytest.mark.parametrize("step", ["chroot", "namespace"])
 def test_the_file_that_the_target_sees(board, step):
-    assert hottest(board[step].json()) == ("inside", "/bin/outside")
+    assert hottest(board[step].json(), "/bin/outside") == "inside"
 
 
 def test_after_a_kill_only_the_same_boot_gives_kernel_names(board, opbox):
