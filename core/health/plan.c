@@ -13,6 +13,9 @@
 #define MIN_STAND_IN_US 250
 /* The probe's loop says little of how often a real program meets a rare event. */
 #define MIN_HARDWARE_PERIOD 10000
+/* Interrupts that come closer than both of these can starve the collector, and go unthrottled. */
+#define STORM_GAP (40 * MICROSECOND)
+#define STORM_PERIOD 40000
 
 static struct findings *findings_of(const struct source *source)
 {
@@ -133,6 +136,17 @@ static int plan_hardware(struct source *source, struct planned_event *planned, s
 		event->period = diagnosis.ns ? diagnosis.count * mean_gap / diagnosis.ns
 					     : mean_gap * assumed_mhz(machine) / 1000;
 		event->period = MAX(event->period, MIN_HARDWARE_PERIOD);
+	} else if (diagnosis.ns) {
+		u64 least = MIN(diagnosis.count * STORM_GAP / diagnosis.ns, STORM_PERIOD);
+
+		if (event->period < least) {
+			finding_add(findings_of(source), FINDING_THROTTLED, SEVERITY_WARNING,
+				    "Give a longer one, or a rate with -F.",
+				    "The period was raised to %llu, or the CPU would do nothing "
+				    "but sample.",
+				    least);
+			event->period = least;
+		}
 	}
 	drop_if_twin(source->plan, planned);
 	return 0;

@@ -30,7 +30,7 @@ class Board:
     dtb: str = ""
     fdtput: list[str] = field(default_factory=list)
     append: list[str] = field(default_factory=list)
-    skip_initcalls: list[str] = field(default_factory=list)
+    icount_append: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
 
 

@@ -105,7 +105,9 @@ class Guest:
     def _qemu(self, work: Path, command: str | None) -> list[str | Path]:
         board = self.board
         append = [f"console={board.console}", f"maxcpus={self._cpus()}", QUICK_BOOT]
-        append += ["initcall_blacklist=" + ",".join(SKIPPED_INITCALLS + board.skip_initcalls)]
+        append += ["initcall_blacklist=" + ",".join(SKIPPED_INITCALLS)]
+        if self.icount:
+            append += board.icount_append
         argv: list[str | Path] = [*self._machine(), "-kernel", kernel.image(board)]
         argv += ["-initrd", self._initramfs(work, command)]
         argv += ["-append", " ".join([*append, *board.append, self.append])]

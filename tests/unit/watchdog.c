@@ -174,7 +174,8 @@ TEST(a_reopened_event_that_fails_again_gives_way_to_the_clock)
 	cpu.state = STALLED;
 	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
 	CHECK_STR(plan.events[0].event.name, "cycles");
-	CHECK_CONTAINS(found(FINDING_COUNTER_STALLED)->message, "between 4 s and 7 s; it was reopened");
+	CHECK_CONTAINS(found(FINDING_COUNTER_STALLED)->message,
+		       "between 4 s and 7 s; it was reopened");
 	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
 	CHECK_STR(plan.events[0].event.name, "cpu-clock");
 	CHECK_EQ(plan.events[0].event.period, MILLISECOND);
@@ -191,7 +192,7 @@ TEST(where_no_clock_can_or_may_stand_in_the_run_ends_unreliable)
 		cpu.fresh_event = FAULT_SILENT_INTERRUPT;
 		CHECK_EQ(second(watchdog, 100), WATCH_GIVE_UP);
 		CHECK_CONTAINS(err.text, "no-interrupt: ");
-		CHECK_CONTAINS(err.text, strict ? "--strict" : "stand in for cache-misses");
+		CHECK_CONTAINS(err.text, strict ? "--strict" : "no clock can stand in");
 		CHECK_STR(findings_verdict(&profile.findings), "unreliable");
 		watchdog_free(watchdog);
 	}
