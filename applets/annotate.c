@@ -211,7 +211,7 @@ static struct hit *write_file(struct annotating *job, struct hit *hit, const cha
 		out_char(&standard_output, '\n');
 		out_name(&standard_output, path);
 		out_printf(&standard_output, "%s\n Samples Percent  Line\n",
-			   !is_open   ? " (not found; see --source-dir)"
+			   !is_open   ? " (not found)"
 			   : is_newer ? " (changed since the build; lines may be off)"
 				      : "");
 	}
@@ -238,6 +238,8 @@ static struct hit *write_file(struct annotating *job, struct hit *hit, const cha
 		if (text)
 			shown_to = tally.samples ? number + CONTEXT_LINES : MAX(shown_to, number);
 	}
+	if (source.error)
+		applet_say("cannot read the source %s; give --source-dir its directory", path);
 	lines_close(&source);
 	return hit;
 }

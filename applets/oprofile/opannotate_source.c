@@ -165,15 +165,15 @@ int opannotate_write_source(struct opannotate *job, struct err *err)
 		struct lines source;
 		bool is_open = open_source(job->request, op_text(&job->table, file), &source);
 
-		if (!is_open)
-			applet_say("warning: unable to open for reading: %s; see --search-dirs",
-				   op_text(&job->table, file));
 		if (!output) {
 			write_file_total(job, files.at[i], &standard_output);
 			write_lines(job, file, &source, &standard_output);
 		} else if (is_open) {
 			rc = write_copy(job, dir, files.at[i], &source, err);
 		}
+		if (source.error)
+			applet_say("warning: unable to open for reading: %s; see --search-dirs",
+				   op_text(&job->table, file));
 		lines_close(&source);
 	}
 	sys_close(dir);

@@ -126,8 +126,10 @@ struct source_line op_source_line(struct op_table *table, const struct op_symbol
 	struct source_line line;
 
 	if (!ENABLED(FEATURE_LINES) ||
-	    !symbolizer_lines(symbolizer, symbol->binary, address, &line, 1))
+	    !symbolizer_lines(symbolizer, symbol->binary, address, &line, 1)) {
+		table->out_of_memory |= symbolizer_ran_out(symbolizer);
 		return (struct source_line){ 0 };
+	}
 	line.file = strings_intern(&table->report.strings, symbolizer_text(symbolizer, line.file));
 	table->out_of_memory |= line.file == NONE;
 	return line;

@@ -14,17 +14,18 @@ struct file_stamp stamp_of(const struct stat *st)
 
 int open_regular(const char *path, int flags, struct stat *st)
 {
-	int fd = sys_stat(AT_FDCWD, path, st, 0);
+	int rc = sys_stat(AT_FDCWD, path, st, 0), fd;
 
-	if (fd < 0)
-		return fd;
+	if (rc < 0)
+		return rc;
 	if (!S_ISREG(st->st_mode))
 		return -ENOEXEC;
 	fd = sys_open(AT_FDCWD, path, flags | O_RDONLY | O_NONBLOCK, 0);
-	if (fd < 0 || (!sys_fstat(fd, st) && S_ISREG(st->st_mode)))
+	rc = fd < 0 ? fd : sys_fstat(fd, st);
+	if (!rc && S_ISREG(st->st_mode))
 		return fd;
 	sys_close(fd);
-	return -ENOEXEC;
+	return rc ? rc : -ENOEXEC;
 }
 
 static int open_in_apk(const char *path, const char *mark, struct stat *st,

@@ -48,11 +48,12 @@ struct line_index {
 	TABLE(struct unit) units;
 };
 
-static jmp_buf libdw_out_of_memory;
+/* libdw's handler for lack of memory must not return, so all here leave that way. */
+static jmp_buf out_of_memory;
 
-static __attribute__((noreturn)) void leave_libdw(void)
+static __attribute__((noreturn)) void run_out(void)
 {
-	longjmp(libdw_out_of_memory, 1);
+	longjmp(out_of_memory, 1);
 }
 
 static void open_dwarf(struct dwarf_source *source, const struct elf_file *file)
@@ -64,7 +65,7 @@ static void open_dwarf(struct dwarf_source *source, const struct elf_file *file)
 		source->parsed = elf_memory((char *)source->bytes.at, source->bytes.len);
 	source->dwarf = source->parsed ? dwarf_begin_elf(source->parsed, DWARF_C_READ, NULL) : NULL;
 	if (source->dwarf)
-		dwarf_new_oom_handler(source->dwarf, leave_libdw);
+		dwarf_new_oom_handler(source->dwarf, run_out);
 }
 
 static void close_dwarf(struct dwarf_source *source)
@@ -131,7 +132,7 @@ static void open_shared(struct line_index *index, const struct elf_file *file,
 		dwarf_setalt(index->shared.dwarf, none);
 }
 
-static bool add_ranges(range_list *ranges, Dwarf_Die *entry)
+static void add_ranges(range_list *ranges, Dwarf_Die *entry)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
@@ -145,10 +146,9 @@ static bool add_ranges(range_list *ranges, Dwarf_Die *entry)
 			continue;
 		range = vec_push(ranges);
 		if (!range)
-			return false;
+			run_out();
 		*range = (struct code_range){ start, end, *entry };
 	}
-	return true;
 }
 
 static int by_start(const void *a, const void *b)
@@ -189,16 +189,15 @@ static void build_index(struct symbolizer *symbolizer, struct binary *binary)
 	Dwarf_Die entry;
 
 	if (!index)
-		return;
+		run_out();
 	index->cache.release = release_index;
 	elf->caches[ELF_CACHE_LINES] = &index->cache;
 	open_dwarf(&index->own, file);
 	if (!index->own.dwarf)
 		return;
 	open_shared(index, file, symbolizer_text(symbolizer, path), symbolizer->symfs);
-	while (!dwarf_get_units(index->own.dwarf, unit, &unit, NULL, NULL, &entry, NULL) &&
-	       add_ranges(&index->unit_ranges, &entry))
-		continue;
+	while (!dwarf_get_units(index->own.dwarf, unit, &unit, NULL, NULL, &entry, NULL))
+		add_ranges(&index->unit_ranges, &entry);
 	vec_sort(&index->unit_ranges, by_start);
 }
 
@@ -239,7 +238,8 @@ static struct line_index *index_of(struct symbolizer *symbolizer, struct binary 
 
 static int add_function(Dwarf_Die *function, void *ranges)
 {
-	return add_ranges(ranges, function) ? DWARF_CB_OK : DWARF_CB_ABORT;
+	add_ranges(ranges, function);
+	return DWARF_CB_OK;
 }
 
 static Dwarf_Die *function_at(struct line_index *index, Dwarf_Die *unit_entry, u64 address)
@@ -248,7 +248,7 @@ static Dwarf_Die *function_at(struct line_index *index, Dwarf_Die *unit_entry, u
 	u32 known = index->units.len, id = table_intern(&index->units, &key);
 
 	if (id == NONE)
-		return NULL;
+		run_out();
 	if (id == known) {
 		dwarf_getfuncs(unit_entry, add_function, &index->units.at[id].functions, 0);
 		vec_sort(&index->units.at[id].functions, by_start);
@@ -356,7 +356,9 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 u32 symbolizer_lines(struct symbolizer *symbolizer, u32 binary, u64 address,
 		     struct source_line *lines, u32 room)
 {
-	if (setjmp(libdw_out_of_memory))
+	if (setjmp(out_of_memory)) {
+		symbolizer->out_of_memory = true;
 		return 0;
+	}
 	return find_lines(symbolizer, &symbolizer->binaries.at[binary], address, lines, room);
 }

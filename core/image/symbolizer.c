@@ -103,6 +103,11 @@ u32 symbolizer_demangle(struct symbolizer *symbolizer, u32 name, bool with_param
 	return id ? id : name;
 }
 
+bool symbolizer_ran_out(const struct symbolizer *symbolizer)
+{
+	return symbolizer->out_of_memory;
+}
+
 struct binary_paths symbolizer_binary(const struct symbolizer *symbolizer, u32 binary)
 {
 	return symbolizer->binaries.at[binary].paths;

@@ -57,6 +57,9 @@ struct source_line {
 u32 symbolizer_lines(struct symbolizer *symbolizer, u32 binary, u64 address,
 		     struct source_line *lines, u32 room);
 
+/* Whether names or lines given since symbolizer_name_frames are incomplete for lack of memory. */
+bool symbolizer_ran_out(const struct symbolizer *symbolizer);
+
 /* The files on this machine that a frame's names came from, as texts; 0 where there is none. */
 struct binary_paths {
 	u32 code, debug;

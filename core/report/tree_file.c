@@ -10,7 +10,7 @@ int tree_open(const char *path, struct err *err)
 {
 	char part[PATH_MAX];
 	struct stat own, root;
-	int made = 0, dir;
+	int made = 0, dir, rc;
 
 	for (size_t i = 1; i <= strlen(path) && i < sizeof(part); i++)
 		if (path[i] == '/' || !path[i]) {
@@ -21,10 +21,14 @@ int tree_open(const char *path, struct err *err)
 	if (dir < 0)
 		return err_sys(err, made < 0 && made != -EEXIST ? made : dir,
 			       "make the directory %s", path);
-	if (sys_fstat(dir, &own) || sys_stat(AT_FDCWD, "/", &root, 0) ||
-	    own.st_dev != root.st_dev || own.st_ino != root.st_ino)
+	rc = sys_fstat(dir, &own);
+	if (!rc)
+		rc = sys_stat(AT_FDCWD, "/", &root, 0);
+	if (!rc && (own.st_dev != root.st_dev || own.st_ino != root.st_ino))
 		return dir;
 	sys_close(dir);
+	if (rc)
+		return err_sys(err, rc, "check the directory %s", path);
 	return err_usage(err,
 			 "copies in / would replace the files themselves; name another directory");
 }

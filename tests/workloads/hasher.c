@@ -13,7 +13,7 @@ int main(void)
 	if (bind(algorithm, (struct sockaddr *)&address, sizeof(address)))
 		return 1;
 	hash = accept(algorithm, NULL, NULL);
-	while (clock() < CLOCKS_PER_SEC / 2)
+	for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 2;)
 		if (write(hash, block, sizeof(block)) < 0)
 			return 1;
 	return 0;

@@ -85,6 +85,7 @@ int main(int argc, char **argv)
 {
 	const char *mode = argc > 2 ? argv[2] : "";
 	work function = NULL;
+	clock_t start;
 
 	if (!strcmp(mode, "clock"))
 		function = read_clock;
@@ -96,7 +97,8 @@ int main(int argc, char **argv)
 		function = from_memory(argv[3], atol(argv[4]), argv[5]);
 	else if (argc > 3)
 		function = from_library(mode, argv[3]);
-	while (function && clock() < atol(argv[1]) * (CLOCKS_PER_SEC / 1000))
+	start = clock();
+	while (function && clock() - start < atol(argv[1]) * (CLOCKS_PER_SEC / 1000))
 		function();
 	if (!strcmp(mode, "memfd")) /* the file ends with this process: let the collector see it */
 		usleep(1600000);

@@ -43,8 +43,9 @@ unsigned run(void)
 int main(int argc, char **argv)
 {
 	long milliseconds = argc > 1 ? strtol(argv[1], NULL, 10) : 200;
+	clock_t start = clock(); /* it runs on across exec */
 
-	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+	while (clock() - start < milliseconds * (CLOCKS_PER_SEC / 1000))
 		run();
 	if (argc > 2) /* until the collector has surely seen this process */
 		nanosleep(&(struct timespec){ 1, 600000000 }, NULL);
