@@ -280,6 +280,6 @@ def test_operf_uses_the_nearest_event_on_a_cortex_a9():
     """The emulated A9 counts no instructions, so a clock plays its counters."""
     script = "step operf operf -e INST_RETIRED:500000 ./array; step report opreport -l"
     board = boot("a9", script, {"opbox": build_seam("faulty_pmu", arch="armv7")})
-    assert re.search(r"^warning: event-\S+: .*ins_rename", board["operf"].ok().stderr, re.M | re.I)
+    assert re.search(r"lacks inst_retired.*nearest", board["operf"].ok().stderr)
     assert "Counted INS_RENAME events" in board["report"].ok().stdout
     assert top_symbol(board["report"].stdout)[0] == "large"

@@ -1,9 +1,11 @@
 """Fails each system call and allocation of each applet, once and for good, under the sanitizers."""
 
+import os
 import random
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -40,7 +42,7 @@ COMMANDS = {
     "install": "--install --prefix my- out",
     "operf": "operf -g -d . ./split 0.03",
     "opcontrol": "opcontrol --session-dir=op --event=CPU_CYCLES:200000 --save=old --status",
-    "ocount": "ocount ./split 0.01",
+    "ocount": "ocount -e CPU_CLOCK ./split 0.01",
     "ophelp": "ophelp --xml",
     "op-check-perfevents": "op-check-perfevents -v",
     "opreport": "opreport -cgf",
@@ -52,6 +54,7 @@ NEED_A_COLLECTOR = {"status", "dump", "stop"}
 WRITE_THE_SESSION = NEED_A_COLLECTOR | {"record-session", "setup", "start"}
 # Their output is the same from run to run, so one that succeeds must give it or say why not.
 REPEATABLE = {"report-lines", "report-folded", "report-pprof", "opreport", "annotate"}
+HANG_SECONDS = 90  # dump and stop give up after 60
 # The causes that the seam gives, as opbox words them.
 TRUE_CAUSE = re.compile(
     "memory|Too many open files|descriptors|Input/output error|No space left|"
@@ -101,9 +104,10 @@ class Sweep:
         words = shlex.split(COMMANDS[name].format(busy=self.busy))
         try:
             return self.box.execute(
-                self.failing, *words, env=env, status=None, text=False, timeout=90
+                self.failing, *words, env=env, status=None, text=False, timeout=HANG_SECONDS
             )
         finally:
+            self.last = self.box.children[-1]
             if name in NEED_A_COLLECTOR:
                 self.box.run("stop", status=None)
             if name == "start":
@@ -154,6 +158,7 @@ class Sweep:
                 done = self.run(name, FAULT_AT=call, FAULT_LASTS=lasts)
                 wrongs = list(self.wrongs(name, done, clean))
             except subprocess.TimeoutExpired:
+                os.killpg(self.last.pid, signal.SIGKILL)
                 wrongs = ["it hangs"]
             for wrong in wrongs:
                 yield f"{name}: {self.where(call)}, {'for good' if lasts else 'once'}: {wrong}"
@@ -174,7 +179,7 @@ def test_every_applet_is_swept(opbox):
 def test_every_call_that_can_fail_is_wrapped():
     headers = "".join(path.read_text() for path in (ROOT / "core/sys").glob("*.h"))
     declared = set(re.findall(r"^(?:int |long |void \*)sys_(\w+)\(", headers, re.M))
-    wrapped = set(re.findall(r"(?:sys_|\w, |\*, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()))
+    wrapped = set(re.findall(r"(?:sys_|WRAP\w*\([^,]+, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()))
     # The first cannot fail, the second fails by sys_pipe, and the rest need the old driver.
     assert declared - wrapped <= {"pid", "signal_catch", "mount", "lookup_dcookie"}
 
