@@ -6,10 +6,9 @@ static int steer(const struct session *session, bool stop, struct session_state 
 	if (stop ? session_stop(session, state, err)
 		 : session_ask(session, CONTROL_DUMP, "", state, err))
 		return -1;
-	if (!state->pid || state->answered)
+	if (!state->pid || state->answered || state->superseded)
 		return 0;
-	return err_set(err,
-		       "the collector ended without a word; see 'opbox report'");
+	return err_set(err, "the collector ended without a word; see 'opbox report'");
 }
 
 int steer_collector(const char *session_dir, bool stop, struct err *err)
@@ -26,7 +25,7 @@ int steer_collector(const char *session_dir, bool stop, struct err *err)
 	applet_show_findings(&state.findings);
 	if (!rc && !state.pid)
 		rc = err_set(err, "no collector is running; 'opbox start' starts one");
-	if (!rc)
+	if (!rc && state.answered)
 		applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox report",
 			   state.reply.samples, state.reply.run.lost,
 			   findings_verdict(&state.findings));

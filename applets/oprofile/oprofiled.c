@@ -135,7 +135,9 @@ int oprofiled_launch(struct opcontrol *opcontrol, bool sampling, struct err *err
 	text_file_write(&opcontrol->session, "samples/oprofiled.log",
 			"This daemon keeps no log; 'opcontrol --status' shows its findings.\n",
 			err);
-	return oprofiled_ask(opcontrol, CONTROL_STATUS, "", err);
+	oprofiled_ask(opcontrol, CONTROL_STATUS, "",
+		      err); /* for its findings; it runs either way */
+	return 0;
 }
 
 static int reset(struct opcontrol *opcontrol, const char *saved, struct err *err)

@@ -39,28 +39,47 @@ static int signal_collector(int pid, int signal, struct err *err)
 	return rc && rc != -ESRCH ? err_sys(err, rc, "signal the collector") : 0;
 }
 
-/* Whether the file holds the collector's reply to `serial`, which then is in `state`. */
-static bool take_reply(int fd, u32 serial, struct session_state *state)
+/* Returns 1 for all of the bytes, 0 for fewer, or -errno. */
+static int read_part(int fd, void *to, size_t bytes, size_t offset)
+{
+	long got = sys_pread(fd, to, bytes, offset);
+
+	return got < 0 ? (int)got : (size_t)got == bytes;
+}
+
+/* Returns 1 when the collector's reply to `serial` is there, and then in `state`; 0; or -errno. */
+static int take_reply(int fd, u32 serial, struct session_state *state)
 {
 	struct mailbox box;
-	size_t bytes;
+	int rc = read_part(fd, &box, sizeof(box.stamp), 0); /* first, as it is written last */
+	u32 count;
 
-	/* The stamp is read on its own first, as it is written last. */
-	if (sys_pread(fd, &box, sizeof(box.stamp), 0) != sizeof(box.stamp) ||
-	    box.stamp.protocol != MAILBOX_PROTOCOL || box.stamp.pid != state->pid ||
-	    box.stamp.answered != serial || sys_pread(fd, &box, sizeof(box), 0) != sizeof(box) ||
-	    box.reply.finding_count > 2 * MAX_FINDINGS)
-		return false;
-	bytes = box.reply.finding_count * sizeof(struct finding);
-	if (!vec_reserve(&state->findings.list, box.reply.finding_count) ||
-	    sys_pread(fd, state->findings.list.at, bytes, sizeof(box)) != (long)bytes)
-		return false;
-	state->findings.list.len = box.reply.finding_count;
+	if (rc <= 0)
+		return rc;
+	state->superseded = box.stamp.pid != state->pid;
+	if (state->superseded || box.stamp.protocol != MAILBOX_PROTOCOL ||
+	    box.stamp.answered != serial)
+		return 0;
+	rc = read_part(fd, &box, sizeof(box), 0);
+	if (rc <= 0)
+		return rc;
+	count = MIN(box.reply.finding_count, 2 * MAX_FINDINGS);
+	if (!vec_reserve(&state->findings.list, count))
+		return -ENOMEM;
+	rc = read_part(fd, state->findings.list.at, count * sizeof(struct finding), sizeof(box));
+	if (rc <= 0)
+		return rc;
+	state->findings.list.len = count;
 	vec_each(&state->findings.list, each)
 		each->shown = false;
 	state->reply = box.reply;
 	state->answered = state->has_profile = true;
-	return true;
+	return 1;
+}
+
+static int unreachable(int code, struct err *err)
+{
+	return err_sys(err, code, "reach the collector");
 }
 
 static int outcome(const struct session_state *state, struct err *err)
@@ -72,15 +91,18 @@ static int outcome(const struct session_state *state, struct err *err)
 static int post(int fd, int pid, const struct control_request *request, struct err *err)
 {
 	struct mailbox_stamp stamp;
-	int rc;
+	int rc = lock_take(fd, 0);
 
-	if (lock_take(fd, 0) || sys_pread(fd, &stamp, sizeof(stamp), 0) != sizeof(stamp) ||
-	    (stamp.pid != pid && pid != UNSEEN_PID))
+	if (!rc)
+		rc = read_part(fd, &stamp, sizeof(stamp), 0);
+	if (rc < 0 && rc != -EAGAIN && rc != -EACCES)
+		return unreachable(rc, err);
+	if (rc <= 0 || (stamp.pid != pid && pid != UNSEEN_PID))
 		return 0;
 	if (stamp.protocol != MAILBOX_PROTOCOL)
 		return err_set(err, "the collector is another opbox's; use that one");
 	rc = mailbox_write(fd, offsetof(struct mailbox, request), request, sizeof(*request));
-	return rc ? err_sys(err, rc, "write to the collector") : 1;
+	return rc ? unreachable(rc, err) : 1;
 }
 
 int session_ask(const struct session *session, enum control_command command, const char *text,
@@ -96,7 +118,12 @@ int session_ask(const struct session *session, enum control_command command, con
 	random_seed(&random);
 	request.serial = (u32)random_between(&random, 1, LAST_WORD - 1);
 	TEXT_COPY(request.text, text);
-	while (rc >= 0 && !(asked && take_reply(fd, request.serial, state))) {
+	while (rc >= 0) {
+		rc = asked ? take_reply(fd, request.serial, state) : 0;
+		if (rc < 0)
+			unreachable(rc, err);
+		if (rc)
+			break;
 		rc = session_collector(session, err);
 		state->pid = MAX(rc, 0);
 		if (rc <= 0)

@@ -56,8 +56,9 @@ void session_serve(struct session *session, struct collector *collector);
 /* For the commands. */
 
 struct session_state {
-	i32 pid;       /* 0 when no collector runs */
-	bool answered; /* else the rest comes from the profile file */
+	i32 pid;         /* 0 when no collector runs */
+	bool answered;   /* else the rest comes from the profile file */
+	bool superseded; /* a new collector took the place of the one that was asked */
 	bool has_profile;
 	struct control_reply reply;
 	struct findings findings; /* the caller frees them */

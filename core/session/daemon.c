@@ -10,7 +10,7 @@
 /* Long enough for `rm -r` to finish, which a new file in the directory would make fail. */
 #define REMOVAL_NS (300 * MILLISECOND)
 #define CAN_RENEW (ENABLED(FEATURE_ROTATE) || ENABLED(APPLET_OPCONTROL)) /* and has hooks */
-#define BLIND_CLOSES 4096 /* without /proc */
+#define BLIND_CLOSES 4096                                                /* without /proc */
 
 static void close_unless(int fd, int first, int second)
 {
@@ -107,22 +107,24 @@ static void run(struct daemon *daemon, u64 due_ns)
 			break;
 		}
 		if (CAN_RENEW)
- serve(daemon);
- else
- session_serve(daemon->session, collector);
- due_ns = tend(daemon);
+			serve(daemon);
+		else
+			session_serve(daemon->session, collector);
+		due_ns = tend(daemon);
 	}
 	rc |= collector_finish(collector, rc ? &later : &err);
 	control_answer(daemon->session, NULL, collector, rc ? &err : NULL);
 }
 
-static int begin(struct daemon *daemon, struct session *session, const struct daemon_plan *plan, struct err *err)
+static int begin(struct daemon *daemon, struct session *session, const struct daemon_plan *plan,
+		 struct err *err)
 {
 	daemon->plan = plan;
 	daemon->session = session;
 	daemon->place = plan->place;
 
-	if (session_lock(session, err) || (CAN_RENEW && session_prepare(session, plan->place.name, err)) ||
+	if (session_lock(session, err) ||
+	    (CAN_RENEW && session_prepare(session, plan->place.name, err)) ||
 	    collector_open(&daemon->collector, plan->recording, err) ||
 	    (CAN_RENEW && plan->prepare && plan->prepare(daemon, err)))
 		return -1;

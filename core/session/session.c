@@ -26,14 +26,21 @@ bool session_usual_place(u32 index, char *path, size_t size)
 	return base && text_format(path, size, "%s/.local/state/opbox", base);
 }
 
-/* A failure shows when the path is used. */
-static void make_parents(int dir, char *path)
+/* Makes each directory that a slash follows. Returns the first failure, for if it matters. */
+static int make_parents(int dir, char *path)
 {
+	int failure = 0;
+
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		int rc;
+
 		*slash = 0;
-		sys_mkdir(dir, path, PRIVATE_DIR);
+		rc = sys_mkdir(dir, path, PRIVATE_DIR);
 		*slash = '/';
+		if (!failure && rc != -EEXIST)
+			failure = rc;
 	}
+	return failure;
 }
 
 /* On vfat and the like, a file that we make belongs to the same stranger as all others. */
@@ -58,14 +65,17 @@ static int open_directory(struct session *session, bool create, bool with_parent
 {
 	const char *path = session->path;
 	struct stat st;
-	int made, rc;
+	int made = 0, rc;
 
 	if (guard_links(AT_FDCWD, path, err))
 		return -1;
-	if (create && with_parents)
-		make_parents(AT_FDCWD, session->path);
-	made = create ? sys_mkdir(AT_FDCWD, path, PRIVATE_DIR) : 0;
-	session->is_new = create && !made;
+	if (create) {
+		int parents = with_parents ? make_parents(AT_FDCWD, session->path) : 0;
+
+		made = sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
+		session->is_new = !made;
+		made = parents ? parents : made;
+	}
 	rc = session->dir = sys_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
 	if (rc >= 0)
 		rc = sys_fstat(session->dir, &st);
@@ -74,8 +84,8 @@ static int open_directory(struct session *session, bool create, bool with_parent
 	session->owner = st.st_uid;
 	if (st.st_uid == sys_user() || has_no_owners(session))
 		return 0;
-	return err_set(err, "%s belongs to user %u; be that user, or give --session-dir",
-		       path, session->owner);
+	return err_set(err, "%s belongs to user %u; be that user, or give --session-dir", path,
+		       session->owner);
 }
 
 /* Trouble that says nothing of a place must not send us on to the next, where nobody looks. */
@@ -112,23 +122,30 @@ int session_open(struct session *session, const char *path, bool create, struct 
 	}
 	session_close(session);
 	if (!path && create && err->code && !is_passing(err->code))
-		err_set(err, "no usual place, such as %s, can hold a session; give --session-dir", session->path);
+		err_set(err, "no usual place, such as %s, can hold a session; give --session-dir",
+			session->path);
 	return -1;
+}
+
+static int check_own(const struct session *session, const char *name, int rc, const struct stat *st,
+		     struct err *err)
+{
+	if (rc && rc != -ELOOP)
+		return err_sys(err, rc, "open %s/%s", session->path, name);
+	if (!rc && S_ISREG(st->st_mode) && st->st_uid == session->owner && st->st_nlink <= 1)
+		return 0;
+	return err_set(err, "%s/%s is a link or a stranger's; remove it", session->path, name);
 }
 
 int session_file(const struct session *session, const char *name, int flags, struct err *err)
 {
 	int fd = sys_open(session->dir, name, flags | O_NOFOLLOW | O_NONBLOCK, PRIVATE_FILE);
 	struct stat st;
-	int rc = fd < 0 ? fd : sys_fstat(fd, &st);
 
-	if (!rc && S_ISREG(st.st_mode) && st.st_uid == session->owner && st.st_nlink <= 1)
+	if (!check_own(session, name, fd < 0 ? fd : sys_fstat(fd, &st), &st, err))
 		return fd;
 	sys_close(fd);
-	if (rc && rc != -ELOOP)
-		return err_sys(err, rc, "open %s/%s", session->path, name);
-	return err_set(err, "%s/%s is a link or a stranger's; remove it",
-		       session->path, name);
+	return -1;
 }
 
 static int holder_of(const struct session *session, int fd, struct err *err)
@@ -175,18 +192,20 @@ static int take_lock(struct session *session, int fd, struct err *err)
 	return err_sys(err, rc, "lock %s", session->path);
 }
 
+/* The file is not opened: to close it would drop the lock of a store that writes it. */
 int session_prepare(const struct session *session, const char *name, struct err *err)
 {
 	char path[PATH_MAX];
-	int fd;
+	struct stat st;
+	int rc;
 
 	if (guard_links(session->dir, name, err))
 		return -1;
 	TEXT_COPY(path, name);
-	make_parents(session->dir, path);
-	fd = session_file(session, name, O_RDONLY, err);
-	sys_close(fd);
-	return fd >= 0 || err->code == -ENOENT ? 0 : -1;
+	rc = make_parents(session->dir, path);
+	if (!rc)
+		rc = sys_stat(session->dir, name, &st, AT_SYMLINK_NOFOLLOW);
+	return rc == -ENOENT ? 0 : check_own(session, name, rc, &st, err);
 }
 
 int session_lock(struct session *session, struct err *err)
@@ -196,6 +215,7 @@ int session_lock(struct session *session, struct err *err)
 
 	if (rc < 0)
 		return err_sys(err, rc, "catch signals");
+	sys_signal_catch(SIGTERM);
 	fd = session_file(session, SESSION_LOCK, O_RDWR | O_CREAT, err);
 	if (fd < 0 || take_lock(session, fd, err) ||
 	    session_prepare(session, SESSION_PROFILE, err) || control_listen(session, err)) {

@@ -17,7 +17,8 @@ const char *foreign_kind(int fd, const u8 header[HEADER_BYTES])
 	if (memmem(start, sizeof(start), "opbox\r", 6) ||
 	    memmem(start, sizeof(start), FILE_MAGIC, MAGIC_BYTES) ||
 	    memmem(start, sizeof(start), "o\0p\0b\0o\0x\0\r", 11))
-		return "was changed by a terminal or mixed with text; use 'adb exec-out' or 'ssh -T', "
+		return "was changed by a terminal or mixed with text; use 'adb exec-out' or 'ssh "
+		       "-T', "
 		       "with 2>/dev/null";
 	return NULL;
 }

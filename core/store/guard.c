@@ -18,13 +18,6 @@ int lock_take(int fd, u32 byte)
 	return lock_call(fd, F_SETLK, F_WRLCK, byte, &lock);
 }
 
-void lock_drop(int fd, u32 byte)
-{
-	struct flock lock;
-
-	lock_call(fd, F_SETLK, F_UNLCK, byte, &lock);
-}
-
 int lock_holder(int fd, u32 byte)
 {
 	struct flock lock;
@@ -50,9 +43,7 @@ int guard_links(int dir, const char *path, struct err *err)
 		if (rc < 0 && rc != -ENOENT)
 			return err_sys(err, rc, "use %s", path);
 		if (!rc && S_ISLNK(st.st_mode) && st.st_uid && st.st_uid != sys_user())
-			return err_set(err,
-				       "%s is another user's link; give the real path",
-				       part);
+			return err_set(err, "%s is another user's link; give the real path", part);
 	}
 	return 0;
 }

@@ -12,7 +12,7 @@
  * when it closes any descriptor of that file.
  */
 int lock_take(int fd, u32 byte); /* 0 or -errno; never waits */
-void lock_drop(int fd, u32 byte);
+
 #define UNSEEN_PID INT32_MAX       /* a holder in another pid namespace; no process has this pid */
 int lock_holder(int fd, u32 byte); /* another process's pid, 0 for none, or -errno */
 

@@ -127,9 +127,8 @@ static int open_file(struct place *place, const struct store_place *wanted, stru
 	}
 	pid = writer_of(place->dir, draft_name(draft, place->name));
 	if (pid || (pid = writer_of(place->dir, place->name)))
-		return err_set(err,
-			       "process %d is recording to %s; stop it first",
-			       pid, wanted->name);
+		return err_set(err, "process %d is recording to %s; stop it first", pid,
+			       wanted->name);
 	if (!rc)
 		rc = place_new_draft(place);
 	return rc < 0 ? err_sys(err, rc, "write %s", wanted->name) : rc;
@@ -154,5 +153,6 @@ int place_open(struct place *place, const struct store_place *wanted, struct err
 		return open_file(place, wanted, err);
 	if (S_ISCHR(st.st_mode) || (S_ISFIFO(st.st_mode) && st.st_uid == sys_user()))
 		return checked_stream(place, open_stream(place), err);
-	return err_set(err, "%s is a directory, a disk or another user's pipe; name a file", place->name);
+	return err_set(err, "%s is a directory, a disk or another user's pipe; name a file",
+		       place->name);
 }

@@ -64,8 +64,7 @@ static struct encoder *begin_batch(struct store *store, int fd, unsigned flags)
 
 	encoder->fd = fd;
 	encoder->error = 0;
-	encoder->max_bytes = store->max_bytes -
-			     (flags & WITH_DATA ? CLOSING_BYTES : 0);
+	encoder->max_bytes = store->max_bytes - (flags & WITH_DATA ? CLOSING_BYTES : 0);
 	if (store->place.is_stream) /* it ends after the batch that passes max_bytes */
 		encoder->max_bytes = MAX_PROFILE_BYTES;
 	return encoder;
@@ -207,8 +206,7 @@ static int explain(const struct store *store, int rc, struct err *err)
 
 	if (rc != -EFBIG)
 		return rc ? err_sys(err, rc, "write %s", name) : 0;
-	err_set(err, "%s is at its size limit; raise --max-size",
-		name);
+	err_set(err, "%s is at its size limit; raise --max-size", name);
 	err->code = rc;
 	return -1;
 }

@@ -117,11 +117,17 @@ def received(step):
     return sum(map(int, re.findall(r"^  cpu\d +(\d+) samples received$", step.ok().stdout, re.M)))
 
 
-@pytest.mark.parametrize("first, name, count", [("setup", "status", 100000), ("quick", "quick", 150000)])
+@pytest.mark.parametrize(
+    "first, name, count", [("setup", "status", 100000), ("quick", "quick", 150000)]
+)
 def test_android_status_grows_and_says_why_from_the_timer(android, first, name, count):
     begun = android[first].ok()
-    assert begun.stdout.startswith("Starting oprofiled...\nReady\nDriver directory: /dev/oprofile\n")
-    assert f"Counter 0:\n    name: CPU_CYCLES\n    count: {count}\nCounter 1 disabled" in begun.stdout
+    assert begun.stdout.startswith(
+        "Starting oprofiled...\nReady\nDriver directory: /dev/oprofile\n"
+    )
+    assert (
+        f"Counter 0:\n    name: CPU_CYCLES\n    count: {count}\nCounter 1 disabled" in begun.stdout
+    )
     assert received(begun) or "warning: no samples" in begun.stderr
     assert received(begun) < received(android[f"{name}1"]) < received(android[f"{name}2"])
     for step in begun, android[f"{name}1"]:

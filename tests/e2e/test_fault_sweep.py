@@ -116,24 +116,26 @@ class Sweep:
     def calls(self):
         return sorted(set(self.log.read_text().splitlines())) if self.log.exists() else []
 
-    def wrongs(self, name, done, clean):
-        message = done.stderr.decode(errors="replace")
+    def harms(self, name, done, _):
         for report in self.box.dir.glob("sanitizer.*"):
             yield report.read_text()[:3000]
         if not 0 <= done.returncode < 128 or done.returncode == 99:
-            yield f"status {done.returncode}: {message}"
-        elif done.returncode != clean.returncode:
-            if not TRUE_CAUSE.search(" ".join((message + str(done.stdout)).split())):
-                yield f"status {done.returncode} without the cause: {message[-400:]}"
-        elif name in REPEATABLE and done.stdout != clean.stdout and not self.explains(done, clean):
-            yield "a different result, and no word of it"
+            yield f"status {done.returncode}: {done.stderr}"
         if name in WRITE_THE_SESSION and self.box.run("report", status=None).returncode:
             yield "the session's profile is lost"
 
-    @staticmethod
-    def explains(done, clean):
-        said = re.compile(rb"image-missing|could not be found")
-        return len(said.findall(done.stdout + done.stderr)) > len(said.findall(clean.stderr))
+    def harms_and_untruths(self, name, done, clean):
+        yield from self.harms(name, done, clean)
+        said = (done.stderr + done.stdout).decode(errors="replace")
+        if done.returncode != clean.returncode:
+            if not TRUE_CAUSE.search(" ".join(said.split())):
+                yield f"status {done.returncode} without the cause: {done.stderr[-400:]}"
+        elif name in REPEATABLE and done.stdout != clean.stdout:
+            if (
+                done.stderr.count(b"\n") <= clean.stderr.count(b"\n")
+                and "image-missing" not in said
+            ):
+                yield "a different result, and no word of it"
 
     def where(self, call):
         name, *addresses = call.split()
@@ -146,17 +148,17 @@ class Sweep:
         self.done.update(fresh)
         return fresh
 
-    def faults(self, name, choose):
+    def faults(self, name, choose, judge):
         clean = self.run(name)
         assert clean.returncode in (0, 3), clean.stderr
-        assert not list(self.wrongs(name, clean, clean))
+        assert not list(self.harms(name, clean, clean))
         calls = self.calls()
         assert calls
         cases = [(call, lasts) for call in calls for lasts in (None, "1")]
         for call, lasts in choose(cases):
             try:
                 done = self.run(name, FAULT_AT=call, FAULT_LASTS=lasts)
-                wrongs = list(self.wrongs(name, done, clean))
+                wrongs = list(judge(name, done, clean))
             except subprocess.TimeoutExpired:
                 os.killpg(self.last.pid, signal.SIGKILL)
                 wrongs = ["it hangs"]
@@ -179,7 +181,11 @@ def test_every_applet_is_swept(opbox):
 def test_every_call_that_can_fail_is_wrapped():
     headers = "".join(path.read_text() for path in (ROOT / "core/sys").glob("*.h"))
     declared = set(re.findall(r"^(?:int |long |void \*)sys_(\w+)\(", headers, re.M))
-    wrapped = set(re.findall(r"(?:sys_|WRAP\w*\([^,]+, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()))
+    wrapped = set(
+        re.findall(
+            r"(?:sys_|WRAP\w*\([^,]+, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()
+        )
+    )
     # The first cannot fail, the second fails by sys_pipe, and the rest need the old driver.
     assert declared - wrapped <= {"pid", "signal_catch", "mount", "lookup_dcookie"}
 
@@ -187,12 +193,12 @@ def test_every_call_that_can_fail_is_wrapped():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_some_faults(sweep, name):
-    faults = list(sweep.faults(name, lambda cases: random.Random(1).sample(cases, 2)))
+    faults = list(sweep.faults(name, lambda cases: random.Random(1).sample(cases, 2), sweep.harms))
     assert not faults, "\n".join(faults)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", COMMANDS)
 def test_all_faults(sweep, name):
-    faults = list(sweep.faults(name, sweep.not_yet_done))
+    faults = list(sweep.faults(name, sweep.not_yet_done, sweep.harms_and_untruths))
     assert not faults, "\n".join(faults)

@@ -268,7 +268,9 @@ def test_a_series_keeps_the_latest_profiles(opbox):
 @pytest.mark.slow
 def test_a_full_profile_rotates_early(opbox):
     busy = opbox.spawn(opbox.workload("deep"), 600, "paths", stdout=subprocess.DEVNULL)
-    opbox.run(*"start -g -F 4000 --rotate 1h --keep 1 --max-size 16K --flush 0.1 -p".split(), busy.pid)
+    opbox.run(
+        *"start -g -F 4000 --rotate 1h --keep 1 --max-size 16K --flush 0.1 -p".split(), busy.pid
+    )
     wait_until(lambda: any(p.name > "series-000002" for p in opbox.session.glob("series-*.opbox")))
     opbox.run("stop")
     sizes = [path.stat().st_size for path in opbox.session.glob("*.opbox*")]

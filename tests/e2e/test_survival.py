@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import signal
 import time
@@ -82,7 +83,7 @@ def test_commands_race_from_many_shells(opbox, rounds):
     errors = {line for line in text.splitlines() if line.startswith("opbox ")}
     assert all("collector is running" in line for line in errors), errors
     assert text.count("status=") == 6 * rounds
-    assert {line for line in text.split() if "status=" in line} <= {f"status={n}" for n in (0, 1, 3)}
+    assert set(re.findall(r"status=(\d+)", text)) <= {"0", "1", "3"}
     assert "unclean-stop" not in text and "file-damaged" not in text
     opbox.run("stop", status=None)
     opbox.run("status", status=3)

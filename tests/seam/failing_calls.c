@@ -139,6 +139,7 @@ WRAP(int, set_affinity, -ENOMEM, (int a, const unsigned long *b, size_t c), (a, 
 WRAP(int, set_realtime, -EPERM, (int a), (a))
 WRAP(int, children_usage, -EPERM, (struct rusage *a), (a))
 WRAP(int, ptrace, -EPERM, (int a, int b, unsigned long c, unsigned long d), (a, b, c, d))
+WRAP(int, ptrace_within, -EPERM, (int a, int b, u32 c), (a, b, c))
 WRAP(int, signal_thread, -EPERM, (int a, int b, int c), (a, b, c))
 /* clang-format on */
 
