@@ -161,9 +161,11 @@ struct count counting_result(const struct counting *counting, u32 event, u32 slo
 			scaled += growth(tally->now.value, from.value) * its_enabled / its_running;
 		}
 	}
+	/* Turns on a counter are a fair sample of the run; the time on other CPUs need not be. */
+	if (!count.reason && cpuset_count(&counted->uncovered) && running < enabled / 2)
+		count.reason = finding_code_name(FINDING_NO_PMU);
 	if (!count.reason && enabled > 0 && running <= 0)
-		count.reason = finding_code_name(
-			cpuset_count(&counted->uncovered) ? FINDING_NO_PMU : FINDING_PMU_BUSY);
+		count.reason = finding_code_name(FINDING_PMU_BUSY);
 	if (ENABLED(APPLET_OCOUNT) && !count.reason && counted->by_accounting && slot != NONE &&
 	    counting->slots.len > 1)
 		count.reason = finding_code_name(FINDING_POLLED);

@@ -48,7 +48,8 @@ MORE = {
     "a53-cpu0only": """
         step covered taskset 1 opbox count --format json -e task-clock,cycles -- spin 0.2
         step uncovered taskset 2 opbox count --format json -e task-clock,cycles -- spin 0.2
-        count half -e task-clock,cycles -- sh -c 'taskset 1 spin 0.3; taskset 2 spin 0.3; true'
+        count most -e task-clock,cycles -- taskset 1 sh -c 'spin 1.2; taskset 2 spin 0.1; true'
+        step little taskset 1 opbox count --format json -e cycles -- taskset 2 spin 0.3
         count first -C 0 -e cycles -- true
     """,
     "a15-as-a9": """
@@ -135,10 +136,13 @@ def test_a_pmu_on_one_cpu_only():
     board = "a53-cpu0only"
     assert counted(board, "covered")["verdict"] == counted(board, "first")["verdict"] == "good"
     for step in ("uncovered", "system"):
-        assert counted(board, step)["cycles"]["reason"] == "no-pmu"
-    half = counted(board, "half")
-    assert 20 < half["cycles"]["running_percent"] < 80 and half["verdict"] == "degraded"
-    assert half["cycles"]["derived"] == approx(1, rel=0.2)
+        assert counted(board, step)["cycles"].get("reason") == "no-pmu", step
+    # Only taskset starts on CPU 0, but a busy host can stretch that in the guest's time.
+    little = counted(board, "little")["cycles"]
+    assert little["value"] is None or little["running_percent"] >= 50
+    most = counted(board, "most")
+    assert 50 < most["cycles"]["running_percent"] < 99 and most["verdict"] == "degraded"
+    assert most["cycles"]["derived"] == approx(1, rel=0.1)
     assert boot(board)["strict"].returncode == 1
 
 
