@@ -6,13 +6,21 @@
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 
+/* A passing error must not make another session's profile the one that is read. */
+static bool may_exist(const char *path)
+{
+	int rc = sys_access(path, F_OK);
+
+	return rc != -ENOENT && rc != -ENOTDIR && rc != -EACCES;
+}
+
 const char *op_default_session_dir(void)
 {
-	if (!sys_access(OPERF_SESSION_DIR, F_OK))
+	if (may_exist(OPERF_SESSION_DIR))
 		return OPERF_SESSION_DIR;
 	/* Its settings file marks a session that was begun in Android's dialect. */
-	if (!sys_access(ANDROID_SESSION_DIR "/daemonrc", F_OK) ||
-	    (sys_access(OPCONTROL_SESSION_DIR, F_OK) && !sys_access(ANDROID_SESSION_DIR, F_OK)))
+	if (may_exist(ANDROID_SESSION_DIR "/daemonrc") ||
+	    (!may_exist(OPCONTROL_SESSION_DIR) && may_exist(ANDROID_SESSION_DIR)))
 		return ANDROID_SESSION_DIR;
 	return OPCONTROL_SESSION_DIR;
 }
