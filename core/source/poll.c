@@ -76,11 +76,11 @@ static void look(struct source *source)
 
 static void report_method(const struct source *source)
 {
-	const struct machine *machine = source->machine;
 	struct err why = { .text = "Where the kernel has perf_event, --source perf sees more." };
 
-	if (machine->perf.refusal)
-		machine_explain(machine, machine->perf.refusal, 0, &why);
+	registry_each(sources, each)
+		if ((*each)->uses_perf_event)
+			(*each)->usable(source->machine, source->target, &why);
 	finding_add(&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING, why.text,
 		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
 		    "user code that called it, and processes of a few milliseconds are missed. A "

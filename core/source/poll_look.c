@@ -22,7 +22,7 @@
 #define SETTLING_SAMPLES 8    /* over which a difference is spread */
 #define MAX_ADVANCE_SAMPLES 4 /* that a thread may be given beyond its runtime */
 #define MAX_OWED_SAMPLES 32
-#define LATE_DISCOUNT 16
+#define LEAST_TIME (250 * MICROSECOND) /* that is worth a sample of its own */
 #define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
@@ -37,34 +37,13 @@ static void tally(struct looker *looker, const struct sample *sample, u64 sample
 	}
 }
 
-/*
- * A stop that comes late finds a thread where the scheduler had put it aside, which is often at a
- * system call. Such a sample counts for little, and leaves the rest of its time to later ones.
- */
-static void discount(struct looker *looker, struct sample *sample)
-{
-	u32 row = table_find(&looker->watch.threads, &sample->tid);
-	u64 kept = sample->weight / LATE_DISCOUNT + 1;
-
-	if (row != NONE) {
-		struct watched *thread = &looker->watch.threads.at[row];
-
-		thread->owed_ns += (i64)(sample->weight - kept);
-		/* Stopped again before it has run, it would only be found in the same place. */
-		if (looker->watch.has_fine_runtime)
-			thread->spared_ns = thread->runtime_ns + looker->share_ns / 2;
-		sample->weight = kept;
-	}
-	looker->late_ns += sample->weight;
-}
-
 static void deliver(void *user, struct sample *sample, u64 delay_ns)
 {
 	struct looker *looker = user;
 	const struct source *source = looker->watch.source;
 
 	if (delay_ns > looker->prompt_ns)
-		discount(looker, sample);
+		looker->late_ns += sample->weight;
 	looker->sampled_ns += sample->weight;
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		sample->event = looker->events[i];
@@ -82,8 +61,9 @@ static bool deliver_time(struct looker *looker, const struct sample *time)
 	struct process *process;
 	u32 thread;
 
-	if (!samples)
+	if (!samples && time->weight < LEAST_TIME)
 		return false;
+	samples = MAX(samples, 1);
 	thread = tasks_thread(source->sink->tasks, time->pid, time->tid, &process);
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		if (!profile_count(profile, NONE,
@@ -140,8 +120,6 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 		if (cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
 			thread->owed_ns += (i64)(runtime - thread->runtime_ns);
 	}
-	if (runtime < thread->runtime_ns) /* after an exec, another thread has this id */
-		thread->spared_ns = 0;
 	thread->runtime_ns = runtime;
 	thread->read_ns = now;
 }
@@ -149,19 +127,17 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 /* For how much time a sample of this running thread would stand; 0 if it has had its share. */
 static u64 weigh(const struct looker *looker, struct watched *thread)
 {
-	u32 contenders = MAX(MAX(looker->running, looker->ran_before), looker->online);
-	i64 share = (i64)(looker->share_ns * looker->online / contenders);
-	i64 advance = MAX_ADVANCE_SAMPLES * share;
+	i64 share = (i64)looker->share_ns, advance = MAX_ADVANCE_SAMPLES * share;
 
+	/* Where it may only be waiting, nothing but time that it has used earns it a sample. */
+	if (looker->crowded && thread->owed_ns < share / 2)
+		return 0;
 	if (looker->watch.has_fine_runtime)
 		return thread->owed_ns < -advance
 			       ? 0
 			       : (u64)(share + thread->owed_ns / SETTLING_SAMPLES);
-	/* Ticks can miss a thread altogether, so they limit it only where it may be waiting. */
-	advance += 2 * (i64)STAT_TICK_NS;
-	if (thread->owed_ns < -advance && looker->crowded)
-		return 0;
-	thread->owed_ns = MAX(thread->owed_ns, -advance);
+	/* Ticks can miss a thread altogether, so they do not hold back one that runs alone. */
+	thread->owed_ns = MAX(thread->owed_ns, -advance - 2 * (i64)STAT_TICK_NS);
 	return (u64)(share + MAX(thread->owed_ns, 0) / SETTLING_SAMPLES);
 }
 
@@ -176,7 +152,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 				 .weight = weigh(looker, thread) };
 	int rc = -ENOEXEC;
 
-	if (!sample.weight || thread->runtime_ns < thread->spared_ns)
+	if (!sample.weight)
 		return;
 	if (has_user_code && (!pc || looker->stopper.needs.stack_bytes))
 		rc = stopper_request(&looker->stopper, &sample, looker->due_ns);
@@ -215,9 +191,9 @@ static bool visit(struct looker *looker, struct watched *thread, struct cpuset *
 		watch_note_changes(&looker->watch, thread, &stat);
 	if (busy && thread->was_running &&
 	    cpuset_has(&looker->watch.source->target->cpus, thread->cpu)) {
-		looker->crowded |= cpuset_has(busy, thread->cpu);
+		looker->cpu_was_shared |= cpuset_has(busy, thread->cpu);
+		looker->crowded |= looker->cpu_was_shared;
 		cpuset_add(busy, thread->cpu);
-		looker->running++;
 		take_sample(looker, thread, &stat);
 	} else if (!busy || thread->owed_ns > (i64)(MAX_OWED_SAMPLES * looker->share_ns)) {
 		settle_thread(looker, thread);
@@ -259,9 +235,8 @@ void looker_look(struct looker *looker)
 	u64 now = sys_now(), turns;
 
 	watch_discover(watch, now);
-	looker->ran_before = looker->running;
-	looker->running = 0;
-	looker->crowded = watch->runnable > looker->online + 1;
+	looker->crowded = looker->cpu_was_shared || watch->runnable > looker->online + 1;
+	looker->cpu_was_shared = false;
 	/* Backwards, since the last row takes the place of one that is removed. */
 	for (u32 row = watch->threads.len; row--;)
 		if (is_active(&watch->threads.at[row], now))

@@ -22,9 +22,9 @@ struct looker {
 	u64 prompt_ns;           /* a stop within this time of that found its thread running */
 	u64 sampled_ns, late_ns; /* the weight of all samples, and of those that were not prompt */
 	u32 next_quiet;
-	u32 running, ran_before; /* threads in state R, in this look so far and in the last */
-	bool crowded;            /* threads are waiting for a CPU */
-	u64 refusals;            /* of ptrace, for threads that have user code */
+	bool cpu_was_shared; /* a look has found two threads in state R on one CPU */
+	bool crowded;        /* threads are waiting for a CPU */
+	u64 refusals;        /* of ptrace, for threads that have user code */
 	u64 next_upkeep_ns;
 };
 

@@ -11,7 +11,6 @@ struct watched {
 	u64 start_time;
 	u64 runtime_ns; /* by the kernel's account, at the last reading */
 	i64 owed_ns;    /* how much of that no sample stands for yet; below 0 if too many do */
-	u64 spared_ns;  /* it is not sampled until its runtime has reached this */
 	u64 read_ns;    /* when the runtime was read */
 	u64 active_ns;  /* when it was last known to have run */
 	u64 layout;     /* changes with an exec */

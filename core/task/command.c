@@ -18,11 +18,13 @@ static _Noreturn void run_when_released(const struct target_request *request, co
 
 	sys_signal_restore();
 	sys_close(release[1]);
-	if (sys_read(release[0], &go, 1) != 1) /* opbox has died */
+	rc = (int)sys_read(release[0], &go, 1);
+	if (!rc) /* opbox has died */
 		sys_exit(STATUS_CANNOT_RUN);
-	if (request->command_output_to_stderr)
-		sys_dup2(STDERR_FILENO, STDOUT_FILENO);
-	rc = sys_exec(request->command);
+	if (rc > 0 && request->command_output_to_stderr)
+		rc = sys_dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (rc > 0)
+		rc = sys_exec(request->command);
 	sys_write(failure_fd, &rc, sizeof(rc));
 	sys_exit(rc == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }

@@ -6,9 +6,11 @@
 
 int proc_require(struct err *err)
 {
-	if (sys_access("/proc/self/stat", F_OK) < 0)
+	int rc = sys_access("/proc/self/stat", F_OK);
+
+	if (rc == -ENOENT)
 		return err_set(err, "/proc is not mounted; run: mount -t proc proc /proc");
-	return 0;
+	return rc < 0 ? err_sys(err, rc, "read /proc") : 0;
 }
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat)

@@ -8,11 +8,6 @@ from support.builds import build_workload
 
 pytestmark = pytest.mark.slow
 
-# Both boots count instructions for time, so that a busy host cannot make a guest miss its timers.
-TWO_CPUS = """
-taskset 2 family spin 1000000 &
-step busy opbox top --format json -n 2 -d 4 -F 400
-"""
 ONE_CPU = """
 family spin 1000000 &
 step user as-user opbox top --format json -n 1 -d 1
@@ -38,14 +33,18 @@ def board():
     return lab.boot("a53", ONE_CPU, files, cpus=1, icount=True)
 
 
-def test_one_busy_loop_on_two_cpus_is_half():
-    board = lab.boot("a53", TWO_CPUS, lab.programs("aarch64", "family"), cpus=2, icount=True)
-    frames = frames_of(board["busy"])
-    print([(frame["busy_percent"], frame["verdict"]) for frame in frames])
-    assert sum(frame["busy_percent"] for frame in frames) / 2 == pytest.approx(50, abs=2)
-    for frame in frames:
-        assert frame["threads"][0]["thread"] == "family" and frame["cpus"][1]["cpu_percent"] > 95
-        assert frame["functions"][0]["symbol"] == "work"
+# QEMU's instruction clock ignores a busy host, but starves the CPU that opbox runs on. So it suits
+# a run that leaves opbox's own time out, and the whole system needs the real clock of an idle host.
+@pytest.mark.parametrize(
+    "target, icount", [("-p $!", True), pytest.param("-a", False, marks=pytest.mark.long)]
+)
+def test_one_busy_loop_on_two_cpus_is_half(target, icount):
+    script = f"taskset 2 family spin 1000000 & step top opbox top --format json -n 2 -d 2 {target}"
+    board = lab.boot("a53", script, lab.programs("aarch64", "family"), cpus=2, icount=icount)
+    frame = frames_of(board["top"])[-1]
+    print(frame["busy_percent"], frame["cpus"])
+    assert frame["busy_percent"] == pytest.approx(50, abs=2)
+    assert frame["threads"][0]["thread"] == "family" and frame["functions"][0]["symbol"] == "work"
 
 
 def test_an_ordinary_user_sees_who_runs_but_not_their_code(board):

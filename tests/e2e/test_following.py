@@ -73,7 +73,9 @@ def test_polling_sees_a_library_that_is_loaded_later(opbox):
     assert user_shares(opbox)["liblater.so", "later"] > 0.9
 
 
-@pytest.mark.parametrize("source, count", [("perf", 300), ("poll", 100)])
+@pytest.mark.parametrize(
+    "source, count", [("perf", 300), pytest.param("poll", 100, marks=pytest.mark.long)]
+)
 @pytest.mark.slow
 def test_short_programs_keep_their_names(opbox, source, count):
     even = opbox.workload("family", cc="gcc")
