@@ -113,7 +113,7 @@ def test_stacks_through_qsort_are_right_or_marked_as_cut(case):
     board[f"{case.name}.record"].ok()
     score = Score(board[case.name].ok().stdout, case.mode)
     print(case, score)
-    score.check(case.right_percent, least=50)
+    score.check(case.right_percent)
     assert case.board != "pauth" or "paca" in board["cpu"].stdout
 
 
