@@ -73,7 +73,7 @@ static inline bool isa_has_link(const struct isa *isa)
 
 static inline bool isa_has_frame_chain(const struct isa *isa)
 {
-	return (ENABLED(UNWIND_X86) || ENABLED(UNWIND_AARCH64)) && isa->has_frame_chain;
+	return ENABLED(UNWIND_X86) + ENABLED(UNWIND_AARCH64) > 0 && isa->has_frame_chain;
 }
 
 static inline bool isa_is_64(const struct isa *isa)

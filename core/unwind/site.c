@@ -72,7 +72,7 @@ static enum rule_kind read_exidx(const struct code *code, isa_word address, stru
 {
 	struct exidx_entry entry;
 
-	if (!ENABLED(UNWIND_TABLE) || !ENABLED(UNWIND_ARM) ||
+	if (!ENABLED(UNWIND_TABLE) || !isa_is_arm(code->isa) ||
 	    !elf_find_exidx(code->elf, address, &entry))
 		return RULE_NONE;
 	return exidx_rule(code->isa, &entry, rule);
@@ -107,7 +107,7 @@ static void find_rule(struct site_finder *finder, struct elf_file *elf, isa_word
 		kind = infer(finder, address, is_caller, rule);
 	if (kind == RULE_NONE && !is_caller && finder->use_tables)
 		kind = read_exidx(&finder->code, address, rule);
-	site->kind = kind;
+	site->kind = is_usable(kind, rule, is_caller) ? kind : RULE_NONE;
 }
 
 void site_assume_frame_pointer(const struct isa *isa, struct site *site)

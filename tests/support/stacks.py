@@ -17,7 +17,8 @@ MEMCPY = (
     r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
 )
 HELPER = rf"({MEMCPY}|[^;]*@plt|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
-RAISE = rf"((raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|__syscall[.\w]*|{UNNAMED});){{1,4}}"
+SEND = r"raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|__syscall[.\w]*"
+RAISE = rf"(({SEND}|{UNNAMED});){{1,4}}"
 TRAMPOLINE = r"([^;]*(restore|sigreturn|vdso)[^;]*|" + UNNAMED + ");"
 
 # Every stack is a start, then some of the levels, then what the last of them calls.
