@@ -57,14 +57,21 @@ static enum rule_kind infer(struct site_finder *finder, isa_word address, bool i
 			    struct rule *rule)
 {
 	struct code *code = &finder->code;
-	bool found = false;
+	bool found;
 
 	if (address % code_alignment(code))
 		return RULE_NONE;
-	if (ENABLED(UNWIND_CODE))
+	if (!ENABLED(UNWIND_CODE))
+		return isa_is_arm(code->isa) && arm_frame_rule(code, address, is_caller, rule)
+			       ? RULE_INFERRED
+			       : RULE_NONE;
+	found = analyse_code(&finder->analysis, code, address, is_caller, rule);
+	/* Just after ARM code, the start of a Thumb function can be taken for more of it. */
+	if (!found && !is_caller && isa_is_arm(code->isa) && !code->thumb) {
+		code->thumb = true;
 		found = analyse_code(&finder->analysis, code, address, is_caller, rule);
-	else if (isa_is_arm(code->isa))
-		found = arm_frame_rule(code, address, is_caller, rule);
+	}
+
 	return found ? RULE_INFERRED : RULE_NONE;
 }
 
