@@ -11,10 +11,12 @@
 
 #include "applets/applet.h"
 #include "applets/reading.h"
+#include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/format/calls.h"
 #include "core/format/diff.h"
+#include "core/format/text.h"
 #include "core/store/layout.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"
@@ -120,6 +122,8 @@ static int check_views(const struct report_request *request, const struct format
 	if (request->fail_over && !request->old)
 		return err_usage(err,
 				 "--fail-over needs a profile to compare with; add --diff OLD");
+	if (request->old && request->by_total)
+		return err_usage(err, "--diff compares each row's own cost; leave out --children");
 	if (request->old && (!format->compares || view->by & FIELD_LINE))
 		return err_usage(err, "--diff cannot be shown %s; leave that option out",
 				 format->compares ? "--by line, as lines move"
@@ -157,22 +161,6 @@ static int plan(const struct report_request *request, const struct format *forma
 		       : 0;
 }
 
-/* -o names a profile in record, so a slip of the hand could cost the recording. */
-static int open_output(const char *path, struct err *err)
-{
-	int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-	char start[MAGIC_BYTES];
-	bool is_profile = fd >= 0 && sys_pread(fd, start, sizeof(start), 0) == sizeof(start) &&
-			  !memcmp(start, FILE_MAGIC, sizeof(start));
-
-	sys_close(fd);
-	if (is_profile)
-		return err_usage(err, "%s is a profile, and -o would replace it; read it with -i",
-				 path);
-	fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
-	return fd < 0 ? err_sys(err, fd, "write %s", path) : fd;
-}
-
 static int write_output(const char *path, format_writer *write, const struct view *view,
 			struct err *err)
 {
@@ -181,9 +169,13 @@ static int write_output(const char *path, format_writer *write, const struct vie
 
 	if (!path)
 		return write(view, &standard_output, err);
-	file.fd = open_output(path, err);
+	/* -o names a profile in record, so a slip of the hand could cost the recording. */
+	if (file_starts_with(path, FILE_MAGIC))
+		return err_usage(err, "%s is a profile, and -o would replace it; read it with -i",
+				 path);
+	file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
 	if (file.fd < 0)
-		return -1;
+		return err_sys(err, file.fd, "write %s", path);
 	rc = write(view, &file, err);
 	if (out_flush(&file) && file.error != -EPIPE && !rc)
 		rc = err_sys(err, file.error, "write %s", path);
@@ -206,10 +198,15 @@ static int show(struct report_request *request, const struct format *format, str
 	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
 		if (!view->report->run.has_stacks)
 			return err_set(err, "the profile has no stacks; record with -g");
+		if (request->callers && calls_find_function(view, err))
+			return -1;
 		write = request->tree ? calls_write_tree : calls_write_neighbours;
 	}
-	if (!format->self_telling || request->output)
+	if (!format->self_telling || request->output) {
 		reading_tell(&request->reading, view->report);
+		text_write_samples(view, &standard_error);
+		out_flush(&standard_error);
+	}
 	return write_output(request->output, write, view, err);
 }
 

@@ -73,6 +73,18 @@ int file_read_number(i64 *value, const char *path_format, ...)
 	return 0;
 }
 
+bool file_starts_with(const char *path, const char *magic)
+{
+	size_t length = strlen(magic);
+	struct stat st;
+	char start[17];
+
+	/* To open a pipe or a serial port would disturb its other end. */
+	return !sys_stat(AT_FDCWD, path, &st, 0) && S_ISREG(st.st_mode) &&
+	       file_read_text(start, sizeof(start), "%s", path) >= (int)length &&
+	       !memcmp(start, magic, length);
+}
+
 int file_write_all(int fd, const void *bytes, size_t count)
 {
 	for (size_t done = 0; done < count;) {

@@ -7,6 +7,7 @@
 /* Reads at most size - 1 bytes, drops a last newline, adds a NUL and returns the length. */
 int file_read_text(char *text, size_t size, const char *path_format, ...) PRINTF(3, 4);
 int file_read_number(i64 *value, const char *path_format, ...) PRINTF(2, 3);
+bool file_starts_with(const char *path, const char *magic); /* of at most 16 bytes */
 int file_write_all(int fd, const void *bytes, size_t count);
 /* Reads until `count` bytes or the end of the file, and returns how many came. */
 long file_read_all(int fd, void *bytes, size_t count);

@@ -17,15 +17,16 @@ const struct format *format_find(const char *name, const char *path, struct err 
 			return *each;
 		TEXT_APPEND(names, " %s", (*each)->name);
 	}
-	/* Text in a file whose name promises a format that was left out would be a surprise. */
-	if (!name && dot && names_equal(dot, ".html"))
-		name = "flamegraph";
-	else if (!name && dot && text_ends_with(path, ".pb.gz"))
-		name = "pprof";
-	else if (!name && dot && feature_symbol("FORMAT_", dot + 1))
-		return format_find(dot + 1, NULL, err);
-	if (!name)
-		return format_find("text", NULL, err);
+	/* Text in a file whose name promises another format would be a surprise. */
+	if (!name) {
+		if (dot && names_equal(dot, ".html"))
+			name = "flamegraph";
+		else if (dot && (text_ends_with(path, ".pb.gz") || names_equal(dot, ".pprof")))
+			name = "pprof";
+		else if (dot && feature_symbol("FORMAT_", dot + 1))
+			name = dot + 1;
+		return format_find(name ? name : "text", NULL, err);
+	}
 	symbol = feature_symbol("FORMAT_", name);
 	if (symbol)
 		err_set(err, "this build has no %s format; build it with %s=y", name, symbol);

@@ -66,8 +66,11 @@ static bool is_wanted(const struct view *view, u32 place)
 	       (mangled && !strcmp(view->function, symbolizer_text(report->symbolizer, mangled)));
 }
 
-static int refuse_unknown(const struct view *view, struct err *err)
+int calls_find_function(const struct view *view, struct err *err)
 {
+	vec_each(&view->rows, row)
+		if (is_wanted(view, row->key.place))
+			return 0;
 	vec_each(&view->rows, row) {
 		const char *label = report_label(view->report, row->key.place);
 
@@ -101,7 +104,5 @@ int calls_write_neighbours(const struct view *view, struct out *out, struct err 
 			write_list(view, row, &arcs, false, out);
 	}
 	table_free(&arcs);
-	if (!whole)
-		return err_memory(err);
-	return found ? 0 : refuse_unknown(view, err);
+	return whole ? 0 : err_memory(err);
 }

@@ -38,7 +38,7 @@ void text_write_findings(const struct view *view, struct out *out)
 		out_char(out, '\n');
 }
 
-static void write_samples(const struct view *view, struct out *out)
+void text_write_samples(const struct view *view, struct out *out)
 {
 	const struct report *report = view->report;
 	const struct report_event *event = view_event(view);
@@ -72,7 +72,7 @@ void text_write_header(const struct view *view, struct out *out)
 		out_name_fitted(out, run->settings, TEXT_WIDTH - LABEL_WIDTH);
 		out_char(out, '\n');
 	}
-	write_samples(view, out);
+	text_write_samples(view, out);
 	text_write_findings(view, out);
 }
 

@@ -7,6 +7,7 @@
 
 void text_write_verdict(const struct view *view, struct out *out);
 void text_write_field(struct out *out, const char *label, const char *text);
+void text_write_samples(const struct view *view, struct out *out);  /* and names other events */
 void text_write_findings(const struct view *view, struct out *out); /* ends with a blank line */
 void text_write_header(const struct view *view, struct out *out);   /* all three */
 void text_write_rows(const struct view *view, u32 rows, struct out *out);

@@ -88,6 +88,8 @@ static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 	u32 count = symbolizer_lines(report->symbolizer, name->binary, name->address, lines,
 				     report->fields & FIELD_INLINE ? MAX_INLINED : 1);
 
+	if (symbolizer_ran_out(report->symbolizer))
+		return NONE;
 	if (!count)
 		return add_node(report, caller, report_place(report, whole, report->fields));
 	for (u32 i = report->fields & FIELD_STACK ? count : 1; i--;) {
@@ -218,15 +220,18 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 static u32 add_event(struct report *report, const struct profile *profile,
 		     const struct profile_event *from)
 {
-	const u32 modes = EVENT_NO_USER | EVENT_NO_KERNEL;
 	struct report_event fresh = { .flags = from->flags, .side = report->side }, *event = NULL;
+	bool has_twin = false;
 
 	TEXT_COPY(fresh.name, from->name);
 	vec_each(&profile->events, twin)
-		if (twin != from && from->flags & modes && !strcmp(twin->name, from->name) &&
-		    !((twin->flags | from->flags) & EVENT_IS_TIMING))
-			TEXT_FORMAT(fresh.name, "%.60s:%c", from->name,
-				    from->flags & EVENT_NO_USER ? 'k' : 'u');
+		has_twin |= twin != from && !strcmp(twin->name, from->name) &&
+			    !((twin->flags | from->flags) & EVENT_IS_TIMING);
+	/* Among several profiles, the kernel's time alone must not pass for the whole. */
+	if (from->flags & EVENT_NO_USER ? has_twin || (CAN_MERGE && report->merging)
+					: has_twin && from->flags & EVENT_NO_KERNEL)
+		TEXT_FORMAT(fresh.name, "%.60s:%c", from->name,
+			    from->flags & EVENT_NO_USER ? 'k' : 'u');
 	vec_each(&report->events, each)
 		if (each->side == fresh.side && !strcmp(each->name, fresh.name) &&
 		    !((each->flags ^ fresh.flags) & EVENT_IS_TIMING))

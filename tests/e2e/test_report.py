@@ -155,6 +155,18 @@ def test_events_are_never_added_together(opbox):
     assert shares(report) == {"late": 100}
     assert shares(opbox.report("-i", path, "-e", "CYCLES")) == {"early": 100}
     assert "also -e cycles" in opbox.run("report", "-i", path).stdout
+    for form in ("csv", "folded"):
+        told = opbox.run("report", "-i", path, "--format", form).stderr
+        assert "3000 of cpu-clock" in told and "also -e cycles" in told
+
+
+def test_the_kernel_alone_is_neither_merged_nor_compared_with_more(opbox):
+    user = Profile(events=[Event("cycles", NO_KERNEL)]).add("user", 200).write(opbox.dir / "u")
+    kernel = Profile(events=[Event("cycles", NO_USER)]).add("system", 200).write(opbox.dir / "k")
+    report = opbox.report(user, kernel)
+    assert (shares(report), report["other_events"]) == ({"user": 100}, ["cycles:k"])
+    assert "same -e" in opbox.run("report", user, "--diff", kernel, status=1).stderr
+    assert opbox.report(kernel, "--diff", kernel)["whole"]["change_percent"] == 0
 
 
 def test_modes_of_one_event_stay_apart(opbox):
@@ -214,6 +226,12 @@ def test_callers_and_callees(opbox, known):
     assert "did you mean walk?" in opbox.run("report", known, "--callers", "wlak", status=1).stderr
 
 
+def test_an_unknown_function_leaves_the_output_file_alone(opbox, known):
+    (opbox.dir / "out").write_text("earlier")
+    opbox.run("report", known, "--callers", "wlak", "-o", "out", status=1)
+    assert (opbox.dir / "out").read_text() == "earlier"
+
+
 def test_call_views_need_stacks(opbox):
     path = Profile().add("a", 200).write(opbox.dir / "p")
     assert "record with -g" in opbox.run("report", "-i", path, "--tree", status=1).stderr
@@ -230,6 +248,7 @@ def test_call_views_need_stacks(opbox):
         ("--fail-over 5", 2, "add --diff"),
         ("--diff known --fail-over much", 2, "percentage"),
         ("--diff known --format pprof", 2, "--diff cannot"),
+        ("--diff known --children", 2, "leave out --children"),
         ("-o missing/out", 1, "cannot write missing/out"),
         ("-o /dev/full", 1, "No space"),
         ("-o known", 2, "would replace it"),
@@ -274,6 +293,7 @@ def test_merging_adds_by_name_and_weighs_by_period(opbox):
     report = opbox.report("-i", paths[0], "-i", paths[1])
     assert shares(report) == {"a": 75, "b": 25}
     assert (report["samples"], report["seconds"], report["profiles"]) == (4100, 2, 2)
+    assert opbox.run("report", *paths, "--format", "folded").stdout == "app;a 3075\napp;b 1025\n"
     # The share of b rests on the 100 slow samples, however many fast ones there are.
     assert report["rows"][1]["margin"] > 5
     (row,) = opbox.report(*paths, "--by", "thread")["rows"]

@@ -150,6 +150,7 @@ def test_all_formats_of_a_real_profile_agree(opbox):
     [
         ("out.html", b"<!doctype html>"),
         ("out.pb.gz", b"\x1f\x8b"),
+        ("out.pprof", b"\x1f\x8b"),
         ("OUT.JSON", b"{"),
         ("out.csv", b"symbol,image,"),
         ("out.folded", b"app;f 200\n"),
