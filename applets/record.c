@@ -3,6 +3,7 @@
 //kconfig:	default y
 #include "applets/applet.h"
 #include "applets/recording.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/collect/collector.h"
 #include "core/session/control.h"
@@ -46,18 +47,23 @@ static void show_news(struct recorder *recorder)
 	recorder->progress_shown = true;
 }
 
-static void show_summary(const struct profile *profile, const char *output)
+static void show_summary(const struct profile *profile, const struct record_request *request)
 {
+	const char *option = "", *place = "";
 	char seconds[DECIMAL_BYTES];
-	bool named = output && strcmp(output, "-") != 0;
 
+	if (request->output) {
+		option = " -i ";
+		place = request->recording.target.command_output_to_stderr ? "FILE"
+									   : request->output;
+	} else if (request->session_dir) {
+		option = " --session-dir ";
+		place = request->session_dir;
+	}
 	text_decimal(seconds, (double)profile->run.duration_ns / SECOND, 1);
 	applet_say("opbox: %llu samples in %s s, %llu lost, verdict %s; next: opbox report%s%s",
 		   profile->samples, seconds, profile->run.lost,
-		   findings_verdict(&profile->findings), output ? " -i " : "",
-		   named    ? output
-		   : output ? "FILE"
-			    : "");
+		   findings_verdict(&profile->findings), option, place);
 }
 
 static int choose_place(struct recorder *recorder, const struct record_request *request,
@@ -104,7 +110,7 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 	if (target->exit_signal && !outlived && !collector->stop_signal)
 		applet_say("opbox: %s was ended by signal %d", target->command_name,
 			   target->exit_signal);
-	show_summary(&collector->profile, request->output);
+	show_summary(&collector->profile, request);
 	return outlived ? EXIT_DONE : target->exit_status;
 }
 
@@ -136,6 +142,10 @@ static int run_record(void *parsed, char **operands, struct err *err)
 	if (target->command_output_to_stderr && sys_is_terminal(STDOUT_FILENO))
 		return err_usage(err, "a profile is binary and this is a terminal; redirect it, or "
 				      "use ssh -T or adb exec-out");
+	/* As in "record -o ./app", where the file's name was forgotten. */
+	if (request->output && file_starts_with(request->output, "\177ELF"))
+		return err_usage(err, "%s is a program, and -o would replace it; name a file",
+				 request->output);
 	recorder = sys_alloc(sizeof(*recorder));
 	if (!recorder)
 		return err_memory(err);

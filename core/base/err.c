@@ -52,6 +52,8 @@ static const char *next_step(int code)
 	case EDQUOT:
 	case EFBIG:
 		return "free some space, or choose another place";
+	case EPIPE:
+		return "check its reader";
 	case EMFILE:
 	case ENFILE:
 		return "raise the limit with ulimit -n";

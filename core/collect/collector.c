@@ -239,6 +239,15 @@ static bool has_news(const struct findings *findings, u32 changes_before)
 	return false;
 }
 
+/* Time after the target's end would dilute its CPU use, so a reported exit is looked into at once. */
+static bool exit_was_reported(const struct collector *collector)
+{
+	const struct target *target = &collector->target;
+
+	return target->roots.len && collector->source.kind->uses_perf_event &&
+	       !tasks_is_alive(collector->sink.tasks, target->roots.at[target->roots.len - 1].tid);
+}
+
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
 	u32 changes = collector->profile.findings.changes;
@@ -254,7 +263,8 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 			if (sys_signal_take(stop_signals[i]))
 				collector->stop_signal = stop_signals[i];
 		if (collector->stop_signal || now >= collector->ends_ns ||
-		    ((signalled || checks) && target_ended(&collector->target))) {
+		    ((signalled || checks || exit_was_reported(collector)) &&
+		     target_ended(&collector->target))) {
 			collector->ended = true;
 			break;
 		}

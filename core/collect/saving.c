@@ -17,7 +17,9 @@ static void note_trouble(struct collector *collector, const struct err *err)
 	struct findings *findings = &collector->profile.findings;
 
 	collector->write_failed = true;
-	if (err->code == -EFBIG) {
+	if (err->code == -EPIPE) {
+		collector->ended = true; /* the stream's reader is gone for good */
+	} else if (err->code == -EFBIG) {
 		collector->ended = true;
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
 			    "Raise --max-size, or keep a series with 'opbox start --rotate'.",

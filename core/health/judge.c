@@ -46,6 +46,8 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	}
 	known = sum_readings(watchdog, 0, &sum) || watchdog->source->target->system;
 	idle = known && ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
+	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && finding_of(findings, FINDING_PROGRAM_HIDDEN))
+		idle = false; /* it may have been busy out of sight */
 	if (!idle)
 		finding_clear(findings, FINDING_IDLE_TARGET);
 	else if (!live || (!samples && !finding_of(findings, FINDING_IDLE_TARGET)))

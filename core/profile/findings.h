@@ -20,6 +20,7 @@
 	CODE(CPU_HOTPLUG, "cpu-hotplug")                                                           \
 	CODE(IDLE_TARGET, "idle-target")                                                           \
 	CODE(KERNEL_HIDDEN, "kernel-hidden")                                                       \
+	CODE(PROGRAM_HIDDEN, "program-hidden")                                                     \
 	CODE(STACKS_CUT, "stacks-cut")                                                             \
 	CODE(SAMPLES_LOST, "samples-lost")                                                         \
 	CODE(FEW_SAMPLES, "few-samples")                                                           \

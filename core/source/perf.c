@@ -98,6 +98,8 @@ static void perf_drain(struct source *source, bool all)
 		perf->next_survey_ns = now + SURVEY_NS;
 	}
 	perf_count_losses(perf, all);
+	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
+		perf_report_hiding(perf, all);
 	if (now >= perf->turn_ends_ns)
 		perf_take_turn(perf);
 	source->wake_ns = perf->turn_ends_ns;

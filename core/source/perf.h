@@ -12,6 +12,7 @@
 #include "core/source/perf_record.h"
 #include "core/source/ring.h"
 #include "core/source/source.h"
+#include "core/task/proc.h"
 
 #define MAX_STREAMS (MAX_SAMPLED_EVENTS + 1)
 #define TRACKER MAX_STREAMS /* in place of a stream */
@@ -44,7 +45,8 @@ struct post {
 	u64 watched_since_ns; /* how far its coverage is counted */
 	u32 due, head;        /* during a drain: must be read up to, and may be */
 	u64 next_time;        /* during a drain: of the record at the tail */
-	bool overflowed;
+	bool full;            /* at the start of this drain */
+	bool overflowed;      /* it may have lost records that no record has told of yet */
 	u64 target_ns, busy_ns;
 	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
 	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
@@ -86,6 +88,11 @@ struct perf_source {
 	u32 births;  /* of threads, since births_since_ns */
 	u64 births_since_ns, births_ran_ns;
 	void *spare; /* for a record that wraps */
+	struct {
+		i32 pid; /* of a process that has outlived its reported exit, or 0 */
+		u32 drains;
+		char name[TASK_NAME_BYTES];
+	} hidden;
 };
 
 /* perf_attr.c */
@@ -117,6 +124,10 @@ u64 perf_mean_gap_ns(const struct perf_source *perf);
 /* perf_brief.c */
 bool perf_follow_births(struct perf_source *perf, u64 now); /* true if the speedup has changed */
 u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight); /* 0 drops it */
+
+/* perf_hidden.c */
+void perf_watch_for_hiding(struct perf_source *perf, const struct perf_event_header *record);
+void perf_report_hiding(struct perf_source *perf, bool at_once);
 
 /* perf_survey.c */
 void perf_read_counters(struct perf_source *perf);

@@ -134,7 +134,7 @@ static void take_record(struct perf_source *perf, struct post *post)
 		take_sample(perf, post, record, header.size);
 	} else if (header.type == PERF_RECORD_LOST) {
 		post->lost_told += word_at_tail(post, LOST_COUNT_OFFSET);
-		post->overflowed = false;
+		post->overflowed = post->full; /* this record tells only of what came before it */
 		tasks_distrust(sink->tasks);
 	} else if (header.type == PERF_RECORD_THROTTLE) {
 		take_throttle(perf, post, header.size);
@@ -144,6 +144,8 @@ static void take_record(struct perf_source *perf, struct post *post)
 			perf->source->unseen_ns += perf_mean_gap_ns(perf) / perf->speedup / 2;
 			perf->turn_busy_ns += BIRTH_NS;
 		}
+		if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
+			perf_watch_for_hiding(perf, record);
 		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
 				  (u32)post->cpu);
 	}
@@ -161,9 +163,10 @@ void perf_drain_rings(struct perf_source *perf)
 		post->due = post->ring.control ? ring_head(&post->ring) : 0;
 	vec_each(&perf->posts, post) {
 		post->head = post->ring.control ? ring_head(&post->ring) : 0;
-		if (post->ring.control &&
-		    post->head - post->ring.tail + perf->needs.stack_bytes + 512 > post->ring.bytes)
-			post->overflowed = true;
+		post->full = post->ring.control &&
+			     post->head - post->ring.tail + perf->needs.stack_bytes + 512 >
+				     post->ring.bytes;
+		post->overflowed |= post->full;
 		look_at_tail(perf, post);
 	}
 	for (;;) {

@@ -97,7 +97,8 @@ void perf_take_turn(struct perf_source *perf)
 	u64 cost_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID), now = sys_now();
 
 	if (plan->fixed_period || plan_has_interval(plan)) {
-		perf->turn_ends_ns = now + SECOND;
+		perf->turn_ends_ns =
+			now + (now - perf->opened_ns > WARY_NS ? SECOND : SHORTEST_TURN_NS);
 		return;
 	}
 	perf->lane ^= 1;

@@ -23,6 +23,11 @@ def child_of(process):
     return int(wait_until(children.read_text))
 
 
+def times_asleep(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.MULTILINE)[1])
+
+
 def let_run(pid, seconds):
     until = cpu_seconds(pid) + seconds
     wait_until(lambda: cpu_seconds(pid) > until)
@@ -102,6 +107,94 @@ def test_losses_are_counted_and_shown(opbox):
     report = opbox.report()
     assert report["lost"] > 5000 and report["verdict"] != "good"
     assert report["samples"] + report["lost"] == pytest.approx(30000, rel=0.3)
+
+
+def test_a_loss_that_follows_a_reported_loss_is_counted_too(opbox):
+    options = "-e", "cpu-clock", "-F", 10000
+    cpu = min(os.sched_getaffinity(0))
+    recorder = opbox.popen("record", *options, "--",
+        "taskset", "-c", cpu, opbox.workload("split"), 600)
+    busy = child_of(recorder)
+    let_run(busy, 0.1)
+    recorder.send_signal(signal.SIGSTOP)
+    let_run(busy, 1)
+    # The ring is emptied while the target rests, so the record of that loss heads the next lot.
+    os.kill(busy, signal.SIGSTOP)
+    sleeps = times_asleep(recorder.pid)
+    recorder.send_signal(signal.SIGCONT)
+    wait_until(lambda: times_asleep(recorder.pid) > sleeps + 1)
+    recorder.send_signal(signal.SIGSTOP)
+    os.kill(busy, signal.SIGCONT)
+    let_run(busy, 3)
+    os.kill(busy, signal.SIGKILL)
+    wait_until(lambda: " Z " in Path(f"/proc/{busy}/stat").read_text())
+    recorder.send_signal(signal.SIGCONT)
+    recorder.communicate(timeout=30)
+    report = opbox.report()
+    assert report["lost"] > 15000  # more than the first second had
+
+
+def test_a_program_that_the_kernel_hides_is_named(user_opbox):
+    hidden = user_opbox.copy(user_opbox.workload("split"), "unreadable")
+    hidden.chmod(0o111)
+    for script in ("./split 0.2; ./unreadable 1.5; true", "exec ./unreadable 1.5"):
+        user_opbox.run("record", "--", "sh", "-c", script)
+        report = user_opbox.report()
+        (finding,) = (each for each in report["findings"] if each["code"] == "program-hidden")
+        assert "unreadable" in finding["message"] and report["verdict"] == "degraded"
+        assert "idle-target" not in finding_codes(report)
+
+
+def test_a_brief_deleted_program_is_named_with_a_fixed_period_too(opbox):
+    def is_named():
+        opbox.workload("split")
+        script = "sleep 0.1; exec 3<split; rm split; exec /proc/self/fd/3 0.2"
+        opbox.run("record", "--fixed-period", "--", "sh", "-c", script)
+        return "large" in shares(opbox.report())
+
+    assert any(is_named() for _ in range(3))
+
+
+def test_exits_and_an_exec_by_a_second_thread_hide_nothing(any_opbox):
+    any_opbox.workload("split")
+    script = "for i in $(seq 100); do /bin/true; done; ./split 0.2"
+    any_opbox.run("record", "--", any_opbox.workload("family"), "exec", 50, "/bin/sh", "-c", script)
+    report = any_opbox.report()
+    assert "large" in shares(report) and "program-hidden" not in finding_codes(report)
+
+
+def test_a_recording_ends_with_the_process_that_it_is_attached_to(opbox):
+    def ends_before_the_first_periodic_check():
+        target = opbox.spawn("sleep", 600)
+        recorder = opbox.popen("record", "-e", "cpu-clock", "-p", target.pid)
+        next(line for line in recorder.stderr if "recording" in line)
+        target.kill()
+        recorder.communicate(timeout=30)
+        return opbox.report()["seconds"] < 0.7
+
+    assert any(ends_before_the_first_periodic_check() for _ in range(10))
+
+
+def test_a_stream_without_a_reader_ends_the_recording(opbox):
+    recorder = opbox.popen("record", "-o", "-", "--", opbox.workload("split"), 600, text=False)
+    recorder.stdout.read(1)
+    recorder.stdout.close()
+    assert recorder.wait(60) == 1
+    message = recorder.stderr.read()
+    assert b"check its reader" in message and b"disk-full" not in message
+
+
+def test_a_program_is_not_replaced_by_its_profile(opbox):
+    program = opbox.workload("split")
+    before = program.read_bytes()
+    assert "is a program" in opbox.run("record", "-o", program, program, 0, status=2).stderr
+    assert program.read_bytes() == before
+
+
+@pytest.mark.parametrize("place", [(), ("-o", "named"), ("--session-dir", "other")])
+def test_the_next_step_that_it_gives_reads_the_recording(opbox, place):
+    hint = opbox.run("record", *place, "--", "true").stderr.split("next: opbox ")[1]
+    assert "Run:     -- true" in opbox.run(*hint.split()).stdout
 
 
 def test_at_its_memory_cap_it_loses_nothing(opbox):
