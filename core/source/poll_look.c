@@ -163,7 +163,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 		return;
 	looker->refusals += rc != -ESRCH && has_user_code && !pc;
 	sample.ip = has_user_code ? pc : 0;
-	deliver(looker, &sample, 0);
+	deliver(looker, &sample, sample.ip ? sys_now() - looker->due_ns : 0);
 }
 
 /* With `busy`, the CPUs seen in use so far, it may take a sample. False once the thread is gone. */
