@@ -239,9 +239,23 @@ TEST(without_memory_addresses_become_unknown_and_never_wrong)
 	}
 }
 
+/* Under qemu-user this file shows the emulator, so a function's address would not do. */
+static u64 address_of_code(void)
+{
+	struct mapping_record mapping;
+	struct lines lines;
+
+	lines_open(&lines, "/proc/%d/task/%d/maps", sys_pid(), sys_pid());
+	while (!proc_parse_mapping(lines_next(&lines), &mapping))
+		;
+	lines_close(&lines);
+	maps_opened = 0;
+	return mapping.start;
+}
+
 TEST(proc_is_asked_once_and_again_after_a_loss)
 {
-	u64 code = (uintptr_t)&test_add;
+	u64 code = address_of_code();
 	i32 self = sys_pid();
 
 	begin(false);
