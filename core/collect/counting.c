@@ -42,6 +42,8 @@ int counting_start(struct counting *counting, struct err *err)
 	}
 	if (read_accounting(counting, err))
 		return -1;
+	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
+		counting->earlier_children_ns = counting_children_ns();
 	counting->started_ns = sys_now();
 	vec_each(&counting->counters, counter) {
 		int rc = counts_its_command(&counting->target)

@@ -49,6 +49,7 @@ struct counting {
 	u32 reported_faults; /* a bit for each enum fault */
 	int signal_fd;
 	u64 started_ns;
+	u64 earlier_children_ns;           /* those of a shell that executed opbox */
 	u64 elapsed_ns, elapsed_before_ns; /* at the last reading, and the one before */
 	bool ended, timed_out;
 };

@@ -5,11 +5,13 @@
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"
+#include "core/sys/usage.h"
 
 #define PROBE_ROUNDS 8
 #define MAX_CYCLES_A_NANOSECOND 8
 #define NEAR_A_WRAP (1U << 24)
 #define SURELY_RAN_NS MILLISECOND
+#define HIDDEN_SLACK_NS (100 * MILLISECOND)
 #define HOTPLUG_SLACK_NS (200 * MILLISECOND)
 
 /* Whether it advances whenever the target runs, whatever that does. */
@@ -139,6 +141,35 @@ static void check_hotplug(struct counting *counting)
 			    "CPU %s went off or on, and was not counted throughout.", cpus);
 }
 
+u64 counting_children_ns(void)
+{
+	struct rusage usage = { 0 };
+
+	sys_children_usage(&usage);
+	return (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+	       (u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+}
+
+/* Counters also miss the end of each exit, so only a wide gap proves that a program was hidden. */
+static void check_hiding(struct counting *counting)
+{
+	u64 used_ns = counting_children_ns() - counting->earlier_children_ns, counted_ns = 0;
+
+	vec_each(&counting->tallies, tally)
+		counted_ns = MAX(counted_ns, tally->now.enabled_ns);
+	if (used_ns < 2 * counted_ns + HIDDEN_SLACK_NS)
+		return;
+	vec_each(&counting->events, counted)
+		if (!counted->reason && !counted->by_accounting)
+			counted->reason = finding_code_name(FINDING_PROGRAM_HIDDEN);
+	finding_set(
+		&counting->findings, FINDING_PROGRAM_HIDDEN, SEVERITY_WARNING,
+		"As root, count with -a, or attach with -p once it runs.",
+		"Only %llu of the command's %llu ms were counted: the kernel stops at a program "
+		"that is set-uid, has capabilities or cannot be read.",
+		counted_ns / MILLISECOND, used_ns / MILLISECOND);
+}
+
 void counting_check(struct counting *counting)
 {
 	for (u32 index = 0; index < counting->events.len; index++) {
@@ -153,4 +184,7 @@ void counting_check(struct counting *counting)
 	}
 	if (counting->target.system && counting->counters.len)
 		check_hotplug(counting);
+	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && counting->ended && counting->counters.len &&
+	    counts_its_command(&counting->target))
+		check_hiding(counting);
 }

@@ -21,6 +21,7 @@ void counting_reject(struct counting *counting, struct counted_event *counted,
 		     struct diagnosis *diagnosis);
 /* Holds the last reading against the time, and tries the PMU where a count looks wrong. */
 void counting_check(struct counting *counting);
+u64 counting_children_ns(void); /* the CPU time of all that this process has waited for */
 
 /* The kernel's own books, for what perf_event cannot count here. */
 bool accounting_offers(const struct counting *counting, const struct event *event);

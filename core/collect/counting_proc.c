@@ -175,8 +175,7 @@ static void read_reaped(u64 *used)
 	struct rusage usage = { 0 };
 
 	sys_children_usage(&usage);
-	used[TIME] = (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
-		     (u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+	used[TIME] = counting_children_ns();
 	used[MINOR_FAULTS] = (u64)usage.ru_minflt;
 	used[MAJOR_FAULTS] = (u64)usage.ru_majflt;
 	used[SWITCHES] = (u64)usage.ru_nvcsw + (u64)usage.ru_nivcsw;

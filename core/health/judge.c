@@ -63,7 +63,8 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 		finding_set(findings, FINDING_FEW_SAMPLES, severity,
 			    "Record for longer, or raise -F.",
 			    "%llu samples of %s in %llu ms are too few to trust.", samples,
-			    watchdog->source->plan->events[0].event.name, ms);
+			    watchdog->source->plan->events[0].event.name,
+			    profile->run.duration_ns / MILLISECOND);
 	}
 }
 

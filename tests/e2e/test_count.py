@@ -214,3 +214,16 @@ def test_without_perf_event_a_process_counts_from_the_attach(without_perf, optio
 def test_without_perf_event_hardware_events_alone_are_refused(without_perf):
     done = without_perf.run("count", "-e", "cycles", "--", "true", status=1)
     assert "CONFIG_PERF_EVENTS" in done.stderr
+
+
+@pytest.mark.skipif(PARANOID > 2, reason="perf_event is forbidden to an ordinary user")
+def test_a_program_that_the_kernel_hides_has_no_count(user_opbox):
+    user_opbox.copy(user_opbox.workload("split"), "unreadable").chmod(0o111)
+    document = count(user_opbox, "-e", "task-clock", "--", "./unreadable", 0.3)
+    assert field(document) == {"task-clock": None}
+    assert field(document, "reason") == {"task-clock": "program-hidden"}
+
+
+def test_earlier_children_of_the_shell_are_not_taken_for_hidden_time(opbox):
+    script = f"{opbox.workload('split')} 0.3; exec {opbox.binary} count -e task-clock true"
+    assert "Verdict: good" in opbox.execute("sh", "-c", script).stderr

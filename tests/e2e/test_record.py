@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support.opbox import finding_codes, shares, wait_until
 
+PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 PARTS = "large", "medium", "small"
 
 
@@ -112,8 +113,9 @@ def test_losses_are_counted_and_shown(opbox):
 def test_a_loss_that_follows_a_reported_loss_is_counted_too(opbox):
     options = "-e", "cpu-clock", "-F", 10000
     cpu = min(os.sched_getaffinity(0))
-    recorder = opbox.popen("record", *options, "--",
-        "taskset", "-c", cpu, opbox.workload("split"), 600)
+    recorder = opbox.popen(
+        "record", *options, "--", "taskset", "-c", cpu, opbox.workload("split"), 600
+    )
     busy = child_of(recorder)
     let_run(busy, 0.1)
     recorder.send_signal(signal.SIGSTOP)
@@ -134,6 +136,7 @@ def test_a_loss_that_follows_a_reported_loss_is_counted_too(opbox):
     assert report["lost"] > 15000  # more than the first second had
 
 
+@pytest.mark.skipif(PARANOID > 2, reason="perf_event is forbidden to an ordinary user")
 def test_a_program_that_the_kernel_hides_is_named(user_opbox):
     hidden = user_opbox.copy(user_opbox.workload("split"), "unreadable")
     hidden.chmod(0o111)
@@ -148,7 +151,7 @@ def test_a_program_that_the_kernel_hides_is_named(user_opbox):
 def test_a_brief_deleted_program_is_named_with_a_fixed_period_too(opbox):
     def is_named():
         opbox.workload("split")
-        script = "sleep 0.1; exec 3<split; rm split; exec /proc/self/fd/3 0.2"
+        script = "sleep 0.05; exec 3<split; rm split; exec /proc/self/fd/3 0.1"
         opbox.run("record", "--fixed-period", "--", "sh", "-c", script)
         return "large" in shares(opbox.report())
 
@@ -260,3 +263,13 @@ def test_bad_input_is_explained_and_the_last_profile_survives(any_opbox):
         message = any_opbox.run("record", *words, status=status).stderr
         assert message.count("\n") == 1 and hint in message and "; " in message, words
         assert any_opbox.report()["rows"] == rows, words
+
+
+def test_few_samples_speaks_of_its_own_file_of_a_series(opbox):
+    opbox.run("start", "-p", opbox.spawn("sleep", 600).pid, "--rotate", "1s", "--keep", 2)
+    wait_until(lambda: any(p.name > "series-000002" for p in opbox.session.glob("series-*.opbox")))
+    opbox.run("stop")
+    report = opbox.report()
+    (message,) = (each["message"] for each in report["findings"] if each["code"] == "few-samples")
+    milliseconds = int(re.search(r"in (\d+) ms", message)[1])
+    assert milliseconds == pytest.approx(1000 * report["seconds"], abs=2)
