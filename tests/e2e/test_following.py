@@ -115,8 +115,8 @@ def test_attaches_to_2000_threads_under_the_usual_limit(opbox, source):
 def record_brood(opbox, count):
     """Returns the collector's peak memory in KiB, and the size of the profile."""
     script = f"{opbox.workload('family')} brood 100 {count}; grep VmHWM /proc/$PPID/status"
-    options = ("-F", 10000, "-o", "p")
-    done = opbox.run("record", *options, "--", "sh", "-c", script, preexec_fn=usual_limit)
+    command = ("record", "-F", 10000, "-o", "p", "--", "sh", "-c", script)
+    done = opbox.run(*command, preexec_fn=usual_limit, timeout=900)
     assert user_shares(opbox, "-i", "p")["family", "first"] > 0.5
     return int(done.stdout.split()[1]), (opbox.dir / "p").stat().st_size
 
