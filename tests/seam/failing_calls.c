@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
@@ -138,7 +139,6 @@ WRAP(int, get_affinity, -ENOMEM, (int a, unsigned long *b, size_t c), (a, b, c))
 WRAP(int, set_affinity, -ENOMEM, (int a, const unsigned long *b, size_t c), (a, b, c))
 WRAP(int, set_realtime, -EPERM, (int a), (a))
 WRAP(int, children_usage, -EPERM, (struct rusage *a), (a))
-WRAP(int, ptrace, -EPERM, (int a, int b, unsigned long c, unsigned long d), (a, b, c, d))
 WRAP(int, ptrace_within, -EPERM, (int a, int b, u32 c), (a, b, c))
 WRAP(int, signal_thread, -EPERM, (int a, int b, int c), (a, b, c))
 /* clang-format on */
@@ -148,6 +148,15 @@ long __real_sys_write(int fd, const void *from, size_t bytes);
 long __wrap_sys_write(int fd, const void *from, size_t bytes)
 {
 	return fd != STDERR_FILENO && FAILS(write) ? -ENOSPC : __real_sys_write(fd, from, bytes);
+}
+
+/* The kernel never refuses to let a stopped thread go, unless that thread has died. */
+int __real_sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
+int __wrap_sys_ptrace(int request, int tid, unsigned long address, unsigned long data)
+{
+	if (request != PTRACE_DETACH && request != PTRACE_CONT && FAILS(ptrace))
+		return -EPERM;
+	return __real_sys_ptrace(request, tid, address, data);
 }
 
 void __real_sys_close(int fd);
