@@ -64,7 +64,8 @@ static int start_tool(const char **argv, int *output)
 	if (!pid) {
 		int null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
 
-		sys_dup2(ends[1], STDOUT_FILENO);
+		if (sys_dup2(ends[1], STDOUT_FILENO) < 0)
+			sys_exit(127);
 		sys_dup2(null, STDIN_FILENO);
 		sys_dup2(null, STDERR_FILENO);
 		sys_exec((char *const *)argv);

@@ -60,7 +60,8 @@ opbox stop
 step one-pid opbox report --by process --format json
 kill -CONT $busy
 
-truncate -s 2M /tmp/fat; mkdosfs /tmp/fat; mount -t vfat -o loop,uid=1000,iocharset=ascii /tmp/fat /fat
+truncate -s 2M /tmp/fat; mkdosfs /tmp/fat
+mount -t vfat -o loop,uid=1000,iocharset=ascii /tmp/fat /fat
 export OPBOX_SESSION_DIR=/fat/session
 step vfat sh -ec "opbox setup -p $busy; opbox start; sleep 0.3; opbox stop; opbox report"
 

@@ -188,10 +188,11 @@ step versions sh -c 'operf -v; opcontrol -v'
 EVENTS=INST_RETIRED:500000:0:1:1,CPU_CYCLES:500000:0:1:1,
 step record operf --events $EVENTS ./array
 for event in INST_RETIRED CPU_CYCLES; do
-	step record-$event opreport --symbols --long-filenames event:$event
+    step record-$event opreport --symbols --long-filenames event:$event
 done
-step callgraph operf --callgraph --lazy-conversion --events $(echo $EVENTS | sed s/500000/1500000/g) \
-	dd if=/dev/zero of=/dev/null bs=64k count=3000
+SPARSE=$(echo $EVENTS | sed s/500000/1500000/g)
+step callgraph operf --callgraph --lazy-conversion --events $SPARSE \
+    dd if=/dev/zero of=/dev/null bs=64k count=3000
 step kernel opreport --symbols --long-filenames
 step kernel-graph opreport --callgraph
 step previous opreport -l session:previous event:CPU_CYCLES

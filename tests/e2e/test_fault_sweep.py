@@ -29,8 +29,8 @@ COMMANDS = {
     "events": "events",
     "top": "top -p {busy} --duration 0.1",
     "report": "report",
-    "report-lines": "report -i p -i q --by line --format json",
-    "report-threads": "report -i p --by thread --format csv -o out",
+    "report-lines": "report -i p -i q --by line --format csv",
+    "report-threads": "report -i p --by thread --format json -o out",
     "report-folded": "report -i p --format folded",
     "report-flamegraph": "report -i p --format flamegraph",
     "report-pprof": "report -i p --format pprof",
@@ -58,7 +58,8 @@ HANG_SECONDS = 90  # dump and stop give up after 60
 # The causes that the seam gives, as opbox words them.
 TRUE_CAUSE = re.compile(
     "memory|Too many open files|descriptors|Input/output error|No space left|"
-    "No child processes|not permitted|does not answer|without a word|ended as it started"
+    "No child processes|not permitted|does not answer|without a word|ended as it started|"
+    "the target has ended"
 )
 
 
