@@ -33,7 +33,7 @@ describe_arch() {
 	x86_64) size_flags+=' -Oz -malign-data=abi' ;;
 	aarch64) size_flags+=' -mcmodel=tiny -fomit-frame-pointer' ;;
 	armv7) size_flags+=' -fno-optimize-sibling-calls' ;;
-	armv5) size_flags+=' -mthumb' ;;
+	armv5) ;; # Thumb would be smaller, but needs a kernel option that small boards turn off
 	riscv64) size_flags+=' -msave-restore -malign-data=natural' ;;
 	mips | mipsel) size_flags+=' -mips16 -mno-check-zero-division' ;;
 	esac
