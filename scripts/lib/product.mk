@@ -23,6 +23,8 @@ static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gc
 # a static program. It loads on kernels with pages of up to 64 KiB.
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
 	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
+# The demanglers print a few integers with sprintf, which would bring all of the C library's printf.
+own_printf := $(if $(filter -liberty,$(libraries)),-Xlinker --defsym=vsnprintf=text_vformat)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # A page that the binary holds becomes a list of bytes, without its indentation and comments.
@@ -45,7 +47,7 @@ objects_in = $(patsubst %.c,$(O)/$1/%.o,$2)
 
 $(eval $(call object_rules,obj,$$(CC) $$(static_flags) $$(lto)))
 link_stamp := $(O)/generated/link.command
-$(call remember,$(link_stamp),$(static_link) $(sources) $(libraries) $(LDLIBS))
+$(call remember,$(link_stamp),$(static_link) $(own_printf) $(sources) $(libraries) $(LDLIBS))
 
 .PHONY: all
 all: $(O)/opbox
@@ -54,7 +56,7 @@ all: $(O)/opbox
 $(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
 	$(call announce,LINK,$@)
 	$(Q)$(CC) $(filter-out $(warnings),$(static_flags)) $(static_link) $(lto) \
-		-Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
+		$(own_printf) -Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
 
 $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)

@@ -21,7 +21,9 @@ VIEWS = [
 def here():
     """One run of a workload as opbox recorded it, and another as perf did."""
     box = Opbox(build_opbox())
-    workload = box.workload("split")
+    # A C++ name that holds a number makes each build run its demangler and its printf.
+    rename = "-Dlarge=_ZZ4mainENKUlvE0_clEv"
+    workload = box.workload("split", flags=f"-O2 -g -fno-omit-frame-pointer {rename}")
     box.run("record", "-g", "-e", "cpu-clock:u", "-o", "recorded", "--", workload)
     box.execute("perf", "record", "-g", "-N", "-e", "cpu-clock:u", "-o", "events", "--", workload)
     box.run("import", "events", "-o", "imported")
@@ -36,7 +38,7 @@ def run_on(arch, box, *arguments):
 
 @pytest.mark.parametrize("arch", OTHERS)
 def test_one_profile_gives_one_report(here, arch):
-    assert here.report("-i", "recorded")["rows"][0]["symbol"]
+    assert "{lambda()#2}" in here.report("-i", "recorded")["rows"][0]["symbol"]
     for view in VIEWS:
         arguments = ["report", "-i", "recorded", *view]
         assert run_on(arch, here, *arguments) == here.run(*arguments).stdout, view
