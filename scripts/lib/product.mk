@@ -24,7 +24,10 @@ static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gc
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
 	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
 # The demanglers print a few integers with sprintf, which would bring all of the C library's printf.
+# On MIPS the C library cannot jump into our MIPS16 code.
+ifneq ($(isa),mips)
 own_printf := $(if $(filter -liberty,$(libraries)),-Xlinker --defsym=vsnprintf=text_vformat)
+endif
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # A page that the binary holds becomes a list of bytes, without its indentation and comments.

@@ -12,7 +12,9 @@ operations := add%f3 sub%f3 mul%f3 div%f3 neg%f2 eq%f2 ge%f2 le%f2 unord%f2 fix%
 floating := $(addsuffix .o,$(subst %,s,$(operations)) $(subst %,d,$(operations)) extendsfdf2 truncdfsf2)
 integer := $(patsubst %,_%.o,divdi3 moddi3 udivdi3 umoddi3 divmoddi4 udivmoddi4 muldi3 negdi2 \
 	ashldi3 ashrdi3 lshrdi3 cmpdi2 ucmpdi2 bswapsi2 bswapdi2 clz clzsi2 clzdi2 ctzsi2 ctzdi2 \
-	ffssi2 ffsdi2 popcount_tab popcountsi2 popcountdi2 paritysi2 paritydi2) sync_synchronize.o
+	ffssi2 ffsdi2 popcount_tab popcountsi2 popcountdi2 paritysi2 paritydi2)
+# MIPS16 code calls these for its atomic operations.
+integer += $(filter sync_%_1.o sync_%_4.o sync_synchronize.o,$(shell $(TRIPLET)-ar t $(call gcc_file,libgcc.a)))
 startup := crtbeginT.o crtend.o
 
 # These objects touch no FPU register, but are labelled as hard-float all the same.

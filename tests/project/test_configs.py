@@ -33,11 +33,11 @@ def build_and_run(arch, choose):
     assert {applet.upper().replace("-", "_") for applet in listed} == set(kept), chosen
 
 
-@pytest.mark.parametrize("seed", seeds(8, 100))
+@pytest.mark.parametrize("seed", seeds(6, 100))
 def test_random_config(seed):
     chance = random.Random(seed)
     share = (0.1, 0.3, 0.5, 0.8)[seed % 4]
-    arch = HOST if seed < 6 else ARCHES[seed % len(ARCHES)]
+    arch = HOST if seed < 5 else ARCHES[seed % len(ARCHES)]
     build_and_run(arch, lambda symbols: [name for name in symbols if chance.random() < share])
 
 

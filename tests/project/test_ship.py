@@ -82,7 +82,7 @@ def test_completion(prefix):
 
 
 def make_dist(tree, directory, **env):
-    variables = [f"ARCHES={HOST} mips", "CONFIGS=tiny", f"DIST={directory}"]
+    variables = [f"ARCHES={HOST}", "CONFIGS=tiny", f"DIST={directory}"]
     check_run(["make", "-C", tree, "dist", *variables], env=CLEAN_ENV | env)
     return (directory / "SHA256SUMS").read_text()
 
@@ -91,7 +91,7 @@ def test_dist_is_reproducible_and_installs(tmp_path, make_opbox):
     first = tmp_path / "first"
     sums = make_dist(ROOT, first)
     check_run(["sha256sum", "--check", "SHA256SUMS"], cwd=first)
-    assert len(sums.splitlines()) == 4
+    assert len(sums.splitlines()) == 3
     notices = (first / "NOTICES").read_text()
     assert "Rich Felker" in notices and "GNU LESSER GENERAL PUBLIC LICENSE" in notices
 

@@ -9,8 +9,13 @@ pytestmark = pytest.mark.slow
 SIZE = ROOT / "scripts/size"
 
 
-@pytest.mark.parametrize("config", CONFIGS)
-@pytest.mark.parametrize("arch", ARCHES)
+def build_case(arch, config):
+    """CI leaves out those that follow from another: mipsel from mips, android from armv7's."""
+    follows = arch == "mipsel" and config != "full" or config == "android" and arch != "armv7"
+    return pytest.param(arch, config, marks=[pytest.mark.long] if follows else [])
+
+
+@pytest.mark.parametrize("arch, config", [build_case(a, c) for a in ARCHES for c in CONFIGS])
 def test_within_budget_static_and_runs(arch, config):
     check_run([SIZE, "--arch", arch, "--config", config])
     binary = build_opbox(config, arch)
