@@ -13,7 +13,7 @@ static void write_overview(struct out *out)
 		      "Shows where this device's CPU time goes.\n\n");
 	for (const struct applet *each = NULL; (each = applet_after(each));)
 		out_printf(out, "  %-9s %s\n", each->name, each->summary);
-	out_text(out, "\n'opbox APPLET --help' lists an applet's options. To begin:\n"
+	out_text(out, "\n'opbox APPLET --help' lists its options. To begin:\n"
 		      "  opbox record -- COMMAND\n  opbox report\n");
 }
 

@@ -144,8 +144,7 @@ static int run_record(void *parsed, char **operands, struct err *err)
 				      "use ssh -T or adb exec-out");
 	/* As in "record -o ./app", where the file's name was forgotten. */
 	if (request->output && file_starts_with(request->output, "\177ELF"))
-		return err_usage(err, "%s is a program, and -o would replace it; name a file",
-				 request->output);
+		return err_usage(err, "%s is a program; give -o another name", request->output);
 	recorder = sys_alloc(sizeof(*recorder));
 	if (!recorder)
 		return err_memory(err);

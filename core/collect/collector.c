@@ -38,7 +38,7 @@ int collector_open(struct collector *collector, const struct recording *request,
 	if (request->fixed_period)
 		finding_set(
 			&profile->findings, FINDING_FIXED_PERIOD, SEVERITY_NOTE,
-			"Leave out --fixed-period unless you need evenly spaced samples.",
+			"Leave out --fixed-period unless you need it.",
 			"A fixed period can lock onto timer-driven work and misjudge its share.");
 	return 0;
 }

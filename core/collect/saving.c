@@ -22,11 +22,11 @@ static void note_trouble(struct collector *collector, const struct err *err)
 	} else if (err->code == -EFBIG) {
 		collector->ended = true;
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
-			    "Raise --max-size, or keep a series with 'opbox start --rotate'.",
-			    "The recording ended early, as the profile reached its largest size.");
+			    "Raise --max-size, or use 'opbox start --rotate'.",
+			    "The profile is full, so the recording ended early.");
 	} else {
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
-			    "Make room; the counts are kept in memory until they can be written.",
+			    "Make room; until then the counts stay in memory.",
 			    "The profile could not be written for a time: %s.",
 			    strerror(-err->code));
 	}

@@ -133,7 +133,7 @@ int perf_watch_post(struct perf_source *perf, u32 post, struct err *err)
 	i32 tid;
 
 	if (perf->posts.at[post].fd < 0)
-		return err_set(err, "this kernel gave it no ring while it was offline");
+		return err_set(err, "it got no ring while offline");
 	for (u32 position = 0; next_thread(perf, true, &position, &tid);)
 		if (watch_thread_at(perf, post, tid, err)) {
 			perf_close_events(perf, post);
@@ -215,7 +215,7 @@ static int fit_descriptors(struct perf_source *perf, bool as_now, struct err *er
 	return err_set(
 		err,
 		"this target needs %llu descriptors and the hard limit is %llu; raise it with "
-		"ulimit -n, or record less with -t or -C, or the whole system with -a",
+		"ulimit -n, or use -t, -C or -a",
 		descriptors_needed(perf, threads), (u64)limit.rlim_max);
 }
 

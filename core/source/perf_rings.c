@@ -106,11 +106,10 @@ static int explain_no_room(struct err *err)
 
 	sys_get_limit(RLIMIT_MEMLOCK, &limit);
 	file_read_number(&setting, "/proc/sys/kernel/perf_event_mlock_kb");
-	return err_set(
-		err,
-		"no ring for samples fits in locked memory: kernel.perf_event_mlock_kb is %lld "
-		"and ulimit -l is %llu; run: sysctl -w kernel.perf_event_mlock_kb=%lld",
-		setting, (u64)limit.rlim_cur / KIB, setting + 516);
+	return err_set(err,
+		       "no ring fits in locked memory: kernel.perf_event_mlock_kb is %lld "
+		       "and ulimit -l is %llu; run: sysctl -w kernel.perf_event_mlock_kb=%lld",
+		       setting, (u64)limit.rlim_cur / KIB, setting + 516);
 }
 
 int perf_open_rings(struct perf_source *perf, struct err *err)

@@ -118,8 +118,7 @@ void perf_survey_cpus(struct perf_source *perf)
 		    err.code != -ENODEV) {
 			perf->has_blind_cpu = true;
 			finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
-				    SEVERITY_WARNING,
-				    "Record again with all CPUs online, or with -e cpu-clock.",
+				    SEVERITY_WARNING, "Keep all CPUs online, or use -e cpu-clock.",
 				    "CPU %u came online and its work is missing: %.200s", cpu,
 				    err.text);
 		}

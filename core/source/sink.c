@@ -86,20 +86,18 @@ void sink_judge(const struct sink *sink)
 	if (lost)
 		finding_set(&profile->findings, FINDING_SAMPLES_LOST, harm(lost, taken),
 			    "Lower the rate with -F, or give the collector priority with -r 1.",
-			    "%llu of %llu samples were lost before the collector could take them.",
-			    lost, taken);
+			    "%llu of %llu samples were lost, as the collector fell behind.", lost,
+			    taken);
 	earlier = finding_of(&profile->findings, FINDING_THROTTLED);
 	/* Each throttle costs the rest of a tick, so several samples. A warning stays as it is. */
 	if (throttled && (!earlier || earlier->severity == SEVERITY_NOTE))
-		finding_set(
-			&profile->findings, FINDING_THROTTLED,
-			MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
-			"Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
-			"The kernel paused sampling at least %llu times, as the rate was too high.",
-			throttled);
+		finding_set(&profile->findings, FINDING_THROTTLED,
+			    MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
+			    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
+			    "The kernel paused sampling at least %llu times.", throttled);
 	if (sink->dropped)
 		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(sink->dropped, taken),
-			    "Free some memory, and some space for the profile.",
+			    "Free some memory and disk space.",
 			    "%llu samples were dropped for lack of memory.", sink->dropped);
 	unwinder_judge(sink->unwinder, &profile->findings);
 }
