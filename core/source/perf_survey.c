@@ -114,8 +114,10 @@ void perf_survey_cpus(struct perf_source *perf)
 		}
 		if (changed)
 			note_hotplug(perf, cpu);
-		if (online && !post->watched && perf_watch_post(perf, i, &err) &&
-		    err.code != -ENODEV) {
+		if (!online || post->watched)
+			continue;
+		tasks_distrust(perf->source->sink->tasks); /* its execs went unreported */
+		if (perf_watch_post(perf, i, &err) && err.code != -ENODEV) {
 			perf->has_blind_cpu = true;
 			finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
 				    SEVERITY_WARNING, "Keep all CPUs online, or use -e cpu-clock.",
