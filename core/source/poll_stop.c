@@ -79,9 +79,12 @@ static void set_guarded(struct stopper *stopper, const struct stop *stop, i32 pi
 		stopper->guarded[stop - stopper->stops] = pid;
 }
 
+/* In doubt it is: to forget a thread that we trace would leave it stopped. */
 static bool is_traced(i32 tid)
 {
-	return proc_status_number(tid, "TracerPid:", 10) == (u64)sys_pid();
+	u64 tracer = proc_status_number(tid, "TracerPid:", 10);
+
+	return tracer == (u64)sys_pid() || tracer == PROC_UNREADABLE;
 }
 
 /*

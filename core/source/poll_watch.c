@@ -151,7 +151,7 @@ void watch_discover(struct watch *watch, u64 now)
 	for (i32 tid = from + 1; probe && tid <= newest; tid++) {
 		i32 pid = is_watched(watch, tid) ? 0 : (i32)proc_status_number(tid, "Tgid:", 10);
 
-		if (pid && belongs(watch, pid))
+		if (pid > 0 && belongs(watch, pid))
 			add_thread(watch, pid, tid);
 	}
 	if (now + (probe ? 0 : SCAN_EVERY - BLIND_SCAN_EVERY) < watch->next_scan_ns ||

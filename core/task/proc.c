@@ -82,7 +82,8 @@ u64 proc_status_number(i32 tid, const char *label, unsigned base)
 		if ((line = text_after(line, label)))
 			scan_u64(&line, base, &value);
 	lines_close(&lines);
-	return value;
+	return lines.error && lines.error != -ENOENT && lines.error != -ESRCH ? PROC_UNREADABLE
+									      : value;
 }
 
 bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks)

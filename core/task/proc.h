@@ -52,6 +52,7 @@ static inline bool proc_is_dead(const struct proc_stat *stat)
 bool proc_parse_mapping(char *line, struct mapping_record *mapping);
 
 /* The number on a line of a task's status file, such as "Tgid:"; 0 if it is not there. */
+#define PROC_UNREADABLE (~0ULL) /* the task may be there, but the file could not be read */
 u64 proc_status_number(i32 tid, const char *label, unsigned base);
 
 struct cpu_ticks {

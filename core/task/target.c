@@ -68,7 +68,7 @@ static int add_root(struct target *target, i32 id)
 	struct target_root root = { .pid = (i32)proc_status_number(id, "Tgid:", 10) };
 	int rc;
 
-	if (!root.pid) /* the next read gives the reason */
+	if (root.pid <= 0) /* the next read gives the reason */
 		root.pid = id;
 	root.tid = target->follow ? root.pid : id;
 	rc = read_root(target, &root);
