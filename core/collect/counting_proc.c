@@ -114,9 +114,11 @@ static void book_stat(struct accounting *accounting, i32 id, const struct proc_s
 
 static void book_switches(struct accounting *accounting, i32 tid)
 {
-	book(accounting, tid, SWITCHES,
-	     proc_status_number(tid, "voluntary_ctxt_switches:", 10) +
-		     proc_status_number(tid, "nonvoluntary_ctxt_switches:", 10));
+	u64 willing = proc_status_number(tid, "voluntary_ctxt_switches:", 10);
+	u64 forced = proc_status_number(tid, "nonvoluntary_ctxt_switches:", 10);
+
+	if (willing != PROC_UNREADABLE && forced != PROC_UNREADABLE)
+		book(accounting, tid, SWITCHES, willing + forced);
 }
 
 /* Unlike a thread's, this file also covers the threads that have ended. */
