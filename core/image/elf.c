@@ -284,7 +284,8 @@ static int read_headers(struct elf_file *elf)
 	    !read_sections(elf, MEMBER(raw, e_shoff), sections > MAX_HEADERS ? 0 : sections,
 			   MEMBER(raw, e_shstrndx)))
 		return -ENOMEM;
-	return 0;
+	/* Without all of its segments, a file would give no names and no reason. */
+	return segments <= MAX_HEADERS && elf->segments.len < segments ? -ENOEXEC : 0;
 }
 
 static int open_source(struct elf_file **opened, int fd, u8 *memory, u64 base, u64 bytes)

@@ -1,5 +1,6 @@
 """Fails each system call and allocation of each applet, once and for good, under the sanitizers."""
 
+import contextlib
 import os
 import random
 import re
@@ -117,12 +118,17 @@ class Sweep:
     def calls(self):
         return sorted(set(self.log.read_text().splitlines())) if self.log.exists() else []
 
+    def has_profile(self):
+        """When renames stop working halfway, the old profile stays under its second name."""
+        ways = [], ["-i", self.box.session / "previous.opbox"]
+        return any(self.box.run("report", *way, status=None).returncode == 0 for way in ways)
+
     def harms(self, name, done, _):
         for report in self.box.dir.glob("sanitizer.*"):
             yield report.read_text()[:3000]
         if not 0 <= done.returncode < 128 or done.returncode == 99:
             yield f"status {done.returncode}: {done.stderr}"
-        if name in WRITE_THE_SESSION and self.box.run("report", status=None).returncode:
+        if name in WRITE_THE_SESSION and not self.has_profile():
             yield "the session's profile is lost"
 
     def harms_and_untruths(self, name, done, clean):
@@ -169,9 +175,8 @@ class Sweep:
 
 @pytest.fixture(scope="module")
 def sweep():
-    box = Opbox(build_opbox(), "ordinary")
-    yield Sweep(box)
-    box.close()
+    with contextlib.closing(Opbox(build_opbox(), "ordinary")) as box:
+        yield Sweep(box)
 
 
 def test_every_applet_is_swept(opbox):
