@@ -7,7 +7,7 @@ schemas := $(wildcard $(addsuffix *.xsd,$(sort $(dir $(filter applets/oprofile/%
 
 $(O)/share/help: $(O)/opbox
 	$(Q)mkdir -p $(@D) && applets=$$($(run_opbox) --list) && for applet in $$applets; do \
-		echo "@applet $$applet" && $(run_opbox) $$applet --help || exit; done >$@
+		echo "@applet $$applet" && $(run_opbox) --help $$applet || exit; done >$@
 
 $(O)/share/opbox.1: scripts/lib/man-page.awk packaging/opbox.1.in
 $(O)/share/opbox.bash: scripts/lib/completion.awk packaging/opbox.bash.in

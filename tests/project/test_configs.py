@@ -28,7 +28,7 @@ def build_and_run(arch, choose):
         opbox = [*emulator(arch), directory / "opbox"]
         listed = check_run([*opbox, "--list"]).split()
         for applet in listed:
-            assert applet in check_run([*opbox, applet, "--help"])
+            assert applet in check_run([*opbox, "--help", applet])
         kept = re.findall(r"^CONFIG_APPLET_(\w+)=y", (directory / ".config").read_text(), re.M)
     assert {applet.upper().replace("-", "_") for applet in listed} == set(kept), chosen
 

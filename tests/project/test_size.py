@@ -26,7 +26,8 @@ def test_within_budget_static_and_runs(arch, config):
 
 @pytest.mark.parametrize("arch", ["mips", "mipsel"])
 def test_mips_build_needs_no_fpu(arch):
-    binary = build_opbox("full", arch)
+    # Only the symbols tell MIPS16 code from the rest.
+    binary = build_opbox("full", arch).with_suffix(".debug")
     assert "Soft float" in check_run(["readelf", "--arch-specific", binary])
     listing = check_run([binutil("objdump", arch), "--disassemble", binary])
     assert "jr\tra" in listing
