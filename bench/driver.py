@@ -56,7 +56,7 @@ def run_in_guest(rounds: int) -> tables.Figures:
     files = {name: programs / name for name in ("opbox", *PROGRAMS)}
     files |= {f"/bench/{path.name}": path for path in BENCH.glob("*.sh")}
     script = f"cd /tmp && sh /bench/idle.sh && sh /bench/versus.sh {rounds} 3 && cp figures /out"
-    outcome = Guest(boards.load("a53"), files, perf=True).run(script, 1800)
+    outcome = Guest(boards.load("a53"), files, memory=1024, perf=True).run(script, 1800)
     if outcome.status:
         sys.exit(f"{outcome.console.decode(errors='replace')[-2000:]}\nbench: the guest failed")
     return tables.Figures(outcome.files["figures"].decode())

@@ -8,10 +8,10 @@ function choices(value, text,    list) {
 	}
 	gsub(/\n/, " ", text)
 	gsub(/ \([^)]*\)/, "", text)
-	if (!match(text, /(^|: )[a-z]+((, [a-z]+)*,? or [a-z]+|(, [a-z]+)(, [a-z]+)+)( *$|[;.])/))
+	if (!match(text, /(^|: | by )[a-z]+((, [a-z]+)*,? or [a-z]+|(, [a-z]+)(, [a-z]+)+)( *$|[;.])/))
 		return ""
 	list = substr(text, RSTART, RLENGTH)
-	gsub(/,? or |[:,;.]/, " ", list)
+	gsub(/^ by |,? or |[:,;.]/, " ", list)
 	return list
 }
 

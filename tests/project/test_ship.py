@@ -34,7 +34,7 @@ def options_by_applet(prefix):
     opbox = prefix / "bin/opbox"
     return {
         applet: re.findall(
-            r"^  (?:-\w, | {4})(--[\w-]+)", check_run([opbox, "--help", applet]), re.M
+            r"^  (?:-\S, | {4})(--[\w-]+)", check_run([opbox, "--help", applet]), re.M
         )
         for applet in check_run([opbox, "--list"]).split()
     }
