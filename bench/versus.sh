@@ -26,7 +26,7 @@ for _ in $(seq "$rounds"); do
 		if [ $mode != plain ]; then
 			measure opbox.report-$mode opbox report -i profile --format folded >stacks
 			measure perf.report-$mode perf report -i perf.data --stdio --no-children \
-				-g folded,0 >/dev/null
+				--no-inline -g folded,0 >/dev/null
 			figure opbox.$mode whole-stacks "$(awk '{ all += $NF }
 				/;main;level0;.*;leaf / { whole += $NF } END { print whole / all }' stacks)"
 		fi
