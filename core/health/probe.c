@@ -193,9 +193,9 @@ void probe_event(const struct machine *machine, const struct event *event,
 	struct cpuset online, home = { 0 };
 
 	*diagnosis = (struct diagnosis){ 0 };
-	if (sys_get_affinity(0, home.words, sizeof(home)) < 0)
-		return;
 	cpuset_online(&online);
+	if (sys_get_affinity(0, home.words, sizeof(home)) < 0)
+		home = online;
 	for (u32 i = 0; i < ARRAY_LEN(online.words); i++)
 		online.words[i] &= cpus->words[i];
 	probe_with_witnesses(machine, event, &online, diagnosis);

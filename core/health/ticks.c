@@ -32,6 +32,9 @@ void judge_ticks(const struct watchdog *watchdog)
 
 		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)
 			continue;
+		/* Part of this CPU's time was not watched. */
+		if (target->system && reading.target_ns < hundredth * 95)
+			continue;
 		truth = (int)(reading.busy_ns / hundredth);
 		/* Unless all is watched, others may have used what the ticks show beyond the target. */
 		gap = target->system && ticks > truth ? ticks - truth : truth - ticks;
