@@ -105,12 +105,13 @@ class Guest:
     def _qemu(self, work: Path, command: str | None) -> list[str | Path]:
         board = self.board
         append = [f"console={board.console}", f"maxcpus={self._cpus()}", QUICK_BOOT]
-        append += ["initcall_blacklist=" + ",".join(SKIPPED_INITCALLS)]
         if self.icount:
             append += board.icount_append
+        # The list comes last: Malta's firmware cuts the line at 255 bytes.
+        append += [*board.append, self.append, "initcall_blacklist=" + ",".join(SKIPPED_INITCALLS)]
         argv: list[str | Path] = [*self._machine(), "-kernel", kernel.image(board)]
         argv += ["-initrd", self._initramfs(work, command)]
-        argv += ["-append", " ".join([*append, *board.append, self.append])]
+        argv += ["-append", " ".join(append)]
         if board.dtb or board.fdtput:
             self._device_tree(work / "board.dtb")
             argv += ["-dtb", work / "board.dtb"]
