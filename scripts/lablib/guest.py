@@ -68,7 +68,8 @@ class Guest:
         if board.cpu:
             argv += ["-cpu", board.cpu]
         if self.icount:
-            argv += ["-icount", "shift=2,sleep=off"]
+            # Malta's kernel measures its timer against the real-time clock.
+            argv += ["-icount", "shift=2,sleep=off", "-rtc", "clock=vm"]
         return [*argv, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"]
 
     def _cpus(self) -> int:
