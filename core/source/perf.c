@@ -61,7 +61,7 @@ static void begin_turns(struct perf_source *perf)
 {
 	perf->opened_ns = perf->turn_started_ns = perf->births_since_ns = sys_now();
 	perf->turn_ends_ns = perf->opened_ns + FIRST_TURN_NS;
-	perf->next_survey_ns = perf->opened_ns + SURVEY_NS;
+	perf->surveyed_at_ns = perf->opened_ns;
 	perf->source->wake_ns = perf->turn_ends_ns;
 }
 
@@ -92,10 +92,9 @@ static void perf_drain(struct source *source, bool all)
 
 	perf->readings_are_fresh = false;
 	perf_drain_rings(perf);
-	if (all || now >= perf->next_survey_ns) {
+	if (all || now >= perf->surveyed_at_ns + SURVEY_NS) {
 		perf_survey_cpus(perf);
 		perf_follow_rates(perf);
-		perf->next_survey_ns = now + SURVEY_NS;
 	}
 	perf_count_losses(perf, all);
 	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))

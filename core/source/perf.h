@@ -81,7 +81,8 @@ struct perf_source {
 	u32 lane;  /* whose turn it is */
 	bool lean; /* descriptors are short: one lane a stream, and the clock's also tracks */
 	bool readings_are_fresh;
-	u64 opened_ns, turn_started_ns, turn_ends_ns, next_survey_ns;
+	u64 opened_ns, turn_started_ns, turn_ends_ns, surveyed_at_ns;
+	u64 unwatched_ns; /* at most this long were CPUs online before they were noticed */
 	u64 turn_busy_ns;
 	u32 anchors;
 	u32 speedup; /* periods are this many times shorter, for threads that live briefly */

@@ -80,17 +80,22 @@ static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 	return !perf->source->target->system || covered + CLOCK_SLACK_NS + passed / 16 >= passed;
 }
 
-static void note_hotplug(struct perf_source *perf, u32 cpu)
+/* A CPU that comes online works unseen until the next survey. */
+static void judge_hotplug(const struct perf_source *perf)
 {
+	u64 busy_ns = 0;
 	char list[64];
 
-	cpuset_add(&perf->hotplugged, cpu);
 	cpuset_format(&perf->hotplugged, list, sizeof(list));
-	if (!perf->has_blind_cpu)
-		finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
-			    SEVERITY_NOTE,
-			    "'opbox report --by cpu' shows how long each CPU was covered.",
-			    "CPU %s went offline or came online; sampling followed.", list);
+	if (!*list || perf->has_blind_cpu)
+		return;
+	vec_each(&perf->posts, post)
+		busy_ns += post->busy_ns;
+	finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
+		    perf->unwatched_ns > busy_ns / 4 ? SEVERITY_WARNING : SEVERITY_NOTE,
+		    "'opbox report --by cpu' shows how long each CPU was covered.",
+		    "CPU %s went offline or came online; up to %llu ms of work is missing.", list,
+		    perf->unwatched_ns / MILLISECOND);
 }
 
 void perf_survey_cpus(struct perf_source *perf)
@@ -113,9 +118,10 @@ void perf_survey_cpus(struct perf_source *perf)
 			changed = true;
 		}
 		if (changed)
-			note_hotplug(perf, cpu);
+			cpuset_add(&perf->hotplugged, cpu);
 		if (!online || post->watched)
 			continue;
+		perf->unwatched_ns += now - perf->surveyed_at_ns;
 		tasks_distrust(perf->source->sink->tasks); /* its execs went unreported */
 		if (perf_watch_post(perf, i, &err) && err.code != -ENODEV) {
 			perf->has_blind_cpu = true;
@@ -125,4 +131,6 @@ void perf_survey_cpus(struct perf_source *perf)
 				    err.text);
 		}
 	}
+	perf->surveyed_at_ns = now;
+	judge_hotplug(perf);
 }

@@ -9,7 +9,8 @@
 
 int sys_fork(void)
 {
-	return (int)sys_result(fork());
+	/* With one thread there is no use for the locks and handlers that fork brings along. */
+	return (int)sys_result(_Fork());
 }
 
 int sys_exec(char *const *argv)

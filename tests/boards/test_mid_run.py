@@ -103,6 +103,8 @@ def hotplug():
     profile returns -a -- sh -c "echo 0 >$online; echo 1 >$online; taskset -c 1 split 3"
     step coverage opbox report -i /out/returns.opbox --by cpu --format json
     echo 0 >$online
+    profile brief -a -- sh -c "sleep 2; echo 1 >$online; taskset -c 1 split 0.3"
+    echo 0 >$online
     profile command -- sh -c "echo 1 >$online; taskset -c 1 split 2"
     """
     return lab.boot("a53", script, lab.programs("aarch64", "split"), cpus=4, icount=True)
@@ -119,6 +121,11 @@ def test_a_cpu_that_comes_online_is_sampled(hotplug, how):
     assert "CPU 1 " in finding(report, "cpu-hotplug")["message"]
     assert report["event"] == "cycles"
     assert not alarms(report)
+
+
+def test_work_that_a_new_cpu_may_have_done_unseen_is_a_warning(hotplug):
+    report = hotplug["brief.report"].ok().json()
+    assert finding(report, "cpu-hotplug")["severity"] == "warning"
 
 
 def test_coverage_is_given_for_each_cpu(hotplug):
