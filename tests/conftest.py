@@ -1,6 +1,7 @@
 """Fixtures for all tests; README.md in this directory describes them."""
 
 import os
+import signal
 
 import pytest
 from support.builds import HOST, build_opbox, emulator
@@ -10,6 +11,12 @@ from support.opbox import Opbox
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out the tests marked slow")
     parser.addoption("--long", action="store_true", help="add the tests marked long")
+
+
+def pytest_configure():
+    # Under nohup, the programs that tests start would inherit a SIGHUP that is ignored.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -61,9 +61,10 @@ struct descriptor {
 	u32 post;
 	u8 stream, lane;
 	bool tracks;
-	u32 samples; /* of its own, since its period was set */
-	u64 period;  /* threads that inherited it may have an older one */
-	u64 credit;  /* events that a change of period discarded, owed to the next sample */
+	bool starts_short; /* it keeps its first, shortened period until it has earned another */
+	u32 samples;       /* of its own, since its period was set */
+	u64 period;        /* threads that inherited it may have an older one */
+	u64 credit;        /* events that a change of period discarded, owed to the next sample */
 	u64 counter, ran_ns, lost; /* as last read */
 };
 
@@ -123,6 +124,7 @@ void perf_follow_rates(struct perf_source *perf);
 u64 perf_mean_gap_ns(const struct perf_source *perf);
 
 /* perf_brief.c */
+void perf_expect_threads(struct perf_source *perf, u32 threads); /* before they are attached */
 bool perf_follow_births(struct perf_source *perf, u64 now); /* true if the speedup has changed */
 u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight); /* 0 drops it */
 

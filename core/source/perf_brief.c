@@ -15,6 +15,7 @@
 #include "core/sys/clock.h"
 
 #define LEAST_BIRTHS 8 /* to judge their lives by */
+#define CROWD 256
 #define QUIET_NS (200 * MILLISECOND)
 #define PERIODS_A_LIFE 4 /* a life loses half a period */
 /* Going further would slow the target by more than it adds to the profile. */
@@ -37,12 +38,22 @@ static u32 speedup_for(const struct perf_source *perf, u64 life_ns)
 	return speedup;
 }
 
+/* In a crowd most threads run for a moment only, which hides them just as a brief life does. */
+void perf_expect_threads(struct perf_source *perf, u32 threads)
+{
+	if (threads < CROWD)
+		return;
+	perf->speedup = speedup_for(perf, 0);
+	for (u32 i = 0; i < perf->stream_count; i++)
+		perf_draw_periods(perf, &perf->streams[i]);
+}
+
 bool perf_follow_births(struct perf_source *perf, u64 now)
 {
 	u32 before = perf->speedup;
 	u64 ran_ns = 0;
 
-	if (perf->source->target->system || !perf->source->target->follow)
+	if (perf->source->target->system)
 		return false;
 	if (perf->births >= LEAST_BIRTHS) {
 		perf_read_counters(perf);

@@ -42,6 +42,7 @@ static int open_one(struct perf_source *perf, u32 post, i32 tid, u32 stream, u32
 		.post = post,
 		.stream = (u8)stream,
 		.lane = (u8)lane,
+		.starts_short = ENABLED(FEATURE_BRIEF_THREADS) && perf->speedup > 1,
 		.tracks = stream == (perf->lean ? perf->clock_stream : TRACKER),
 		.period = stream == TRACKER ? 0 : perf->streams[stream].periods[lane % 2],
 	};
@@ -193,14 +194,10 @@ static u64 descriptors_needed(const struct perf_source *perf, u32 threads)
 }
 
 /* Raises our own soft limit; the command was forked before, and keeps its user's. */
-static int fit_descriptors(struct perf_source *perf, bool as_now, struct err *err)
+static int fit_descriptors(struct perf_source *perf, u32 threads, struct err *err)
 {
 	struct rlimit limit;
-	u32 threads = 0;
-	i32 tid;
 
-	for (u32 position = 0; next_thread(perf, as_now, &position, &tid);)
-		threads++;
 	if (sys_get_limit(RLIMIT_NOFILE, &limit))
 		return 0;
 	limit.rlim_cur = limit.rlim_max;
@@ -235,10 +232,15 @@ static int reset_posts(struct perf_source *perf, struct err *err)
 
 int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 {
+	u32 threads = 0;
 	i32 tid;
 
-	if (fit_descriptors(perf, again, err) || reset_posts(perf, err))
+	for (u32 position = 0; next_thread(perf, again, &position, &tid);)
+		threads++;
+	if (fit_descriptors(perf, threads, err) || reset_posts(perf, err))
 		return -1;
+	if (ENABLED(FEATURE_BRIEF_THREADS) && !perf->source->plan->max_gap_ns)
+		perf_expect_threads(perf, threads);
 	perf->anchors = 0;
 	cpuset_online(&perf->online);
 	for (u32 position = 0; next_thread(perf, again, &position, &tid);)

@@ -56,6 +56,9 @@ static void renew_period(const struct stream *stream, struct descriptor *descrip
 
 	if (!stream->redraws || (!earned && 2 * period < 3 * old && 2 * old < 3 * period))
 		return;
+	if (ENABLED(FEATURE_BRIEF_THREADS) && descriptor->starts_short && !earned)
+		return;
+	descriptor->starts_short = false;
 	if (earned)
 		descriptor->credit = old / 2;
 	perf_redraw(descriptor, period);
