@@ -10,14 +10,13 @@
 //kconfig:	default SET_DEFAULT
 
 #include "applets/applet.h"
+#include "applets/output.h"
 #include "applets/reading.h"
-#include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/format/calls.h"
 #include "core/format/diff.h"
 #include "core/format/text.h"
-#include "core/store/layout.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"
 
@@ -164,23 +163,13 @@ static int plan(const struct report_request *request, const struct format *forma
 static int write_output(const char *path, format_writer *write, const struct view *view,
 			struct err *err)
 {
-	struct out file = { 0 };
-	int rc;
+	struct output file = { 0 };
 
 	if (!path)
 		return write(view, &standard_output, err);
-	/* -o names a profile in record, so a slip of the hand could cost the recording. */
-	if (file_starts_with(path, FILE_MAGIC))
-		return err_usage(err, "%s is a profile, and -o would replace it; read it with -i",
-				 path);
-	file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
-	if (file.fd < 0)
-		return err_sys(err, file.fd, "write %s", path);
-	rc = write(view, &file, err);
-	if (out_flush(&file) && file.error != -EPIPE && !rc)
-		rc = err_sys(err, file.error, "write %s", path);
-	sys_close(file.fd);
-	return rc;
+	if (output_open(&file, path, err))
+		return -1;
+	return output_close(&file, path, write(view, &file.out, err), err);
 }
 
 static int show(struct report_request *request, const struct format *format, struct view *view,
@@ -235,11 +224,32 @@ static int load_sides(struct reading *old, struct reading *new, struct report *r
 	return 0;
 }
 
+/* Lost samples make a cost look smaller, so no growth is not enough for a pass. */
+static int judge_gate(const char *limit, const struct view *view, struct err *err)
+{
+	enum severity worst = findings_worst(&view->report->findings);
+	const char *verdict = findings_verdict(&view->report->findings);
+	char grown[400];
+
+	out_flush(&standard_output);
+	if (worst == SEVERITY_WARNING)
+		applet_say("opbox: --fail-over judged a comparison that is %s; see its warnings",
+			   verdict);
+	if (worst == SEVERITY_ERROR)
+		return err_set(err,
+			       "--fail-over cannot judge a comparison that is %s; mend what its "
+			       "errors name, and record again",
+			       verdict);
+	if (!view->diff->regressed)
+		return EXIT_DONE;
+	diff_describe_regression(view, grown, sizeof(grown));
+	return err_set(err, "grown by more than --fail-over %s: %s", limit, grown);
+}
+
 static int show_diff(struct report_request *request, const struct format *format, struct view *view,
 		     struct diff *diff, struct err *err)
 {
 	struct reading *old = &request->old_reading;
-	char grown[400];
 
 	*old = request->reading;
 	old->inputs = (word_list){ &request->old, 1, 1 };
@@ -258,10 +268,7 @@ static int show_diff(struct report_request *request, const struct format *format
 	}
 	if (write_output(request->output, format->write, view, err))
 		return -1;
-	if (!diff->regressed)
-		return EXIT_DONE;
-	diff_describe_regression(view, grown, sizeof(grown));
-	return err_set(err, "grown by more than --fail-over %s: %s", request->fail_over, grown);
+	return request->fail_over ? judge_gate(request->fail_over, view, err) : EXIT_DONE;
 }
 
 static int run_report(void *parsed, char **operands, struct err *err)

@@ -120,6 +120,16 @@ bool names_equal(const char *a, const char *b)
 	return !*a && !*b;
 }
 
+bool names_include(const char *list, const char *name)
+{
+	char item[16];
+
+	while (text_next_item(&list, item, sizeof(item)))
+		if (names_equal(item, name))
+			return true;
+	return false;
+}
+
 u32 names_distance(const char *a, const char *b)
 {
 	u32 row[64];

@@ -26,6 +26,7 @@ bool text_next_item(const char **list, char *item, size_t size);
 
 /* For names that people type: letter case is ignored, and '-' equals '_'. */
 bool names_equal(const char *a, const char *b);
+bool names_include(const char *list, const char *name); /* a comma list of short names */
 /* Typing slips between two such names, for "did you mean". */
 u32 names_distance(const char *a, const char *b);
 

@@ -49,5 +49,4 @@ static int write_csv(const struct view *view, struct out *out, struct err *err)
 	return 0;
 }
 
-FORMAT(csv, .suffix = ".csv", .fields = FIELD_STACK, .tabular = true, .compares = true,
-       .write = write_csv);
+FORMAT(csv, .fields = FIELD_STACK, .tabular = true, .compares = true, .write = write_csv);

@@ -105,5 +105,5 @@ static int write_flamegraph(const struct view *view, struct out *out, struct err
 	return 0;
 }
 
-FORMAT(flamegraph, .suffix = ".html", .fields = BY_SYMBOL | BY_THREAD | FIELD_STACK,
-       .by_name = true, .compares = true, .write = write_flamegraph);
+FORMAT(flamegraph, .fields = BY_SYMBOL | BY_THREAD | FIELD_STACK, .by_name = true, .compares = true,
+       .write = write_flamegraph);

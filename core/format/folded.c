@@ -4,7 +4,7 @@
 //kconfig:	depends on APPLET_REPORT
 //kconfig: config FEATURE_FOLDED_WEIGHTS
 //kconfig:	bool "Folded stacks follow the weights of unequal samples"
-//kconfig:	default SET_DEFAULT
+//kconfig:	default y
 //kconfig:	depends on FORMAT_FOLDED
 
 #include "core/format/format.h"
@@ -81,5 +81,5 @@ static int write_folded(const struct view *view, struct out *out, struct err *er
 	return 0;
 }
 
-FORMAT(folded, .suffix = ".folded", .fields = BY_SYMBOL | FIELD_PROCESS | FIELD_STACK,
-       .by_name = true, .write = write_folded);
+FORMAT(folded, .fields = BY_SYMBOL | FIELD_PROCESS | FIELD_STACK, .by_name = true,
+       .write = write_folded);

@@ -3,35 +3,43 @@
 #include "core/base/feature.h"
 #include "core/base/text.h"
 
+/* Text in a file whose name promises another format would be a surprise. */
+#define FOREIGN_ENDINGS "svg,png,jpg,jpeg,gif,pdf,xml,yaml,tsv,xlsx,gz,zip,pb,prof,data,opbox"
+
+/* The name of the format that a file's name asks for, which this build may lack; or NULL. */
+static const char *format_of_file(const char *path)
+{
+	const char *dot = strrchr(path_base(path), '.');
+
+	if (!dot++)
+		return "text";
+	if (names_include("html,htm", dot))
+		return "flamegraph";
+	if (dot - path >= 4 && names_equal(dot - 4, ".pb.gz"))
+		return "pprof";
+	if (feature_symbol("FORMAT_", dot))
+		return dot;
+	return names_include(FOREIGN_ENDINGS, dot) ? NULL : "text";
+}
+
 const struct format *format_find(const char *name, const char *path, struct err *err)
 {
-	const char *dot = path ? strrchr(path_base(path), '.') : NULL, *symbol;
+	const char *symbol;
 	char names[96] = "";
 
+	if (!name)
+		name = path ? format_of_file(path) : "text";
 	registry_each(formats, each) {
-		const char *suffix = (*each)->suffix;
-
-		if (name ? names_equal(name, (*each)->name)
-			 : dot && suffix && strlen(path) >= strlen(suffix) &&
-				    names_equal(path + strlen(path) - strlen(suffix), suffix))
+		if (name && names_equal(name, (*each)->name))
 			return *each;
 		TEXT_APPEND(names, " %s", (*each)->name);
 	}
-	/* Text in a file whose name promises another format would be a surprise. */
-	if (!name) {
-		if (dot && names_equal(dot, ".html"))
-			name = "flamegraph";
-		else if (dot && (text_ends_with(path, ".pb.gz") || names_equal(dot, ".pprof")))
-			name = "pprof";
-		else if (dot && feature_symbol("FORMAT_", dot + 1))
-			name = dot + 1;
-		return format_find(name ? name : "text", NULL, err);
-	}
-	symbol = feature_symbol("FORMAT_", name);
+	symbol = name ? feature_symbol("FORMAT_", name) : NULL;
 	if (symbol)
 		err_set(err, "this build has no %s format; build it with %s=y", name, symbol);
 	else
-		err_usage(err, "unknown format '%s'; use one of:%s", name, names);
+		err_usage(err, "unknown format '%s'; give --format one of:%s",
+			  name ? name : strrchr(path, '.'), names);
 	return NULL;
 }
 

@@ -27,9 +27,8 @@ struct view {
 typedef int format_writer(const struct view *view, struct out *out, struct err *err);
 
 struct format {
-	const char *name;
-	const char *suffix; /* of files in this format, or NULL */
-	unsigned fields;    /* enum report_field: what it needs besides those of --by */
+	const char *name; /* also the ending of a file that chooses it */
+	unsigned fields;  /* enum report_field: what it needs besides those of --by */
 	bool tabular;
 	bool by_name;  /* it has no use for pids and tids */
 	bool compares; /* it can show a diff */

@@ -46,5 +46,4 @@ static int write_json(const struct view *view, struct out *out, struct err *err)
 	return 0;
 }
 
-FORMAT(json, .suffix = ".json", .fields = FIELD_STACK, .tabular = true, .compares = true,
-       .write = write_json);
+FORMAT(json, .fields = FIELD_STACK, .tabular = true, .compares = true, .write = write_json);

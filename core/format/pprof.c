@@ -279,5 +279,5 @@ static int write_pprof(const struct view *view, struct out *out, struct err *err
 	return pprof.failed ? err_memory(err) : 0;
 }
 
-FORMAT(pprof, .suffix = ".pb.gz", .fields = BY_SYMBOL | FIELD_ADDRESS | BY_THREAD | FIELD_STACK,
-       .binary = true, .write = write_pprof);
+FORMAT(pprof, .fields = BY_SYMBOL | FIELD_ADDRESS | BY_THREAD | FIELD_STACK, .binary = true,
+       .write = write_pprof);

@@ -22,14 +22,20 @@ const char *severity_name(enum severity severity)
 	return names[MIN(severity, SEVERITY_ERROR)];
 }
 
-const char *findings_verdict(const struct findings *findings)
+enum severity findings_worst(const struct findings *findings)
 {
-	static const char names[][12] = { "good", "degraded", "unreliable" };
 	u8 worst = findings->worst;
 
 	vec_each(&findings->list, each)
 		worst = MAX(worst, each->severity);
-	return names[MIN(worst, SEVERITY_ERROR)];
+	return MIN(worst, SEVERITY_ERROR);
+}
+
+const char *findings_verdict(const struct findings *findings)
+{
+	static const char names[][12] = { "good", "degraded", "unreliable" };
+
+	return names[findings_worst(findings)];
 }
 
 static void insert(struct findings *findings, const struct finding *fresh, bool replace)

@@ -66,6 +66,7 @@ void findings_free(struct findings *findings);
 
 const char *finding_code_name(enum finding_code code);
 const char *severity_name(enum severity severity);
+enum severity findings_worst(const struct findings *findings);
 const char *findings_verdict(const struct findings *findings); /* good, degraded or unreliable */
 
 void finding_write(const struct finding *finding, struct out *out); /* wrapped to 80 columns */

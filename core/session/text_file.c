@@ -1,10 +1,10 @@
 #include "core/session/text_file.h"
 
+#include "core/base/draft.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/store/guard.h"
 #include "core/sys/memory.h"
-#include "core/sys/process.h"
 
 static int read_text(const struct session *session, const char *name, char *text, struct err *err)
 {
@@ -35,22 +35,12 @@ char *text_file_read(const struct session *session, const char *name, struct err
 int text_file_write(const struct session *session, const char *name, const char *text,
 		    struct err *err)
 {
-	char draft[64];
-	int fd, rc;
+	struct draft draft;
+	int rc = draft_open(&draft, session->dir, name, PRIVATE_FILE);
 
-	TEXT_FORMAT(draft, "%s.%d~", name, sys_pid());
-	sys_unlink(session->dir, draft, 0);
-	fd = sys_open(session->dir, draft, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_FILE);
-	rc = fd < 0 ? fd : file_write_all(fd, text, strlen(text));
-	if (!rc)
-		rc = sys_fsync(fd);
-	if (!rc || rc == -EINVAL)
-		rc = sys_rename(session->dir, draft, session->dir, name);
-	sys_close(fd);
-	if (!rc)
-		return 0;
-	sys_unlink(session->dir, draft, 0);
-	return err_sys(err, rc, "write %s/%s", session->path, name);
+	if (rc >= 0)
+		rc = draft_finish(&draft, file_write_all(rc, text, strlen(text)));
+	return rc ? err_sys(err, rc, "write %s/%s", session->path, name) : 0;
 }
 
 static char *unquote(char *value)

@@ -4,6 +4,7 @@ import os
 import pty
 import random
 import re
+import resource
 import subprocess
 import time
 
@@ -232,6 +233,43 @@ def test_an_unknown_function_leaves_the_output_file_alone(opbox, known):
     assert (opbox.dir / "out").read_text() == "earlier"
 
 
+def little_room():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_failed_write_leaves_the_directory_as_it_was(opbox, known, form):
+    (opbox.dir / "out").write_text("earlier")
+    before = set(opbox.dir.iterdir())
+    for name in "out", "fresh":
+        words = ["report", known, "--format", form, "-o", name]
+        assert "too large" in opbox.run(*words, status=1, preexec_fn=little_room).stderr
+    assert (opbox.dir / "out").read_text() == "earlier" and set(opbox.dir.iterdir()) == before
+
+
+def test_the_output_keeps_its_privacy_and_its_links(opbox, known):
+    out = opbox.dir / ("n" * 255)
+    out.touch(0o600)
+    opbox.run("report", known, "-o", out)
+    assert out.read_text().startswith("Verdict") and out.stat().st_mode & 0o777 == 0o600
+    (opbox.dir / "link").symlink_to(out)
+    opbox.run("report", known, "-o", "link", "--format", "json")
+    assert out.read_text().startswith("{")
+    assert opbox.run("report", known, "-o", "/dev/stdout").stdout.startswith("Verdict")
+
+
+def test_the_output_obeys_the_permissions_of_the_file(user_opbox):
+    box, closed = user_opbox, user_opbox.dir / "closed"
+    path = box.give(Profile().add("f", 200).write(box.dir / "p"))
+    box.execute("sh", "-ec", "echo kept >ro; chmod 444 ro; mkdir closed; : >closed/rw")
+    assert "Permission denied" in box.run("report", path, "-o", "ro", status=1).stderr
+    assert (box.dir / "ro").read_text() == "kept\n"
+    closed.chmod(0o555)
+    box.run("report", path, "-o", "closed/rw")
+    closed.chmod(0o755)
+    assert (closed / "rw").read_text().startswith("Verdict")
+
+
 def test_call_views_need_stacks(opbox):
     path = Profile().add("a", 200).write(opbox.dir / "p")
     assert "record with -g" in opbox.run("report", "-i", path, "--tree", status=1).stderr
@@ -251,7 +289,12 @@ def test_call_views_need_stacks(opbox):
         ("--diff known --children", 2, "leave out --children"),
         ("-o missing/out", 1, "cannot write missing/out"),
         ("-o /dev/full", 1, "No space"),
+        ("-o out.svg", 2, "unknown format '.svg'"),
+        ("-o OUT.PNG", 2, "flamegraph"),
+        ("-o merged.opbox", 2, "unknown format '.opbox'"),
+        ("-o out.json.gz", 2, "unknown format '.gz'"),
         ("-o known", 2, "would replace it"),
+        ("-o bin/opbox", 2, "is a program"),
         ("-i missing", 1, "missing"),
     ],
 )

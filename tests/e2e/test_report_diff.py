@@ -73,6 +73,18 @@ def test_the_gate_sees_the_whole_grow_though_no_share_moves(opbox):
     assert "the whole (+30.0%)" in result.stderr
 
 
+@pytest.mark.parametrize("side", ["old", "new"])
+@pytest.mark.parametrize("verdict, status", [("good", 0), ("degraded", 0), ("unreliable", 1)])
+def test_the_gate_heeds_the_verdict(opbox, side, verdict, status):
+    write_all({opbox.dir / "old": thirds(), opbox.dir / "new": thirds()})
+    data = (opbox.dir / side).read_bytes()
+    harmed = {"good": data, "degraded": data[:-1], "unreliable": data + bytes(2 * len(data))}
+    (opbox.dir / side).write_bytes(harmed[verdict])
+    assert opbox.report("new", "--diff", "old")["verdict"] == verdict
+    said = opbox.run("report", "new", "--diff", "old", "--fail-over", "10", status=status).stderr
+    assert (f"comparison that is {verdict}" in said) == (verdict != "good")
+
+
 def test_times_of_cycles_come_from_the_clock(opbox):
     def run(cycles, ticks):
         events = [Event("cycles", 0), Event("cpu-clock", CLOCK | TIMING, 10 * MILLISECOND)]

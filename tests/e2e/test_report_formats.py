@@ -98,6 +98,15 @@ def test_folded_keeps_its_frames_and_totals(opbox, hostile, key, frames):
     assert drawn == {"100": frames * names, f"{100 * names:,}": 1}
 
 
+@pytest.mark.parametrize("config", ["full", pytest.param("tiny", marks=pytest.mark.slow)])
+def test_folded_counts_follow_unequal_periods(make_opbox, config):
+    box, faults = make_opbox(config=config), Event("page-faults", 0, 1)
+    profile = Profile(events=[faults]).add("a", 300)
+    faults.period = 9
+    path = profile.add("b", 100).write(box.dir / "p")
+    assert output(box, path, "--format", "folded") == "app;a 100\napp;b 300\n"
+
+
 @pytest.mark.slow
 def test_pprof_takes_hostile_names(opbox, hostile):
     top = pprof_top(opbox, hostile)
@@ -150,6 +159,9 @@ def test_all_formats_of_a_real_profile_agree(opbox):
     [
         ("out.html", b"<!doctype html>"),
         ("out.pb.gz", b"\x1f\x8b"),
+        ("OUT.PB.GZ", b"\x1f\x8b"),
+        ("out.htm", b"<!doctype html>"),
+        ("out.2026-03-01", b"Verdict:"),
         ("out.pprof", b"\x1f\x8b"),
         ("OUT.JSON", b"{"),
         ("out.csv", b"symbol,image,"),

@@ -137,6 +137,8 @@ def test_planted_paths_are_not_followed(opbox):
         assert "another user" in opbox.run("record", *flags.split(), "true", status=1).stderr
     plant(opbox.dir / "p.draft~", "symlink", victim)
     opbox.run("record", "-o", "p", "true")
+    for name in "file", "dir/out":
+        assert "another user" in opbox.run("report", "p", "-o", name, status=1).stderr
     assert victim.read_text() == "kept" and not list(target.iterdir())
 
     os.chown(target, NOBODY, NOBODY)

@@ -1,0 +1,18 @@
+#pragma once
+
+/* The file that -o names, for commands that write a report. */
+
+#include "core/base/draft.h"
+#include "core/base/err.h"
+#include "core/base/out.h"
+
+struct output {
+	struct out out;
+	struct draft draft;
+	bool in_place;
+};
+
+/* Refuses a profile, a program, and a path through another user's link. Zero `output` first. */
+int output_open(struct output *output, const char *path, struct err *err);
+/* After a successful open. With an `rc` of -1, or a failed write, the old file stays. */
+int output_close(struct output *output, const char *path, int rc, struct err *err);
