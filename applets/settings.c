@@ -59,16 +59,6 @@ static bool is_overridden(const struct settings *given, const struct option_walk
 	return is_set(given, walk) || (at == AT(fixed_period) && recording->interval);
 }
 
-static bool is_one_of(const char *word, const char *list)
-{
-	char item[8];
-
-	while (text_next_item(&list, item, sizeof(item)))
-		if (names_equal(item, word))
-			return true;
-	return false;
-}
-
 static int take_pair(struct settings *settings, const struct settings *given,
 		     const struct pair_walk *pair, struct err *err)
 {
@@ -86,10 +76,12 @@ static int take_pair(struct settings *settings, const struct settings *given,
 	} while (!names_equal(walk.name, pair->name + strspn(pair->name, "-")));
 	if (is_overridden(given, &walk))
 		return 0;
-	if (walk.row->type == OPTION_FLAG && *value && !is_one_of(value, "yes,true,on,1"))
-		return is_one_of(value, "no,false,off,0")
+	if (walk.row->type == OPTION_FLAG && *value && !names_include("yes,true,on,1", value)) {
+		*((bool *)settings + walk.offset) = false; /* the last line wins */
+		return names_include("no,false,off,0", value)
 			       ? 0
 			       : err_set(err, "%s takes yes or no", walk.name);
+	}
 	return option_set(&walk, settings, value, err);
 }
 

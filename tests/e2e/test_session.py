@@ -199,7 +199,7 @@ def test_settings_merge_and_reset(user_opbox):
 
 VERSION_1 = (ROOT / "tests/fuzz/settings/version-1").read_text()
 BY_HAND = '\ufeff# mine\r\n\r\n PID = "my server"\r\n--event cpu-clock\r\nFreq\t0.5k\r\nstacks\r\n'
-BY_HAND += "Max_Size=2 MiB\r\nstrict=no\r\nflush=1.5\r\nrotate=1h\r\nkeep=8"
+BY_HAND += "Max_Size=2 MiB\r\nstrict\r\nstrict=no\r\nflush=1.5\r\nrotate=1h\r\nkeep=8"
 
 
 @pytest.mark.parametrize("text", [VERSION_1, BY_HAND], ids=["version-1", "by-hand"])
