@@ -55,6 +55,15 @@ def test_install_puts_the_schemas_where_oprofile_clients_look(prefix):
     assert {"ophelp.xsd", "opreport.xsd"} <= set(os.listdir(prefix / "share/doc/oprofile"))
 
 
+def test_the_links_of_the_installed_manual_lead_somewhere(prefix):
+    targets = [
+        page.parent / target
+        for page in (prefix / "share/doc/opbox").rglob("*.md")
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert targets and [target for target in targets if not target.exists()] == []
+
+
 def test_man_page_has_every_option(prefix):
     command = ["man", "--warnings", "-E", "ascii", "-l", prefix / "share/man/man1/opbox.1"]
     done = subprocess.run(
