@@ -103,8 +103,8 @@ static void judge_amount(struct report *report, const struct report_event *event
 	else if (samples + event->unselected.samples < (report->merging ? FEW_SAMPLES : 1) &&
 		 !finding_of(findings, FINDING_FEW_SAMPLES))
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
-			    "Record for longer, or raise the rate with -F.",
-			    "%llu samples were taken.", samples);
+			    "Record for longer, or raise -F. If it still runs, 'opbox dump' first.",
+			    "%llu samples were written.", samples);
 }
 
 static int check_choices(struct reading *reading, struct report *report, struct err *err)

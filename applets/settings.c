@@ -82,13 +82,15 @@ static int take_pair(struct settings *settings, const struct settings *given,
 			       ? 0
 			       : err_set(err, "%s takes yes or no", walk.name);
 	}
+	if (walk.row->type != OPTION_FLAG && !*value)
+		return err_set(err, "%s needs a value", walk.name);
 	return option_set(&walk, settings, value, err);
 }
 
 int settings_parse(struct settings *settings, char *text, struct err *err)
 {
 	const struct settings given = *settings;
-	struct pair_walk pair = { .rest = text };
+	struct pair_walk pair = { .rest = text, .cuts_comments = true };
 
 	while (pair_next(&pair))
 		if (take_pair(settings, &given, &pair, err))

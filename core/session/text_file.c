@@ -53,6 +53,28 @@ static char *unquote(char *value)
 	return value + 1;
 }
 
+/* A # after a blank starts a comment, unless the value's quotes are still open. */
+static void cut_comment(char *line)
+{
+	char quote = 0, last = '=';
+
+	for (char *at = line + 1; *at; at++) {
+		bool after_blank = at[-1] == ' ' || at[-1] == '\t';
+
+		if (*at == '#' && after_blank && (!quote || last == quote)) {
+			*at = 0;
+			return;
+		}
+		if (*at == ' ' || *at == '\t')
+			continue;
+		last = *at;
+		if (!quote && (last == '"' || last == '\'') && (after_blank || at[-1] == '=')) {
+			quote = last;
+			last = 0;
+		}
+	}
+}
+
 bool pair_next(struct pair_walk *walk)
 {
 	if (!walk->line && text_after(walk->rest, "\xef\xbb\xbf"))
@@ -66,6 +88,8 @@ bool pair_next(struct pair_walk *walk)
 		line = text_trim(line);
 		if (!*line || *line == '#')
 			continue;
+		if (walk->cuts_comments)
+			cut_comment(line);
 		end = line + strcspn(line, "= \t");
 		value = end + strspn(end, " \t");
 		walk->value = unquote(text_trim(value + (*value == '=')));

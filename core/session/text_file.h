@@ -14,7 +14,8 @@ int text_file_write(const struct session *session, const char *name, const char 
 		    struct err *err);
 
 struct pair_walk {
-	char *rest; /* the text, which is cut up in place */
+	char *rest;         /* the text, which is cut up in place */
+	bool cuts_comments; /* after a value; for files whose writer quotes blanks */
 	u32 line;
 	const char *name, *value; /* a name alone has the value "" */
 };

@@ -184,6 +184,14 @@ def test_the_collector_ends_with_its_target(opbox):
     assert "unclean-stop" not in finding_codes(report) and shares(report)["large"] > 30
 
 
+def test_a_report_before_the_first_write_points_to_dump(opbox):
+    opbox.run("start", "--flush", "1h", "-p", spin(opbox))
+    wait_until(lambda: status(opbox)["samples"])
+    assert "opbox dump" in opbox.report()["findings"][-1]["advice"]
+    opbox.run("dump")
+    assert opbox.report()["samples"]
+
+
 def test_settings_merge_and_reset(user_opbox):
     box, pid = user_opbox, spin(user_opbox)
     box.run("setup", "-g", "-F", "2k")
@@ -193,6 +201,8 @@ def test_settings_merge_and_reset(user_opbox):
     assert status(box)["settings"] == f"-p {pid} -c 500000 -g"
     box.run("setup", "--reset", "--wait", "-p", "not yet's here")
     assert saved(box) == "--pid 'not yet's here' --wait"
+    box.run("setup", "--reset", "--wait", "-p", "#1", "-p", " #2 of #3")
+    assert saved(box) == "--pid #1 --pid ' #2 of #3' --wait"
     box.run("setup", "--reset")
     assert saved(box) == ""
 
@@ -202,7 +212,11 @@ BY_HAND = '\ufeff# mine\r\n\r\n PID = "my server"\r\n--event cpu-clock\r\nFreq\t
 BY_HAND += "Max_Size=2 MiB\r\nstrict\r\nstrict=no\r\nflush=1.5\r\nrotate=1h\r\nkeep=8"
 
 
-@pytest.mark.parametrize("text", [VERSION_1, BY_HAND], ids=["version-1", "by-hand"])
+@pytest.mark.parametrize(
+    "text",
+    [VERSION_1, BY_HAND, VERSION_1.replace("\n", "\t# it's 'so'\n")],
+    ids=["version-1", "by-hand", "comments"],
+)
 def test_settings_files_are_read(opbox, text):
     opbox.session.mkdir()
     (opbox.session / "settings").write_bytes(text.encode())
@@ -217,11 +231,12 @@ def test_settings_files_are_read(opbox, text):
     [
         (b"version=2\n", "newer opbox"),
         (b"\nfreq=fast\n", "line 2"),
+        (b"event=\n", "line 1: event needs a value"),
         (b"colour=red\n", "'colour' is no setting"),
         ("freq=5".encode("utf-16"), "UTF-8"),
         (b"#" * 20000, "16 KiB"),
     ],
-    ids=["newer", "value", "name", "utf-16", "long"],
+    ids=["newer", "value", "empty", "name", "utf-16", "long"],
 )
 def test_bad_settings_are_named(opbox, content, cause):
     opbox.session.mkdir()
