@@ -55,10 +55,18 @@ static int add_series(struct window *window, const char *session, struct report 
 	series_paths paths = { 0 };
 	int rc = series_list(session, &paths, err);
 
-	/* The collector may have dropped the oldest since they were listed. */
-	for (u32 i = 0; !rc && i < paths.len; i++)
-		if (add_if_within(window, paths.at[i].path, report, err) && err->code != -ENOENT)
+	for (u32 i = 0; !rc && i < paths.len; i++) {
+		/* The collector may have dropped the oldest since they were listed. */
+		if (!add_if_within(window, paths.at[i].path, report, err) || err->code == -ENOENT)
+			continue;
+		/* One ruined file must not hide the other hours. */
+		if (err->code || paths.len == 1)
 			rc = -1;
+		else
+			finding_add(&report->findings, FINDING_FILE_DAMAGED, SEVERITY_WARNING,
+				    "It may have covered this time. Remove it to end this warning.",
+				    "Left out: %s", err->text);
+	}
 	vec_free(&paths);
 	return rc;
 }

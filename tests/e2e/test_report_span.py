@@ -70,6 +70,16 @@ def test_bad_spans_name_their_cause(opbox, options, status, cause):
     assert cause in result.stderr
 
 
+def test_a_ruined_file_does_not_hide_the_rest_of_a_series(opbox):
+    opbox.session.mkdir()
+    for number, path in enumerate(hours(opbox, MIDNIGHT, 3)):
+        path.rename(opbox.session / f"series-{number:06}.opbox")
+    (opbox.session / "series-000001.opbox").write_bytes(bytes(100))
+    report = opbox.report("--until", "now")
+    assert set(shares(report)) == {"h0", "h2"} and report["verdict"] == "degraded"
+    assert "series-000001" in report["findings"][0]["message"]
+
+
 @pytest.mark.slow
 def test_reads_the_series_of_a_running_collector(opbox):
     worker = opbox.spawn(opbox.workload("split"), 60)
