@@ -10,6 +10,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 
 override O := $(patsubst %/,%,$(O))
+# "make clean" would take each word for a path to remove.
+$(if $(filter 1,$(words $(O))),,$(error O=$(O) must name a directory below /, without blanks))
 goals := $(or $(MAKECMDGOALS),all)
 setup_goals := $(filter %config clean help dist,$(goals))
 Q := $(if $(filter 1,$(V)),,@)
@@ -55,7 +57,7 @@ ifneq ($(setup_goals),)
 	@test -f configs/$@ || { echo "no configs/$@; choose from:" $(notdir $(wildcard configs/*)) >&2; exit 1; }
 	$(Q)$(configure) defconfig configs/$@
 defconfig:
-	$(Q)$(configure) defconfig $(or $(DEFCONFIG),configs/default_defconfig)
+	$(Q)$(configure) defconfig "$(or $(DEFCONFIG:~/%=$(HOME)/%),configs/default_defconfig)"
 menuconfig oldconfig olddefconfig randconfig:
 	$(Q)$(configure) $@
 savedefconfig:

@@ -15,7 +15,7 @@ config_flags := $(O)/generated/config.flags
 language := -std=gnu11 -I. -I$(O) @$(config_flags) -D_GNU_SOURCE \
 	-D_FILE_OFFSET_BITS=64 -DOPBOX_VERSION='"$(VERSION)"' -funsigned-char
 common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
-	-ffile-prefix-map=$(CURDIR)=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
+	-ffile-prefix-map="$(CURDIR)"=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
 	-Os $(size_flags) -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)

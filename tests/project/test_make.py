@@ -88,6 +88,24 @@ def test_a_dropped_defconfig_line_is_an_error(bare_tree, line):
     assert (bare_tree.path / "build/.config").read_text() == before
 
 
+def test_a_missing_defconfig_changes_nothing(bare_tree):
+    bare_tree.make("tiny_defconfig")
+    assert "nowhere" in bare_tree.make("DEFCONFIG=nowhere", "defconfig", status=2)
+    assert "CONFIG_PRESET_TINY=y" in (bare_tree.path / "build/.config").read_text()
+
+
+def test_the_tree_and_a_defconfig_may_have_blanks_in_their_paths(bare_tree):
+    bare_tree.path = bare_tree.path.rename(bare_tree.path.with_name("my tree"))
+    bare_tree.write("my config", "CONFIG_PRESET_FULL=y\n")
+    bare_tree.make("DEFCONFIG=my config", "defconfig", "all")
+    assert bare_tree.output() == "first extra"
+
+
+@pytest.mark.parametrize("directory", ["core copy", "", "/"])
+def test_clean_refuses_a_directory_that_would_remove_other_files(bare_tree, directory):
+    assert "without blanks" in bare_tree.make("--dry-run", f"O={directory}", "clean", status=2)
+
+
 def test_mistakes_name_the_next_step(bare_tree, tmp_path):
     assert "tiny_defconfig" in bare_tree.make("small_defconfig", status=2)
     assert "aarch64" in bare_tree.make("ARCH=arm64", status=2)
