@@ -214,21 +214,44 @@ static void write_core_names(struct json *json)
 		json_close(json, ']');
 }
 
+/* People write "Cortex A9", and "a12" for a core that shares a table. */
+static const struct cpu_backend *find_core(const char *typed, struct err *err)
+{
+	const struct cpu_backend *found;
+	char name[64], cortex[72], similar[160] = "";
+
+	TEXT_COPY(name, text_skip_space(typed));
+	for (char *at = text_trim(name); (at = strchr(at, ' '));)
+		*at = '-';
+	TEXT_FORMAT(cortex, "cortex-%s", name);
+	if ((found = backend_named(name)) || (found = backend_named(cortex)))
+		return found;
+	for (const struct cpu_backend *each = NULL; *name && (each = backend_after(each));)
+		if (strcasestr(each->name, name))
+			TEXT_APPEND(similar, "%s%s", *similar ? ", " : "", each->name);
+	if (*similar)
+		err_usage(err, "'%s' is not one core; choose from %s", typed, similar);
+	else
+		err_usage(err,
+			  "this build has no table for '%s'; --cpu list names those it has, and "
+			  "the CONFIG_CPU_ symbols bring others",
+			  typed);
+	return NULL;
+}
+
 static int events_run(void *data, char **operands, struct err *err)
 {
 	const struct events_request *request = data;
-	const struct cpu_backend *backend = request->cpu ? backend_named(request->cpu) : NULL;
+	const struct cpu_backend *backend = NULL;
 	struct json writer = { .out = out }, *json;
 	bool wants_json;
 
 	(void)operands;
 	if (applet_wants_json(request->format, &wants_json, err))
 		return -1;
-	if (request->cpu && !backend && !names_equal(request->cpu, "list"))
-		return err_usage(err,
-				 "this build has no table for '%s'; --cpu list names those it "
-				 "has, and the CONFIG_CPU_ symbols bring others",
-				 request->cpu);
+	if (request->cpu && !names_equal(request->cpu, "list") &&
+	    !(backend = find_core(request->cpu, err)))
+		return -1;
 	json = wants_json ? &writer : NULL;
 	if (json)
 		json_open(json, NULL, '{');

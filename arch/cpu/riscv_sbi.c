@@ -21,7 +21,7 @@ static const char events[] =
 
 static const struct cpu_backend riscv_sbi = {
 	.name = "RISC-V",
-	.marks = "rv64 riscv64",
+	.marks = "rv64 riscv64 riscv",
 	.oprofile_type = "riscv/sbi",
 	.events = events,
 	.errata = "without the Sscofpmf extension it cannot sample, or tell user from kernel",

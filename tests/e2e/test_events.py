@@ -37,6 +37,12 @@ def test_every_core_lists_within_80_columns(opbox):
     assert "--cpu list" in opbox.run("events", "--cpu", "z80", status=2).stderr
 
 
+def test_cores_as_people_write_them(opbox):
+    for typed, core in ("Cortex A5", "Cortex-A5"), ("a12", "Cortex-A17"), ("riscv", "RISC-V"):
+        assert opbox.json("events", "--cpu", typed)["cpu"] == core
+    assert "ARM1136, ARM1176" in opbox.run("events", "--cpu", "arm11", status=2).stderr
+
+
 def pairs(text):
     return dict(pair.split("=") for pair in text.split())
 
