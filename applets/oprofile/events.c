@@ -13,6 +13,8 @@
 #define ANDROID_X86_COUNT 60000
 #define MIN_COUNT 500
 #define ARMV7_CYCLE_COUNTER 0xff
+#define FIRST_OLD_CYCLE_COUNTER 0xfe /* XScale's; ARM11's is next */
+#define LISTER (ENABLED(APPLET_OPHELP) ? "ophelp" : "opcontrol --list-events")
 
 /* Lines of an old name and the tables' name. The Arm ones are those of Android's opcontrol. */
 static const char old_names[] = "cpu_cycles cycles\n"
@@ -40,8 +42,13 @@ static const char old_names[] = "cpu_cycles cycles\n"
 /* Lines of a CPU type and its printed name, where that is not "ARM" and the core's name. */
 static const char cpu_names[] = "arm/armv6 ARM V6 PMU\n"
 				"arm/mpcore ARM 11MPCore\n"
+				"arm/xscale1 ARM/XScale PMU1\n"
+				"arm/xscale2 ARM/XScale PMU2\n"
 				"arm/armv7-scorpion ARMv7 Scorpion\n"
+				"arm/armv7-scorpionmp ARMv7 ScorpionMP\n"
 				"arm/armv7-krait ARMv7 Krait\n"
+				"arm/armv8-xgene APM X-Gene\n"
+				"arm/armv8-thunderx2 Cavium ThunderX2\n"
 				"mips/24K MIPS 24K\n"
 				"mips/74K MIPS 74K\n"
 				"riscv/sbi RISC-V SBI\n"
@@ -57,6 +64,20 @@ const struct cpu_backend *op_backend(const char *cpu, const char *isa)
 	text_copy(first, MIN(sizeof(first), strcspn(cpu, "+") + 1), cpu);
 	backend = backend_named(text_trim(first));
 	return backend ? backend : backend_detect(strcmp(isa, "aarch64") ? isa : "armv8", "");
+}
+
+const struct cpu_backend *op_backend_of_type(const char *type)
+{
+	static struct cpu_backend relative;
+	const struct cpu_backend *backend = backend_named(type);
+	char name[40];
+
+	if (!backend || !table_find_line(cpu_names, type, name, sizeof(name)) ||
+	    names_equal(type, backend->oprofile_type))
+		return backend;
+	relative = *backend;
+	relative.oprofile_type = type;
+	return &relative;
 }
 
 const char *op_cpu_type(const struct cpu_backend *backend)
@@ -113,6 +134,16 @@ static bool find_row(const struct cpu_backend *backend, const char *name, struct
 	return false;
 }
 
+static u32 minimum_count(const struct cpu_backend *backend, const struct table_event *row)
+{
+	if (names_equal(row->name, "cpu_cycles"))
+		return row->number < FIRST_OLD_CYCLE_COUNTER ? DEFAULT_COUNT : MIN_COUNT;
+	return names_equal(row->name, "inst_retired") &&
+			       text_after(op_cpu_type(backend), "arm/armv8")
+		       ? DEFAULT_COUNT
+		       : MIN_COUNT;
+}
+
 void op_event_describe(struct op_event *event, const struct cpu_backend *backend, const char *name)
 {
 	struct table_event row;
@@ -138,7 +169,7 @@ void op_event_describe(struct op_event *event, const struct cpu_backend *backend
 	} else if (is_cycles && text_after(op_cpu_type(backend), "arm/armv7")) {
 		event->code = ARMV7_CYCLE_COUNTER;
 	}
-	event->min_count = is_cycles && row.number != 0xff ? DEFAULT_COUNT : MIN_COUNT;
+	event->min_count = minimum_count(backend, &row);
 }
 
 bool op_event_matches(const struct cpu_backend *backend, const char *op_name, const char *name)
@@ -163,13 +194,16 @@ bool op_event_matches(const struct cpu_backend *backend, const char *op_name, co
 static int parse_mask(struct op_event *event, const struct cpu_backend *backend, const char *field,
 		      struct err *err)
 {
+	const char *rest = field ? text_skip_space(field) : "";
 	u64 mask;
 
-	if (!field || !*text_skip_space(field))
+	if (!*rest)
 		return 0;
-	if (!parse_u64(field, &mask) || mask > (has_masks(backend) && event->code ? 0xff : 0))
-		return err_usage(err, "Invalid unit mask %s for event %s; ophelp lists the masks",
-				 field, event->name);
+	/* As in C, a leading 0 makes it octal. */
+	if (!scan_u64(&rest, *rest == '0' ? 8 : 10, &mask) || *text_skip_space(rest) ||
+	    mask > (has_masks(backend) && event->code ? 0xff : 0))
+		return err_usage(err, "Invalid unit mask %s for event %s; %s lists the masks",
+				 field, event->name, LISTER);
 	event->mask_given = true;
 	if (mask && mask != event->unit_mask) {
 		event->unit_mask = (u32)mask;
@@ -217,8 +251,8 @@ int op_event_parse(struct op_event *event, const struct machine *machine, const 
 	op_name = text_trim(strsep(&rest, ":"));
 	translate(backend, op_name, name, sizeof(name));
 	if (event_parse(&parsed, machine, name, err))
-		return err_usage(err, "No event named %s is available. ophelp lists the events.",
-				 op_name);
+		return err_usage(err, "No event named %s is available. %s lists the events.",
+				 op_name, LISTER);
 	op_event_describe(event, backend, parsed.name);
 	if ((syntax != OP_COUNTED &&
 	     parse_period(event, backend, strsep(&rest, ":"), syntax, err)) ||
@@ -251,9 +285,14 @@ static int add_event(struct op_events *events, const struct machine *machine, co
 
 	if (op_event_parse(&event, machine, spec, syntax, err))
 		return -1;
-	for (u32 i = 0; i < events->len; i++)
-		if (!compare_events(&events->at[i], &event))
+	for (const struct op_event *other = events->at; other < events->at + events->len; other++) {
+		if (!compare_events(other, &event))
 			return 0;
+		if (!strcmp(other->name, event.name) && other->unit_mask == event.unit_mask &&
+		    other->kernel == event.kernel && other->user == event.user)
+			return err_usage(err, "Event %s is given with two counts; keep one",
+					 event.name);
+	}
 	if (events->len == OP_MAX_EVENTS)
 		return err_usage(err, "Too many events; give at most %d", OP_MAX_EVENTS);
 	events->at[events->len++] = event;

@@ -41,6 +41,8 @@ void op_event_format(const struct op_event *event, char *spec, size_t size); /* 
 
 /* The backend for a machine's or a profile's CPU name and ISA (which may be ""), or NULL. */
 const struct cpu_backend *op_backend(const char *cpu, const char *isa);
+/* By OProfile's CPU type. One that has no table gets its nearest relative's, under its own name. */
+const struct cpu_backend *op_backend_of_type(const char *type);
 const char *op_cpu_name(const struct cpu_backend *backend); /* "ARM Cortex-A9"; takes NULL */
 const char *op_cpu_type(const struct cpu_backend *backend); /* "arm/armv7-ca9" or "timer" */
 

@@ -22,7 +22,7 @@ static const struct option shared_options[] = {
 	ROW(FLAG, 0, "timer", timer, "", "Android's setup, with the timer"),
 	ROW(LIST, 'e', "event", specs, "SPEC", "NAME:COUNT[:MASK[:KERNEL[:USER]]]"),
 	ROW(TEXT, 'p', "separate", separate, "LIST", "none, lib, kernel, thread, cpu or all"),
-	ROW(TEXT, 'c', "callgraph", depth, "DEPTH", "above 0: record call stacks"),
+	ROW(TEXT, 'c', "callgraph", depth, "DEPTH", "callers to show; 0 for no call graph"),
 	ROW(TEXT, 'i', "image", images, "LIST", "only these binaries, or all"),
 	ROW(TEXT, 0, "session-dir", session_dir, "DIR", "where samples go"),
 	ROW(FLAG, 0, "no-vmlinux", no_vmlinux, "", "leave kernel functions unnamed"),
@@ -90,6 +90,14 @@ static void drop_verbose_values(char **argv)
 		if (text_after(*word, "--verbose=") || text_after(*word, "-V") ||
 		    (**word != '-' && !strcmp(word[-1], verbose)))
 			*word = verbose;
+}
+
+static void opcontrol_free(struct opcontrol *opcontrol)
+{
+	options_free(shared_options, &opcontrol->request);
+	findings_free(&opcontrol->state.findings);
+	session_close(&opcontrol->session);
+	sys_free(opcontrol);
 }
 
 static void say(const struct opcontrol *opcontrol, const char *upstream, const char *android)
@@ -194,6 +202,23 @@ static int follow_session_dir(struct opcontrol *opcontrol, struct err *err)
 		       old);
 }
 
+/* It would hold the PMU, and no command of Android's dialect would reach it. */
+static int end_upstream_daemon(struct err *err)
+{
+	struct opcontrol *upstream = sys_alloc(sizeof(*upstream));
+	struct err out_of_reach;
+	int rc = 0;
+
+	if (!upstream)
+		return err_memory(err);
+	upstream->session = NO_SESSION;
+	if (!daemonrc_load(&upstream->rc, false, &out_of_reach) &&
+	    !oprofiled_open(upstream, false, &out_of_reach))
+		rc = oprofiled_end(upstream, err);
+	opcontrol_free(upstream);
+	return rc;
+}
+
 static int configure(struct opcontrol *opcontrol, struct err *err)
 {
 	const struct opcontrol_request *request = &opcontrol->request;
@@ -204,7 +229,8 @@ static int configure(struct opcontrol *opcontrol, struct err *err)
 	if (afresh)
 		opcontrol->rc = (struct daemonrc){ 0 };
 	changed = opcontrol_apply(opcontrol, err);
-	if (changed < 0 || (afresh && oprofiled_end(opcontrol, err)) ||
+	if (changed < 0 ||
+	    (afresh && (oprofiled_end(opcontrol, err) || end_upstream_daemon(err))) ||
 	    follow_session_dir(opcontrol, err) ||
 	    ((changed || afresh) && daemonrc_save(&opcontrol->rc, opcontrol->android, err)))
 		return -1;
@@ -305,10 +331,7 @@ static int opcontrol_main(const struct applet *self, char **argv)
 	opcontrol->own_name = argv[0];
 	opcontrol->android = speaks_android(argv);
 	rc = parse_and_act(opcontrol, self, argv, &err);
-	options_free(shared_options, &opcontrol->request);
-	findings_free(&opcontrol->state.findings);
-	session_close(&opcontrol->session);
-	sys_free(opcontrol);
+	opcontrol_free(opcontrol);
 	return rc ? op_fail(self->name, &err) : EXIT_DONE;
 }
 

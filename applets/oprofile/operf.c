@@ -61,13 +61,8 @@ static int choose_events(struct op_events *events, const struct operf_request *r
 	machine_find_cores(&machine);
 	if (op_events_parse(events, &machine, &request->specs, OP_SAMPLED, err))
 		return -1;
-	if (request->recording.stacks && !request->specs.len)
-		return op_event_set_count(events->at, &machine,
-					  events->at->count * OP_CALLGRAPH_FACTOR, err);
-	if (op_events_raise_low(events, &machine, err))
-		return -1;
-	op_events_warn_low(events, request->recording.stacks);
-	return 0;
+	return op_events_settle(events, &machine, !request->specs.len, request->recording.stacks,
+				err);
 }
 
 static int take_session(struct session *session, const struct operf_request *request,
@@ -134,20 +129,18 @@ static int record(struct operf *operf, const struct operf_request *request, stru
 {
 	struct collector *collector = &operf->collector;
 	struct store_place place;
-	char vmlinux[PATH_MAX], more[PATH_MAX + 16] = "";
+	char vmlinux[PATH_MAX];
+	struct op_view view = { .separation = OP_BY_LIB | OP_BY_KERNEL |
+					      (request->by_thread ? OP_BY_THREAD : 0U) |
+					      (request->by_cpu ? OP_BY_CPU : 0U),
+				.vmlinux = request->vmlinux ? vmlinux : NULL };
 	int rc = request->vmlinux ? sys_realpath(request->vmlinux, vmlinux) : 0;
 
 	if (rc)
 		return err_sys(err, rc, "find the vmlinux file %s", request->vmlinux);
-	if (request->vmlinux)
-		TEXT_FORMAT(more, " --vmlinux=%s", vmlinux);
-	if (collector_open(collector, &operf->recording, err))
-		return -1;
-	op_note_settings(&collector->profile.run,
-			 OP_BY_LIB | OP_BY_KERNEL | (request->by_thread ? OP_BY_THREAD : 0U) |
-				 (request->by_cpu ? OP_BY_CPU : 0U),
-			 more);
-	if (take_session(&operf->session, request, &place, err) ||
+	if (collector_open(collector, &operf->recording, err) ||
+	    op_note_view(&collector->profile.run, &view, err) ||
+	    take_session(&operf->session, request, &place, err) ||
 	    collector_start(collector, &place, err))
 		return -1;
 	return collect(operf, err);

@@ -38,7 +38,7 @@ static int choose_machine(struct machine *machine, const char *type, struct err 
 		machine_find_cores(machine);
 		return 0;
 	}
-	*machine = (struct machine){ .pmu_count = 1, .pmus[0].backend = backend_named(type) };
+	*machine = (struct machine){ .pmu_count = 1, .pmus[0].backend = op_backend_of_type(type) };
 	if (!machine->pmus[0].backend && !names_equal(type, "timer"))
 		return err_usage(err, "cpu_type '%s' is not valid; give one such as arm/armv7-ca9",
 				 type);
@@ -51,13 +51,16 @@ static int check_events(const struct ophelp_request *request, const struct machi
 {
 	enum op_syntax syntax = request->ignore_count ? OP_ANDROID : OP_SAMPLED;
 	struct op_events events = { 0 };
+	char spec[EVENT_TEXT_BYTES];
 
-	for (; *specs; specs++) {
-		if (events.len == OP_MAX_EVENTS)
-			return err_usage(err, "Too many events; give at most %d", OP_MAX_EVENTS);
-		if (op_event_parse(&events.at[events.len++], machine, *specs, syntax, err))
-			return -1;
-	}
+	for (; *specs; specs++)
+		for (const char *list = *specs; event_next_text(&list, spec, sizeof(spec));) {
+			if (events.len == OP_MAX_EVENTS)
+				return err_usage(err, "Too many events; give at most %d",
+						 OP_MAX_EVENTS);
+			if (op_event_parse(&events.at[events.len++], machine, spec, syntax, err))
+				return -1;
+		}
 	if (!request->ignore_count)
 		op_events_warn_low(&events, request->callgraph);
 	for (u32 i = 0; i < events.len; i++)

@@ -64,18 +64,18 @@ static int prepare(struct daemon *daemon, struct err *err)
 	const struct opcontrol *opcontrol = launch->opcontrol;
 	const struct daemonrc *rc = &opcontrol->rc;
 	bool no_vmlinux = *rc->vmlinux ? !strcmp(rc->vmlinux, "none") : opcontrol->android;
-	char more[sizeof(rc->images) + sizeof(rc->vmlinux) + 64];
+	struct op_view view = {
+		.separation = (rc->by_lib ? OP_BY_LIB : 0U) | (rc->by_kernel ? OP_BY_KERNEL : 0U) |
+			      (rc->by_thread ? OP_BY_THREAD : 0U) | (rc->by_cpu ? OP_BY_CPU : 0U),
+		.depth = rc->depth,
+		.no_vmlinux = no_vmlinux,
+		.timer = rc->timer,
+		.images = rc->images,
+		.vmlinux = no_vmlinux ? NULL : rc->vmlinux,
+	};
 
-	(void)err;
-	TEXT_FORMAT(more, "%s%s%s%s", no_vmlinux ? " --no-vmlinux" : "",
-		    rc->timer ? " --timer" : "", *rc->images ? " --image=" : "", rc->images);
-	if (*rc->vmlinux && !no_vmlinux)
-		TEXT_APPEND(more, " --vmlinux=%s", rc->vmlinux);
-	op_note_settings(&daemon->collector.profile.run,
-			 (rc->by_lib ? OP_BY_LIB : 0U) | (rc->by_kernel ? OP_BY_KERNEL : 0U) |
-				 (rc->by_thread ? OP_BY_THREAD : 0U) |
-				 (rc->by_cpu ? OP_BY_CPU : 0U),
-			 more);
+	if (op_note_view(&daemon->collector.profile.run, &view, err))
+		return -1;
 	/* Scripts look for it by name. */
 	sys_set_name(DAEMON_NAME);
 	if (text_ends_with(opcontrol->own_name, "opcontrol"))
@@ -122,8 +122,11 @@ int oprofiled_launch(struct opcontrol *opcontrol, bool sampling, struct err *err
 				    .tend = tend,
 				    .obey = obey };
 
+	/* Android's dialect has no minimum counts, and leaves those to the collector's own guard. */
 	if (daemonrc_events(&opcontrol->rc, &opcontrol->events, err) ||
-	    op_events_raise_low(&opcontrol->events, &opcontrol->machine, err) ||
+	    (!opcontrol->android &&
+	     op_events_settle(&opcontrol->events, &opcontrol->machine, !opcontrol->rc.event_count,
+			      recording.stacks, err)) ||
 	    oprofiled_open(opcontrol, true, err))
 		return -1;
 	if (!opcontrol->rc.timer)

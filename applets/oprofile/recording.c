@@ -4,8 +4,8 @@
 #include "applets/applet.h"
 #include "core/base/text.h"
 
-int op_event_set_count(struct op_event *event, const struct machine *machine, u64 count,
-		       struct err *err)
+static int set_count(struct op_event *event, const struct machine *machine, u64 count,
+		     struct err *err)
 {
 	char spec[128];
 
@@ -14,17 +14,21 @@ int op_event_set_count(struct op_event *event, const struct machine *machine, u6
 	return op_event_parse(event, machine, spec, OP_SAMPLED, err);
 }
 
-int op_events_raise_low(struct op_events *events, const struct machine *machine, struct err *err)
+int op_events_settle(struct op_events *events, const struct machine *machine, bool is_default,
+		     bool stacks, struct err *err)
 {
+	if (is_default && stacks)
+		return set_count(events->at, machine, events->at->count * OP_CALLGRAPH_FACTOR, err);
 	for (struct op_event *event = events->at; event < events->at + events->len; event++) {
 		if (event->count >= event->min_count)
 			continue;
 		applet_say("warning: Count %llu for event %s is below the minimum %u, which is "
 			   "used instead",
 			   event->count, event->name, event->min_count);
-		if (op_event_set_count(event, machine, event->min_count, err))
+		if (set_count(event, machine, event->min_count, err))
 			return -1;
 	}
+	op_events_warn_low(events, stacks);
 	return 0;
 }
 
@@ -35,14 +39,35 @@ word_list op_event_words(const struct op_events *events, const char *words[OP_MA
 	return (word_list){ words, events->len, events->len };
 }
 
-void op_note_settings(struct profile_run *run, unsigned separation, const char *more)
+static bool add_paths(char *text, size_t size, const char *option, const char *paths)
+{
+	bool fits = true;
+
+	if (!paths || !*paths)
+		return true;
+	text_append(text, size, " %s=", option);
+	for (; *paths && fits; paths++)
+		fits = text_append(text, size, "%s%c", strchr(" \\", *paths) ? "\\" : "", *paths);
+	return fits;
+}
+
+int op_note_view(struct profile_run *run, const struct op_view *view, struct err *err)
 {
 	char text[sizeof(run->settings)], list[32];
 
-	TEXT_FORMAT(list, "%s%s%s%s", separation & OP_BY_LIB ? ",lib" : "",
-		    separation & OP_BY_KERNEL ? ",kernel" : "",
-		    separation & OP_BY_THREAD ? ",thread" : "",
-		    separation & OP_BY_CPU ? ",cpu" : "");
-	TEXT_FORMAT(text, "--separate=%s%s %s", *list ? list + 1 : "none", more, run->settings);
+	TEXT_FORMAT(list, "%s%s%s%s", view->separation & OP_BY_LIB ? ",lib" : "",
+		    view->separation & OP_BY_KERNEL ? ",kernel" : "",
+		    view->separation & OP_BY_THREAD ? ",thread" : "",
+		    view->separation & OP_BY_CPU ? ",cpu" : "");
+	TEXT_FORMAT(text, "--separate=%s%s%s", *list ? list + 1 : "none",
+		    view->no_vmlinux ? " --no-vmlinux" : "", view->timer ? " --timer" : "");
+	if (view->depth)
+		TEXT_APPEND(text, " --callgraph=%llu", view->depth);
+	if (!add_paths(text, sizeof(text), "--image", view->images) ||
+	    !add_paths(text, sizeof(text), "--vmlinux", view->vmlinux))
+		return err_usage(err, "the paths of --image and --vmlinux are too long; give under "
+				      "400 bytes in all");
+	TEXT_APPEND(text, " %s", run->settings);
 	TEXT_COPY(run->settings, text);
+	return 0;
 }

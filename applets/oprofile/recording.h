@@ -7,14 +7,22 @@
 
 enum op_separation { OP_BY_LIB = 1, OP_BY_KERNEL = 2, OP_BY_THREAD = 4, OP_BY_CPU = 8 };
 
-int op_event_set_count(struct op_event *event, const struct machine *machine, u64 count,
-		       struct err *err);
-/* Raises counts below the minimum, with a warning: their interrupts would leave no time to collect. */
-int op_events_raise_low(struct op_events *events, const struct machine *machine, struct err *err);
+/*
+ * Raises counts below the minimum, with a warning: their interrupts would leave no time to collect.
+ * A stack costs far more than a sample, so with `stacks` the default count grows and others are warned of.
+ */
+int op_events_settle(struct op_events *events, const struct machine *machine, bool is_default,
+		     bool stacks, struct err *err);
 /* The events as a recording's list, which points into both `events` and `words`. */
 word_list op_event_words(const struct op_events *events, const char *words[OP_MAX_EVENTS]);
-/*
- * opbox always keeps threads, CPUs and images apart. How opreport is to join them is noted before
- * the run's settings, as `--separate=LIST` and the options in `more`.
- */
-void op_note_settings(struct profile_run *run, unsigned separation, const char *more);
+
+/* opbox always records everything, and apart. These say what opreport is to join or leave out. */
+struct op_view {
+	unsigned separation;
+	u64 depth; /* of callers; 0 for all */
+	bool no_vmlinux, timer;
+	const char *images, *vmlinux; /* may be NULL */
+};
+
+/* Puts the view before the run's settings, as opcontrol's options. op_setting reads them. */
+int op_note_view(struct profile_run *run, const struct op_view *view, struct err *err);

@@ -140,14 +140,55 @@ const char *op_term_value(const struct op_spec *spec, const struct op_term *term
 
 static bool path_matches(const char *pattern, const char *path)
 {
-	const char *base = path_base(pattern);
-
-	if (!strcmp(path, "[kernel]") &&
-	    (!strcmp(base, "kallsyms") || text_after(base, "vmlinux") ||
-	     !strcmp(base, "no-vmlinux")))
-		return true;
 	return !strcmp(pattern, path) || !strcmp(pattern, path_base(path)) ||
 	       !fnmatch(pattern, path, 0) || !fnmatch(pattern, path_base(path), 0);
+}
+
+void op_module_path(const char *image, char *path, size_t size)
+{
+	text_format(path, size, "/%.*s", (int)strcspn(image + 1, "]"), image + 1);
+}
+
+/* A module is known only by its name in brackets, which no mapping of a process has. */
+static bool is_in_kernel(const struct profile *profile, const char *image)
+{
+	if (*image != '[' || !strcmp(image, "[unknown]"))
+		return false;
+	vec_each(&profile->images, each)
+		if (!strcmp(profile_text(profile, each->key.path), image))
+			return each->key.kind == IMAGE_KERNEL;
+	return true;
+}
+
+/* The kernel and its modules answer to every name that opreport may give them. */
+static bool image_matches(const struct op_spec *spec, const char *pattern, const char *image)
+{
+	char module[128];
+
+	if (!image)
+		return false;
+	if (!is_in_kernel(spec->profile, image))
+		return path_matches(pattern, image);
+	if (path_matches(pattern, "/no-vmlinux"))
+		return true;
+	if (!strcmp(image, "[kernel]"))
+		return text_after(path_base(pattern), "vmlinux") ||
+		       path_matches(pattern, "/proc/kallsyms") ||
+		       (*spec->vmlinux && path_matches(pattern, spec->vmlinux));
+	op_module_path(image, module, sizeof(module));
+	return path_matches(pattern, module);
+}
+
+/* Unless they were separated, a library and the kernel are applications of their own. */
+static bool app_matches(const struct op_spec *spec, const char *pattern,
+			const struct report_sample *sample)
+{
+	const char *image = sample->image ? sample->image : "";
+
+	if (*image == '/' ? !spec->app_has_libraries
+			  : !spec->app_has_kernel && is_in_kernel(spec->profile, image))
+		return false;
+	return path_matches(pattern, sample->program);
 }
 
 static bool number_matches(const char *value, u64 number)
@@ -179,10 +220,10 @@ static bool term_matches(const struct op_spec *spec, enum op_tag tag, const char
 	case TAG_NONE:
 	case TAG_IMAGE:
 	case TAG_IMAGE_EXCLUDE:
-		return path_matches(value, sample->program) ||
-		       (sample->image && path_matches(value, sample->image));
+		return app_matches(spec, value, sample) ||
+		       image_matches(spec, value, sample->image);
 	case TAG_LIB_IMAGE:
-		return sample->image && path_matches(value, sample->image);
+		return image_matches(spec, value, sample->image);
 	case TAG_TGID:
 		return number_matches(value, (u64)sample->pid);
 	case TAG_TID:
@@ -194,14 +235,15 @@ static bool term_matches(const struct op_spec *spec, enum op_tag tag, const char
 	}
 }
 
-static bool was_asked_for(const char *images, const struct report_sample *sample)
+static bool was_asked_for(const struct op_spec *spec, const struct report_sample *sample)
 {
+	const char *images = spec->images;
 	char path[PATH_MAX];
 
 	if (!*images)
 		return true;
 	while (text_next_item(&images, path, sizeof(path)))
-		if (term_matches(NULL, TAG_IMAGE, path, sample))
+		if (term_matches(spec, TAG_IMAGE, path, sample))
 			return true;
 	return false;
 }
@@ -220,5 +262,5 @@ bool op_spec_selects(const void *user, const struct report_sample *sample)
 		given |= 1U << term->tag;
 		held |= (u32)term_matches(spec, term->tag, value, sample) << term->tag;
 	}
-	return held == (given & ~exclusion) && was_asked_for(spec->recorded_images, sample);
+	return held == (given & ~exclusion) && was_asked_for(spec, sample);
 }

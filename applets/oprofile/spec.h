@@ -9,6 +9,8 @@
 #include "core/event/tables.h"
 #include "core/report/diff.h"
 
+#define SETTING_BYTES sizeof(((struct profile_run *)0)->settings)
+
 struct op_term {
 	u32 value; /* one item of a comma list, in `strings` */
 	u8 tag;
@@ -33,7 +35,11 @@ struct op_spec {
 	id_list file_ids;
 	word_list symfs;
 	u32 side;
-	char recorded_images[512]; /* opcontrol's --image, in the session being read */
+
+	/* Of the session being read. */
+	const struct profile *profile;
+	char images[SETTING_BYTES], vmlinux[SETTING_BYTES];
+	bool app_has_libraries, app_has_kernel;
 };
 
 /* --session-dir, -p, -R, -v and -V, for OPTIONS_OF. */
@@ -54,4 +60,5 @@ int op_spec_read(struct op_spec *spec, const char *command, struct report *repor
 bool op_spec_shows(const struct report_event *event);
 /* The value of --NAME=VALUE, or "" for --NAME, in the settings of a recording; false if absent. */
 bool op_setting(const struct profile_run *run, const char *name, char *value, size_t size);
-void op_spec_free(struct op_spec *spec, struct report *report); /* frees both */
+void op_module_path(const char *image, char *path, size_t size); /* "[ext4]" gives "/ext4" */
+void op_spec_free(struct op_spec *spec, struct report *report);  /* frees both */

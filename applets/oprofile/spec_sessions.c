@@ -33,28 +33,52 @@ static bool holds_oprofile_samples(const char *session)
 	return !sys_access(root, F_OK) || !sys_access(kernel, F_OK);
 }
 
+/* Copies a word without its backslashes, and returns what follows it. */
+static const char *take_word(const char *text, char word[SETTING_BYTES])
+{
+	for (; *text && *text != ' '; text++) {
+		text += *text == '\\' && text[1];
+		*word++ = *text;
+	}
+	*word = 0;
+	return text_skip_space(text);
+}
+
 bool op_setting(const struct profile_run *run, const char *name, char *value, size_t size)
 {
-	const char *word = run->settings;
+	char word[SETTING_BYTES];
 
 	/* The words after "--" are the command's. */
-	for (; *(word = text_skip_space(word)) && !text_after(word, "-- ");
-	     word += strcspn(word, " ")) {
-		const char *rest = text_after(word, name);
+	for (const char *text = run->settings; *text && !text_after(text, "-- ");) {
+		const char *rest;
 
-		if (rest && (!*rest || *rest == ' ' || *rest == '=')) {
-			rest += *rest == '=';
-			return text_format(value, size, "%.*s", (int)strcspn(rest, " "), rest);
-		}
+		text = take_word(text, word);
+		rest = text_after(word, name);
+		if (rest && (!*rest || *rest == '='))
+			return text_copy(value, size, rest + (*rest == '='));
 	}
 	return false;
+}
+
+static void take_settings(struct op_spec *spec, const struct profile *profile)
+{
+	char list[64] = "kernel";
+
+	spec->profile = profile;
+	spec->backend = op_backend(profile->run.cpu, profile->run.isa);
+	*spec->images = *spec->vmlinux = 0;
+	op_setting(&profile->run, "--image", spec->images, sizeof(spec->images));
+	op_setting(&profile->run, "--vmlinux", spec->vmlinux, sizeof(spec->vmlinux));
+	op_setting(&profile->run, "--separate", list, sizeof(list));
+	spec->app_has_kernel = strstr(list, "kernel") || strstr(list, "all");
+	spec->app_has_libraries = spec->app_has_kernel || strstr(list, "lib");
 }
 
 static int read_session(struct op_spec *spec, const char *session, struct report *report,
 			struct err *err)
 {
 	struct profile profile = { 0 };
-	char path[PATH_MAX], vmlinux[sizeof(profile.run.settings)];
+	char path[PATH_MAX];
 	u32 *id;
 	int rc;
 
@@ -70,15 +94,13 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 			       "opcontrol, or give --session-dir",
 			       session);
 	}
-	spec->recorded_images[0] = 0;
 	rc = store_read(&profile, path, err);
 	if (!rc) {
-		spec->backend = op_backend(profile.run.cpu, profile.run.isa);
-		op_setting(&profile.run, "--image", spec->recorded_images,
-			   sizeof(spec->recorded_images));
-		if (op_setting(&profile.run, "--vmlinux", vmlinux, sizeof(vmlinux)))
-			symbolizer_use_vmlinux(report->symbolizer, vmlinux);
+		take_settings(spec, &profile);
+		if (*spec->vmlinux)
+			symbolizer_use_vmlinux(report->symbolizer, spec->vmlinux);
 		rc = report_add(report, &profile, path, err);
+		spec->profile = NULL;
 	}
 	profile_free(&profile);
 	if (rc)
@@ -139,30 +161,42 @@ static bool add_word(word_list *list, const char *word)
 	return slot;
 }
 
-static bool add_binary_dir(struct op_spec *spec, const char *dir)
+static int add_binary_dir(struct op_spec *spec, const char *option, const char *dir,
+			  struct err *err)
 {
+	int rc = sys_access(dir, F_OK);
 	size_t size = strlen(dir) + 1;
-	char *copy = sys_alloc(size);
+	char *copy;
 
-	if (copy && add_word(&spec->symfs, copy))
-		return text_copy(copy, size, dir);
+	if (rc)
+		return err_sys(err, rc, "use %s%s", option, dir);
+	copy = sys_alloc(size);
+	if (copy && add_word(&spec->symfs, copy)) {
+		text_copy(copy, size, dir);
+		return 0;
+	}
 	sys_free(copy);
-	return false;
+	return err_memory(err);
 }
 
-static bool list_binary_dirs(struct op_spec *spec)
+static int list_binary_dirs(struct op_spec *spec, struct err *err)
 {
 	char dir[PATH_MAX];
 
 	vec_each(&spec->terms, term)
 		if (term->tag == TAG_ARCHIVE &&
-		    !add_binary_dir(spec, strings_get(&spec->strings, term->value)))
-			return false;
+		    add_binary_dir(spec, "archive:", strings_get(&spec->strings, term->value), err))
+			return -1;
+	/* Scripts list every place where some device of theirs keeps its modules. */
 	vec_each(&spec->image_paths, list)
-		for (const char *rest = *list; text_next_item(&rest, dir, sizeof(dir));)
-			if (!add_binary_dir(spec, dir))
-				return false;
-	return !spec->root || add_binary_dir(spec, spec->root);
+		for (const char *rest = *list; text_next_item(&rest, dir, sizeof(dir));) {
+			if (!add_binary_dir(spec, "--image-path ", dir, err))
+				continue;
+			if (err->code != -ENOENT)
+				return -1;
+			applet_say("warning: %s", err->text);
+		}
+	return spec->root ? add_binary_dir(spec, "--root ", spec->root, err) : 0;
 }
 
 bool op_spec_shows(const struct report_event *event)
@@ -197,10 +231,8 @@ static int load(struct op_spec *spec, const char *command, struct report *report
 {
 	report->select = op_spec_selects;
 	report->filter = spec;
-	if (list_binary_dirs(spec))
+	if (!list_binary_dirs(spec, err))
 		report->symbolizer = symbolizer_new(&spec->symfs, err);
-	else
-		err_memory(err);
 	if (!report->symbolizer)
 		return -1;
 	for (u32 side = spec->compares ? SIDES : 1; side--;) {

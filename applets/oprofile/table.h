@@ -101,6 +101,8 @@ struct op_table {
 	unsigned split; /* OP_CPU, OP_TID, OP_TGID or 0 */
 	bool hides_kernel, demangles, out_of_memory;
 	double threshold;
+	u64 depth;  /* how many callers of a sample count */
+	u32 kernel; /* its name */
 	TABLE(struct op_image) images;
 	TABLE(struct op_symbol) symbols;
 	TABLE(struct op_item) items;

@@ -6,6 +6,9 @@
 #include "core/base/text.h"
 
 #define PAGE_MASK 0xfffULL
+/* The mean square of the periods over their squared mean. Varying one count gives under 1.05. */
+#define UNEVEN 1.1
+#define LEAST_SAMPLES_TO_JUDGE 50
 #define ALL_SEPARATION (OP_LIB | OP_KERNEL | OP_TID | OP_TGID | OP_CPU)
 
 struct separation_word {
@@ -95,26 +98,30 @@ static bool has_kernel_names(const struct report *report)
 	return false;
 }
 
-static void read_settings(struct op_table *table)
-{
-	const struct profile_run *run = &table->report.run;
-	unsigned recorded = 0;
-	char list[64] = "kernel";
-
-	op_setting(run, "--separate", list, sizeof(list));
-	add_words(separate_words, list, &recorded);
-	table->separation &= recorded;
-	table->hides_kernel = op_setting(run, "--no-vmlinux", list, sizeof(list)) ||
-			      !has_kernel_names(&table->report);
-	table->backend = op_backend(run->cpu, run->isa);
-}
-
 static u32 intern(struct op_table *table, const char *text)
 {
 	u32 id = strings_intern(&table->report.strings, text);
 
 	table->out_of_memory |= id == NONE;
 	return id;
+}
+
+static void read_settings(struct op_table *table)
+{
+	const struct profile_run *run = &table->report.run;
+	unsigned recorded = 0;
+	char list[64] = "kernel", kernel[SETTING_BYTES] = "/proc/kallsyms";
+
+	op_setting(run, "--separate", list, sizeof(list));
+	add_words(separate_words, list, &recorded);
+	table->separation &= recorded;
+	table->hides_kernel = op_setting(run, "--no-vmlinux", list, sizeof(list)) ||
+			      !has_kernel_names(&table->report);
+	op_setting(run, "--vmlinux", kernel, sizeof(kernel));
+	table->kernel = intern(table, table->hides_kernel ? "/no-vmlinux" : kernel);
+	if (!op_setting(run, "--callgraph", list, sizeof(list)) || !parse_u64(list, &table->depth))
+		table->depth = UINT64_MAX;
+	table->backend = op_backend(run->cpu, run->isa);
 }
 
 static u32 add_image(struct op_table *table, u32 path, enum image_kind kind, i32 pid)
@@ -134,12 +141,11 @@ static u32 add_image(struct op_table *table, u32 path, enum image_kind kind, i32
 
 static u32 kernel_image(struct op_table *table, const char *path)
 {
-	char name[128] = "/proc/kallsyms";
+	char name[128];
 
-	if (table->hides_kernel)
-		TEXT_COPY(name, "/no-vmlinux");
-	else if (strcmp(path, "[kernel]") != 0)
-		TEXT_FORMAT(name, "/%.*s", (int)strcspn(path + 1, "]"), path + 1);
+	if (table->hides_kernel || !strcmp(path, "[kernel]"))
+		return add_image(table, table->kernel, IMAGE_KERNEL, 0);
+	op_module_path(path, name, sizeof(name));
 	return add_image(table, intern(table, name), IMAGE_KERNEL, 0);
 }
 
@@ -298,7 +304,8 @@ static void add_count(struct op_table *table, u32 count_id)
 				   report->places.at[report->nodes.at[node].key.place].key.address,
 				   column, count_id);
 	}
-	while ((node = report->nodes.at[node].key.caller) != NONE) {
+	for (u64 left = table->depth; left && (node = report->nodes.at[node].key.caller) != NONE;
+	     left--) {
 		u32 caller = symbol_of(table, node, task);
 
 		if (caller != NONE && callee != NONE && !table->symbols.at[caller].is_excluded &&
@@ -436,9 +443,35 @@ static void name_private_images(struct op_table *table)
 	}
 }
 
+/*
+ * OProfile's layouts have room only for samples, so each must stand for as many events as the next.
+ * Where they do not, as after runs with different counts, their number is shared out by weight.
+ */
+static void even_out(struct report *report, u32 id)
+{
+	struct report_event *event = &report->events.at[id];
+	const struct tally all = event->busy;
+	double mean = (double)all.weight / (double)all.samples;
+	u64 weight = 0, given = 0;
+
+	if (all.samples < LEAST_SAMPLES_TO_JUDGE ||
+	    all.squares / (double)all.samples < UNEVEN * mean * mean)
+		return;
+	event->period = all.weight / all.samples;
+	applet_say("warning: the samples of %s were taken at different counts, and are weighted "
+		   "to their mean, %llu",
+		   event->name, event->period);
+	vec_each(&report->counts, count)
+		if (count->key.event == id) {
+			weight += count->tally.weight;
+			count->tally.samples = (u64)((double)weight / mean + 0.5) - given;
+			given += count->tally.samples;
+		}
+}
+
 int op_table_build(struct op_table *table, struct err *err)
 {
-	const struct report *report = &table->report;
+	struct report *report = &table->report;
 
 	read_settings(table);
 	if (choose_split(table, err))
@@ -446,8 +479,10 @@ int op_table_build(struct op_table *table, struct err *err)
 	for (u32 event = 0; event < report->events.len; event++) {
 		if (!is_shown(report, &report->events.at[event]))
 			continue;
+		even_out(report, event);
 		for (u32 id = 0; id < report->counts.len && !table->out_of_memory; id++)
-			if (report->counts.at[id].key.event == event)
+			if (report->counts.at[id].key.event == event &&
+			    report->counts.at[id].tally.samples)
 				add_count(table, id);
 	}
 	name_private_images(table);

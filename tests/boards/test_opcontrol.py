@@ -105,6 +105,7 @@ step reset opcontrol --stop; opcontrol --reset; step empty opcontrol --status
 step list opcontrol --list
 step too-many opcontrol -e CPU_CYCLES -e DREAD -e DWRITE -e EXC_TAKEN -e ITLB_MISS -e PC_WRITE
 opcontrol --deinit; step upstream-again opcontrol --status
+opcontrol --start; step low opcontrol --quick -e CPU_CYCLES:60000; step daemons pidof oprofiled
 """
 
 
@@ -146,6 +147,11 @@ def test_android_stop_shutdown_and_reset(android):
     assert android["upstream-again"].ok().stdout.startswith("Daemon not running\n")
 
 
+def test_android_setup_ends_an_upstream_daemon_and_has_no_minimum(android):
+    assert len(android["daemons"].ok().stdout.split()) == 1
+    assert "minimum" not in android["low"].ok().stderr
+
+
 def test_android_timer_list_and_limit(android):
     assert android["timer-status"].ok().stdout.endswith("backtrace_depth: 8\n")
     assert "Profiling through timer interrupt" in android["timer-report"].ok().stdout
@@ -183,6 +189,12 @@ step elsewhere opcontrol --session-dir=/tmp/other
 step deinit opcontrol --deinit
 step persists opcontrol --status
 step foreign ls /var/lib/oprofile/samples/current
+mkdir 'my apps'; cp array 'my apps/an array'
+rm -r /root/.oprofile
+step stacks opcontrol --reset --image='my apps/an array' --callgraph=1 --start
+./array; 'my apps/an array'; opcontrol --shutdown
+step filtered opreport --long-filenames
+step shallow opreport --callgraph
 
 step versions sh -c 'operf -v; opcontrol -v'
 EVENTS=INST_RETIRED:500000:0:1:1,CPU_CYCLES:500000:0:1:1,
@@ -249,6 +261,16 @@ def test_samples_accumulate_until_saved(upstream):
     assert upstream["save-again"].returncode == 1
     assert "--shutdown" in upstream["elsewhere"].stderr
     assert "{root}" in upstream["foreign"].stdout
+
+
+def test_image_filter_and_depth(upstream):
+    assert "default event: CPU_CYCLES:1500000:" in upstream["stacks"].ok().stdout
+    assert re.findall(r"^ +\d+ +\S+ (.*)", upstream["filtered"].ok().stdout, re.M) == [
+        "/tmp/my apps/an array"
+    ]
+    callers = re.findall(r"^  \d.* (\S+)\n\d.* (\S+)$", upstream["shallow"].ok().stdout, re.M)
+    assert "large" in {callee for _, callee in callers}
+    assert "main" not in {callee for _, callee in callers}
 
 
 def test_suite_step_opcontrol(upstream):

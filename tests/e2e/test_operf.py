@@ -56,6 +56,7 @@ def test_sigint_ends_an_attached_run(opbox):
         ("-k nowhere true", "vmlinux"),
         ("-e NO_SUCH:1000 true", "No event named NO_SUCH is available."),
         ("-e CPU_CYCLES true", "Invalid count"),
+        ("-e CPU_CYCLES:100000,CPU_CYCLES:200000 true", "two counts"),
         ("./nowhere", "nowhere"),
         ("--help", "Usage"),
     ],

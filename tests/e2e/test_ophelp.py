@@ -39,6 +39,9 @@ def test_the_first_dotted_number_is_a_version_from_1(opbox, name):
         ("arm/armv7", "ARM Cortex-A8", "CPU_CYCLES", "INST_RETIRED L1D_CACHE_REFILL L1D_CACHE"),
         ("arm/armv7-ca9", "ARM Cortex-A9", "CPU_CYCLES", "INST_RETIRED L1D_CACHE_REFILL"),
         ("arm/armv8-ca57", "ARM Cortex-A57", "CPU_CYCLES", "INST_RETIRED L1D_CACHE"),
+        ("arm/armv8-xgene", "APM X-Gene", "CPU_CYCLES", "INST_RETIRED"),
+        ("arm/armv7-scorpionmp", "ARMv7 ScorpionMP", "CPU_CYCLES", "INSTR_EXECUTED"),
+        ("arm/xscale2", "ARM/XScale PMU2", "CPU_CYCLES", "INSN_EXECUTED DCACHE_MISS"),
         ("arm/armv6", "ARM V6 PMU", "CPU_CYCLES", "INSN_EXECUTED"),
         (
             "i386/arch_perfmon",
@@ -71,6 +74,7 @@ def test_old_names_have_their_codes(opbox):
         ("arm/armv7", "PC_BRANCH_MIS_USED", 0x12),
         ("arm/armv7", "CPU_CYCLES", 0xFF),
         ("arm/armv8-ca53", "CPU_CYCLES", 0x11),
+        ("arm/xscale1", "CPU_CYCLES", 0xFE),
         ("arm/armv6", "INSN_EXECUTED", 0x07),
         ("arm/armv6", "DCACHE_ACCESS", 0x09),
         ("arm/armv6", "DCACHE_MISS", 0x0B),
@@ -78,8 +82,9 @@ def test_old_names_have_their_codes(opbox):
     ]
     for cpu_type, name, code in cases:
         assert ophelp(opbox, "-c", cpu_type, name).stdout == f"{code}\n", name
-    for spec, mask in ("LLC_MISSES:6000", 0x41), ("LLC_REFS:6000:0x4f", 0x4F):
-        assert ophelp(opbox, "-c", "i386/arch_perfmon", "-u", spec).stdout == f"{mask}\n"
+    for field, mask in ("", 0x41), (":0x4f", 0x4F), (":010", 8), (":10", 10):
+        done = ophelp(opbox, "-c", "i386/arch_perfmon", "-u", f"LLC_MISSES:6000{field}")
+        assert done.stdout == f"{mask}\n"
 
 
 @pytest.mark.parametrize(
@@ -87,6 +92,7 @@ def test_old_names_have_their_codes(opbox):
     [
         (["NOPE"], 1, 'No such event "NOPE"'),
         (["-e", "NOPE:1000"], 1, "No event named NOPE is available."),
+        (["-e", "CPU_CYCLES:100000,NOPE:1000"], 1, "No event named NOPE is available."),
         (["-e", "CPU_CYCLES"], 1, "Invalid count for event CPU_CYCLES"),
         (["-e", "CPU_CYCLES:100000:3"], 1, "Invalid unit mask"),
         (["-e", "CPU_CYCLES:100000:0:0:0"], 1, "Invalid modes"),

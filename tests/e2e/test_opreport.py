@@ -84,6 +84,31 @@ def test_libraries_stand_alone_unless_separated(opbox):
     assert bare(opbox) == alone
 
 
+@pytest.mark.parametrize(
+    "separate, wanted",
+    [("none", ["boil"]), ("lib", ["boil", "hiss"]), ("kernel", ["boil", "hiss", "vfs_read"])],
+)
+def test_an_application_holds_only_what_was_separated(opbox, separate, wanted):
+    save(opbox, kitchen().add([(KERNEL, "vfs_read")], 9, "kettle"), f"--separate={separate}")
+    assert symbols(opbox, "kettle") == wanted
+    rest = {"hiss", "vfs_read", "/bin/toaster"} - set(wanted)
+    assert set(symbols(opbox, "image-exclude:kettle")) == rest
+
+
+def test_samples_of_different_counts_are_weighted(opbox):
+    save(opbox, Profile(events=[CYCLES]).add("often", 1000), session="old")
+    save(opbox, Profile(events=[Event("cycles", 0, 1000000)]).add("seldom", 300))
+    done = opbox.run("opreport", "-l", "session:old,current")
+    assert done.stdout.splitlines()[-2:] == ["975      75.0000  seldom", "325      25.0000  often"]
+    assert "count 307692\n" in done.stdout and "different counts" in done.stderr
+
+
+def test_places_for_binaries_that_do_not_exist(opbox):
+    save(opbox, kitchen())
+    assert "warning: cannot use --image-path /gone" in opbox.run("opreport", "-p", "/gone,.").stderr
+    assert "--root /gone" in opbox.run("opreport", "-R", "/gone", status=1).stderr
+
+
 def test_symbol_columns_depend_on_the_data(opbox):
     save(opbox, kitchen())
     assert body(opbox, "-l") == [
@@ -175,6 +200,14 @@ def test_kernel_names(opbox):
     assert not re.search(r"kallsyms +/proc/kallsyms|no-vmlinux", "\n".join(bare(opbox, "-c")))
     save(opbox, profile, "--no-vmlinux")
     assert bare(opbox, "-l") == [f"10       100.000  {'no-vmlinux':25}/no-vmlinux"]
+    save(opbox, profile, r"--vmlinux=/my\ build/kernel.elf")
+    assert "/my build/kernel.elf " in bare(opbox, "-lf", "kernel.elf")[0]
+
+
+def test_call_graph_depth(opbox):
+    for depth, blocks in (1, {"boil", "heat"}), (2, {"boil", "heat", "main"}):
+        save(opbox, Profile(events=[CYCLES]).add("start main heat boil", 9), f"--callgraph={depth}")
+        assert {row.split()[-1] for row in bare(opbox, "-c") if row[0].isdigit()} == blocks
 
 
 def test_call_graph(opbox):
