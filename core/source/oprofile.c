@@ -136,6 +136,10 @@ static int plan_counters(struct oprofile *oprofile, struct err *err)
 			oprofile->counters[counter].period =
 				periods_draw_near(&random, event->period);
 	}
+	finding_add(findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_NOTE,
+		    "Compare two recordings, or use --source perf where the kernel has it.",
+		    "The OProfile driver keeps one period and hides its counters, so work in step "
+		    "with that period, or interrupts that come late, can move shares unnoticed.");
 	return 0;
 }
 

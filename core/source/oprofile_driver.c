@@ -140,6 +140,12 @@ int driver_assign(const struct oprofile_driver *driver, const struct machine *ma
 			       "event-unsupported: the OProfile driver has no %s; name one of "
 			       "this core's own events, or its number",
 			       event->name);
+	/* Such a driver keeps the low byte, and so would count another event. */
+	if (is_arm && code > 0xff && machine->perf.refusal == -ENOSYS)
+		return err_set(err,
+			       "event-unsupported: only perf_event knows %s as 0x%llx; give the "
+			       "OProfile driver a number from the core's manual, such as r01",
+			       event->name, code);
 	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
 		char path[48];
 

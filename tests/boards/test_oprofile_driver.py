@@ -22,6 +22,7 @@ HEALTHY = """
 record cycles -- split 0.8
 record stacks -g -e cycles:10000:u -- split 0.1
 step folded opbox report -i /tmp/stacks --format folded
+step wide env OLD_PERF=20622 old-opbox record -e r10053 -- true
 step user as-user opbox record --source oprofile -o /tmp/user -- true
 
 stranger 100 & stranger=$!
@@ -57,17 +58,16 @@ step phone-report opbox report -i /tmp/phone --format json
 """
 
 
-def boot(board, script, **more_files):
+def boot(board, script):
     # The driver's own stack walk reads only this frame layout.
     flags = "-O1 -marm -mapcs-frame -fno-omit-frame-pointer"
     files = {
         "opbox": build_opbox(arch="armv7"),
+        "old-opbox": build_seam("old_perf", arch="armv7"),
         "split": build_workload("split", arch="armv7", flags=flags),
         "stranger": build_workload("busy_faults", arch="armv7"),
     }
-    return lab.boot(
-        board, PREAMBLE + script, files=files | more_files, icount=True, append="iomem=relaxed"
-    )
+    return lab.boot(board, PREAMBLE + script, files=files, icount=True, append="iomem=relaxed")
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +77,7 @@ def healthy():
 
 @pytest.fixture(scope="module")
 def bad_interrupt():
-    return boot(
-        "a15-oprofile-badirq", BAD_INTERRUPT, **{"old-opbox": build_seam("old_perf", arch="armv7")}
-    )
+    return boot("a15-oprofile-badirq", BAD_INTERRUPT)
 
 
 def report_of(board, step):
@@ -97,6 +95,11 @@ def checked_split(board, step):
 def test_counter_mode(healthy):
     report = checked_split(healthy, "cycles")
     assert (report["event"], report["verdict"]) == ("cycles", "good")
+    assert "fixed-period" in finding_codes(report)
+
+
+def test_without_perf_event_its_wide_event_numbers_are_refused(healthy):
+    assert healthy["wide"].returncode == 1 and "0x10053" in healthy["wide"].stderr
 
 
 def test_timer_mode_warns_of_the_tick(healthy):
