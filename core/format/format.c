@@ -11,15 +11,15 @@ static const char *format_of_file(const char *path)
 {
 	const char *dot = strrchr(path_base(path), '.');
 
-	if (!dot++)
+	if (!dot)
 		return "text";
-	if (names_include("html,htm", dot))
+	if (names_include(".html,.htm", dot))
 		return "flamegraph";
-	if (dot - path >= 4 && names_equal(dot - 4, ".pb.gz"))
+	if (dot - path >= 3 && names_equal(dot - 3, ".pb.gz"))
 		return "pprof";
-	if (feature_symbol("FORMAT_", dot))
-		return dot;
-	return names_include(FOREIGN_ENDINGS, dot) ? NULL : "text";
+	if (feature_symbol("FORMAT_", dot + 1))
+		return dot + 1;
+	return names_include(FOREIGN_ENDINGS, dot + 1) ? NULL : "text";
 }
 
 const struct format *format_find(const char *name, const char *path, struct err *err)

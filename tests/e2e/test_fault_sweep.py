@@ -32,6 +32,7 @@ COMMANDS = {
     "report": "report",
     "report-lines": "report -i p -i q --by line --format csv",
     "report-threads": "report -i p --by thread --format json -o out",
+    "report-file": "report -i p -o out",
     "report-folded": "report -i p --format folded",
     "report-flamegraph": "report -i p --format flamegraph",
     "report-pprof": "report -i p --format pprof",
