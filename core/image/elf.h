@@ -30,7 +30,7 @@ struct elf_cache {
 	size_t bytes; /* keep it true: it counts against the collector's memory */
 };
 
-enum { ELF_CACHE_FUNCTIONS, ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHES };
+enum { ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHES };
 
 /* Recently read parts of a file, for a run of searches that each read a few bytes at a time. */
 struct elf_blocks {
@@ -85,14 +85,6 @@ const struct elf_section *elf_section_of_type(const struct elf_file *elf, u32 ty
 /* As elf_load, but it inflates an SHF_COMPRESSED section. Needs FEATURE_ZLIB for that. */
 bool elf_load_section(const struct elf_file *elf, const struct elf_section *section, size_t limit,
 		      byte_buffer *to);
-
-struct elf_function {
-	u64 start, end; /* addresses, without the Thumb bit */
-	bool thumb;
-};
-
-/* The function that holds an address, by the symbols. The first call builds an index. */
-bool elf_function_at(struct elf_file *elf, u64 address, struct elf_function *function);
 
 /* Tells apart files with no build id by their code, which stripping does not change. */
 void elf_fingerprint(const struct elf_file *elf, char text[BUILD_ID_TEXT_BYTES]);

@@ -143,10 +143,8 @@ bool symbols_next_code(struct symbol_table *table, struct elf_symbol *symbol)
 		if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC)
 			continue;
 		/* The lowest bit marks Thumb, MIPS16 and microMIPS code. */
-		if (elf->machine == EM_ARM || elf->machine == EM_MIPS) {
-			symbol->thumb = symbol->start & 1;
+		if (elf->machine == EM_ARM || elf->machine == EM_MIPS)
 			symbol->start &= ~1ULL;
-		}
 		return true;
 	}
 	return false;

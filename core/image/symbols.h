@@ -11,7 +11,6 @@ struct elf_symbol {
 	u32 name;        /* for symbol_name */
 	u8 type, binding;
 	u16 section;
-	bool thumb;
 };
 
 struct symbol_table {

@@ -24,6 +24,10 @@ struct exidx_entry {
 	u32 count;
 };
 
+struct elf_function {
+	u64 start, end; /* addresses, without the Thumb bit */
+};
+
 bool elf_find_cfi(struct elf_file *elf, u64 address, struct cfi_entry *entry);
 /* False also where the table says that the code cannot be unwound. */
 bool elf_find_exidx(const struct elf_file *elf, u64 address, struct exidx_entry *entry);

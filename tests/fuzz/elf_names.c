@@ -9,7 +9,6 @@
 static void name_code(struct elf_file *elf)
 {
 	struct lookup lookup = { 0 };
-	struct elf_function function;
 
 	for (u64 offset = 0; offset < MIN(elf->bytes, 4096); offset += 12)
 		lookup_add_offset(&lookup, elf, offset, 0);
@@ -18,9 +17,6 @@ static void name_code(struct elf_file *elf)
 	vec_each(&lookup.queries, query)
 		if (query->name && (query->address < query->start || query->address >= query->end))
 			abort();
-	if (elf_function_at(elf, elf->entry, &function) && function.start > elf->entry &&
-	    function.end > function.start)
-		abort();
 	lookup_free(&lookup);
 }
 
