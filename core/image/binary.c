@@ -121,9 +121,9 @@ static void attach_debug(struct search *search, const word_list *symfs)
 		return;
 	vec_each(symfs, dir)
 		found = found ||
-			elf_find_debug(search->code, *dir, search->image_path, search->path);
+			elf_find_debug(search->code, *dir, search->image_path, ANY_DEBUG_FILE, search->path);
 	TEXT_COPY(code_path, symbolizer_text(search->symbolizer, paths->code));
-	if (found || elf_find_debug(search->code, "", code_path, search->path))
+	if (found || elf_find_debug(search->code, "", code_path, ANY_DEBUG_FILE, search->path))
 		paths->debug = symbolizer_intern(search->symbolizer, search->path);
 }
 

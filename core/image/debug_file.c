@@ -9,17 +9,16 @@
 #include "core/store/layout.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
-#define MAX_CHECKSUMMED_BYTES (1ULL << 30)
 
 struct debug_link {
 	char name[NAME_MAX + 1];
-	u32 crc;
+	u32 crc, max_read;
 };
 
 static bool read_link(const struct elf_file *elf, struct debug_link *link)
 {
 	const struct elf_section *section = elf_section_named(elf, ".gnu_debuglink");
-	u8 bytes[sizeof(*link) + 4];
+	u8 bytes[sizeof(link->name) + 2 * sizeof(link->crc)];
 	struct cursor in;
 
 	if (!section)
@@ -34,17 +33,17 @@ static bool read_link(const struct elf_file *elf, struct debug_link *link)
 	return !in.failed && link->name[0] && !strchr(link->name, '/');
 }
 
-static bool has_crc(const struct elf_file *file, u32 wanted)
+static bool has_crc(const struct elf_file *file, const struct debug_link *link)
 {
 	u8 chunk[8192];
 	u32 crc = 0;
 	size_t got;
 
-	if (file->bytes > MAX_CHECKSUMMED_BYTES)
+	if (file->bytes > link->max_read)
 		return false;
 	for (u64 at = 0; (got = elf_read(file, at, chunk, sizeof(chunk))); at += got)
 		crc = layout_crc(crc, chunk, got);
-	return crc == wanted;
+	return crc == link->crc;
 }
 
 static bool try_file(struct elf_file *elf, const char *path, const struct debug_link *link)
@@ -57,7 +56,7 @@ static bool try_file(struct elf_file *elf, const char *path, const struct debug_
 	/* A link often has the binary's own name, and then first leads back to the binary. */
 	if (!elf_section_named(file, ".gnu_debuglink") || file->bytes != elf->bytes)
 		if (elf->build_id[0] && file->build_id[0] ? !strcmp(elf->build_id, file->build_id)
-							  : link && has_crc(file, link->crc))
+							  : link && has_crc(file, link))
 			elf->debug = file;
 	if (!elf->debug)
 		elf_close(file);
@@ -65,11 +64,12 @@ static bool try_file(struct elf_file *elf, const char *path, const struct debug_
 }
 
 /* The places are those of GDB's manual, under "Separate Debug Files". */
-bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, char *found)
+bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, u32 max_read,
+		    char *found)
 {
 	static const char *const by_link[] = { "%s%.*s%s", "%s%.*s.debug/%s",
 					       "%s" DEBUG_DIR "%.*s%s" };
-	struct debug_link link;
+	struct debug_link link = { .max_read = max_read };
 
 	if (elf->debug)
 		return false;

@@ -31,7 +31,10 @@ bool apk_find(int fd, u64 file_bytes, const char *name, u64 offset, struct apk_m
 /*
  * Sets elf->debug, if a debug file for the file at `path` is found by build id or debug link under
  * `root` ("" for this machine's), and then copies its path to `found`, which holds PATH_MAX bytes.
+ * One without a build id is read whole for its checksum, unless it has over `max_read` bytes.
  */
-bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, char *found);
+#define ANY_DEBUG_FILE (1U << 30)
+bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, u32 max_read,
+		    char *found);
 /* Makes a debug file stand in for its binary, by working out where that had its segments. */
 void elf_restore_offsets(struct elf_file *debug);

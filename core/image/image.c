@@ -9,6 +9,7 @@
 #define MAX_OPEN_IMAGES 64
 #define MAX_OPEN_BYTES (3U << 20)
 #define OPEN_FILE_BYTES 2048
+#define MAX_READ_WHILE_SAMPLING (8U << 20)
 /* A file stays open this many saves after its last process, in case it is deleted soon after. */
 #define MAX_IDLE_SAVES 8
 #define MAX_FAILURES 4 /* so that many processes with one missing file do not each seek it */
@@ -30,7 +31,8 @@ void image_close(struct image *image)
 	image->set->open_count -= image->elf != NULL;
 	elf_close(image->elf);
 	image->elf = NULL;
-	image->debug_sought = false;
+	if (ENABLED(FEATURE_DEBUG_FILES))
+		image->debug_sought = 0;
 }
 
 static void destroy(struct image **link)
@@ -120,11 +122,11 @@ struct elf_file *image_elf(struct image *image, i32 pid)
 	return image->elf;
 }
 
-struct elf_file *image_debug_elf(struct image *image, i32 pid)
+bool image_add_debug_file(struct image *image)
 {
-	if (!image_elf(image, pid))
-		return NULL;
-	image_seek_debug(image);
+	if (!image->elf || image->elf->debug || image->kind != IMAGE_FILE || image->set->foreign)
+		return false;
+	image_seek_debug(image, MAX_READ_WHILE_SAMPLING);
 	return image->elf->debug;
 }
 

@@ -40,8 +40,8 @@ const char *image_path(const struct image *image);
 u32 image_serial(const struct image *image); /* never reused, for caches */
 /* Its ELF file, the vdso's included, or NULL. Valid until the next call on any image. */
 struct elf_file *image_elf(struct image *image, i32 pid);
-/* The separate debug file of that, or NULL. Valid as long; looked for once. */
-struct elf_file *image_debug_elf(struct image *image, i32 pid);
+/* Looks once for the separate debug file of that, and says whether this call added one. */
+bool image_add_debug_file(struct image *image);
 
 /*
  * Saves in the profile the names of its frames that cannot be found later. Each frame is looked

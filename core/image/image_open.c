@@ -135,14 +135,14 @@ void image_open(struct image *image, i32 pid)
 		TEXT_COPY(image->identity, UNREADABLE_IDENTITY);
 }
 
-void image_seek_debug(struct image *image)
+void image_seek_debug(struct image *image, u32 max_read)
 {
 	char root[PATH_MAX], found[PATH_MAX];
 
-	if (!ENABLED(FEATURE_DEBUG_FILES) || image->debug_sought)
+	if (!ENABLED(FEATURE_DEBUG_FILES) || image->debug_sought >= max_read)
 		return;
-	image->debug_sought = true;
+	image->debug_sought = max_read;
 	path_for(root, image, image->pid, 0);
-	if (!elf_find_debug(image->elf, root, image->path, found))
-		elf_find_debug(image->elf, "", image->path, found);
+	if (!elf_find_debug(image->elf, root, image->path, max_read, found))
+		elf_find_debug(image->elf, "", image->path, max_read, found);
 }

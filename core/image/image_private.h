@@ -34,11 +34,12 @@ struct image {
 	i32 pid;             /* the last process seen to map it */
 	i32 failed_pid;      /* through which it could not be opened */
 	int jit_map;         /* a descriptor, or negative */
+	u32 debug_sought;    /* the `max_read` of the last search for its debug file */
 	u32 file_path_bytes; /* less than the whole path for a member of an APK */
 	u8 kind;
 	u8 idle_saves;
 	u8 failures; /* to open it, since the last save */
-	bool identified, debug_sought;
+	bool identified;
 	bool out_of_reach; /* its path no longer leads to it, so its names are saved */
 	char identity[BUILD_ID_TEXT_BYTES];
 	char path[];
@@ -66,7 +67,7 @@ void image_open_by_links(struct image *image, i32 pid);
 bool image_stamp_path(const struct image *image, i32 pid, struct file_stamp *stamp);
 /* Appends to the path the member of an APK that holds a file offset. */
 bool image_enter_apk(struct image *image, u64 offset);
-void image_seek_debug(struct image *image);
+void image_seek_debug(struct image *image, u32 max_read);
 void image_close(struct image *image);
 u32 image_row(struct image *image); /* the profile's id for it, once it is identified */
 void image_save_names(struct image *image, bool is_thorough);

@@ -109,7 +109,7 @@ void image_save_names(struct image *image, bool is_thorough)
 		image_open(image, image->pid);
 	while (image->elf &&
 	       next_batch(&lookup, profile, &image->naming, image_row(image), image->elf)) {
-		image_seek_debug(image);
+		image_seek_debug(image, ANY_DEBUG_FILE);
 		names_from_elf(&lookup, image->elf);
 		save_batch(&lookup, profile, false);
 	}

@@ -53,6 +53,7 @@ struct window {
 struct unwind_index {
 	struct elf_cache cache;
 	struct frame_table eh_frame, debug_frame;
+	const struct elf_file *searched; /* last, for a .debug_frame */
 	struct window cie, fde;
 };
 
@@ -322,6 +323,16 @@ static void release_index(struct elf_cache *cache)
 	sys_free(index);
 }
 
+/* Stripping moves it to the debug file, which may be found only later. */
+static void index_debug_frame(struct unwind_index *index, const struct elf_file *elf)
+{
+	while (!index->debug_frame.file && index->searched != (elf->debug ? elf->debug : elf)) {
+		index->searched = index->searched ? elf->debug : elf;
+		index->debug_frame.is_debug = true;
+		index_section(index, &index->debug_frame, index->searched, ".debug_frame");
+	}
+}
+
 bool elf_find_cfi(struct elf_file *elf, u64 address, struct cfi_entry *entry)
 {
 	struct unwind_index *index = (struct unwind_index *)elf->caches[ELF_CACHE_UNWIND];
@@ -340,10 +351,7 @@ bool elf_find_cfi(struct elf_file *elf, u64 address, struct cfi_entry *entry)
 	debug_frame = &index->debug_frame;
 	found = search(index, &index->eh_frame, address, entry);
 	if (!found) {
-		if (!debug_frame->is_debug) {
-			debug_frame->is_debug = true;
-			index_section(index, debug_frame, elf, ".debug_frame");
-		}
+		index_debug_frame(index, elf);
 		found = search(index, debug_frame, address, entry);
 	}
 	index->cache.bytes = sizeof(*index) + vec_bytes(&index->eh_frame.rows) +

@@ -73,12 +73,17 @@ static void fill_site(struct walk *walk, u64 address, bool is_caller, struct sit
 	const struct profile *profile = walk->walker->profile;
 	struct image *image = walk->mapping->image;
 	u32 id = image_id(image, walk->sample->pid);
+	struct elf_file *elf;
 
 	*site = (struct site){ .flags = SITE_UNREAD };
 	if (!walk->isa)
 		return;
-	site_find(finder, walk->isa, image_elf(image, walk->sample->pid),
-		  (isa_word)(address + walk->mapping->bias), is_caller, site);
+	elf = image_elf(image, walk->sample->pid);
+	do
+		site_find(finder, walk->isa, elf, (isa_word)(address + walk->mapping->bias),
+			  is_caller, site);
+	while (ENABLED(UNWIND_TABLE) && finder->use_tables && site->kind <= RULE_INFERRED &&
+	       image_add_debug_file(image));
 	if (!(site->flags & SITE_UNREAD))
 		return;
 	/* Compilers that run in the process keep frame pointers; for a file that is only a guess. */

@@ -52,6 +52,23 @@ def test_stacks_through_qsort_are_exactly_right(opbox, build, mode):
     Score(stacks, mode).check(99)
 
 
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, build_id):
+    program = deep(opbox, f"{BARE} -g -Wl,--build-id={build_id}")
+    debug = opbox.dir / ".debug/deep.debug"
+    debug.parent.mkdir()
+    check_run(["objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug])
+    check_run(["objcopy", "--strip-debug", f"--add-gnu-debuglink={debug}", program])
+
+    def whole():
+        stacks = record(opbox, *USER_ONLY, "--unwind", "table", "--", program, 0.2, "forever")
+        return share(folded(stacks), "^_start;.*;main;never_return;spin_forever$")
+
+    assert whole() > 0.95
+    debug.unlink()
+    assert HOST != "x86_64" or whole() < 0.05
+
+
 def test_an_ordinary_user_gets_whole_stacks(user_opbox):
     Score(record(user_opbox, *USER_ONLY, "--", deep(user_opbox, "gcc"), 0.5)).check(99)
     assert user_opbox.report()["verdict"] == "good"

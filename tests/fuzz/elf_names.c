@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (elf_open(&elf, memory_file(data, size), 0, size))
 		return 0;
 	elf_fingerprint(elf, fingerprint);
-	elf_find_debug(elf, "/dev/null", "/code", found);
+	elf_find_debug(elf, "/dev/null", "/code", ANY_DEBUG_FILE, found);
 	vec_each(&elf->sections, section)
 		elf_load_section(elf, section, 1 << 16, &content);
 	name_code(elf);
