@@ -9,6 +9,7 @@
 
 struct import_request {
 	const char *output;
+	word_list symfs;
 };
 
 static bool is_same_file(int fd, const char *path)
@@ -19,15 +20,16 @@ static bool is_same_file(int fd, const char *path)
 	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
-static int convert(int fd, const char *input, const char *output, struct err *err)
+static int convert(int fd, const char *input, const struct import_request *request, struct err *err)
 {
+	const char *output = request->output;
 	struct store_place place = { .dir = AT_FDCWD,
 				     .name = output,
 				     .stream_fd = STDOUT_FILENO,
 				     .max_bytes = MAX_PROFILE_BYTES };
 	struct store *store = store_create(&place, err);
 	struct profile profile = { 0 };
-	bool failed = !store || perf_data_import(&profile, fd, input, err) ||
+	bool failed = !store || perf_data_import(&profile, fd, input, &request->symfs, err) ||
 		      store_commit(store, &profile, err) ||
 		      store_write(store, &profile, STORE_FINISH, err);
 
@@ -59,7 +61,7 @@ static int run_import(void *parsed, char **operands, struct err *err)
 	if (is_same_file(fd, output))
 		status = err_usage(err, "%s is the recording itself; give -o another name", output);
 	else
-		status = convert(fd, piped ? "standard input" : input, output, err);
+		status = convert(fd, piped ? "standard input" : input, parsed, err);
 	if (!piped)
 		sys_close(fd);
 	return status;
@@ -68,6 +70,8 @@ static int run_import(void *parsed, char **operands, struct err *err)
 static const struct option import_options[] = {
 	OPTION(TEXT, 'o', "output", struct import_request, output, "FILE",
 	       "the profile to write; - streams it"),
+	OPTION(LIST, 0, "symfs", struct import_request, symfs, "DIR",
+	       "binaries to unwind --call-graph dwarf with"),
 	OPTIONS_END,
 };
 

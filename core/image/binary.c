@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/image/files.h"
 #include "core/image/symbolizer_private.h"
+#include "core/sys/process.h"
 
 struct search {
 	struct symbolizer *symbolizer;
@@ -31,7 +32,8 @@ static bool is_same(const struct search *search, const struct elf_file *elf,
 		return elf_has_build_id(elf, search->identity);
 	if (key->size)
 		return is_copy ? stamp->size == key->size : same_stamp;
-	return is_copy || search->symbolizer->is_recorded_here;
+	return is_copy || (ENABLED(APPLET_IMPORT) && search->symbolizer->ended_here_ns &&
+			   stamp->modified_ns <= search->symbolizer->ended_here_ns);
 }
 
 static bool holds_code(const struct elf_file *elf)
@@ -66,7 +68,8 @@ static void consider(struct search *search, const char *path, bool is_copy)
 	best = holds_code(elf) ? &search->code : &search->debug;
 	if (!is_same(search, elf, &stamp, is_copy)) {
 		search->saw_another |=
-			!is_copy && (search->identity[0] || search->binary->key.size);
+			!is_copy && (search->identity[0] || search->binary->key.size ||
+				     (ENABLED(APPLET_IMPORT) && search->symbolizer->ended_here_ns));
 	} else if (richness(elf) > richness(*best)) {
 		*(best == &search->code ? &paths->code : &paths->debug) =
 			symbolizer_intern(search->symbolizer, path);
@@ -120,8 +123,8 @@ static void attach_debug(struct search *search, const word_list *symfs)
 	if (!search->code || search->debug || richness(search->code) > 2)
 		return;
 	vec_each(symfs, dir)
-		found = found ||
-			elf_find_debug(search->code, *dir, search->image_path, ANY_DEBUG_FILE, search->path);
+		found = found || elf_find_debug(search->code, *dir, search->image_path,
+						ANY_DEBUG_FILE, search->path);
 	TEXT_COPY(code_path, symbolizer_text(search->symbolizer, paths->code));
 	if (found || elf_find_debug(search->code, "", code_path, ANY_DEBUG_FILE, search->path))
 		paths->debug = symbolizer_intern(search->symbolizer, search->path);
@@ -148,4 +151,22 @@ struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binar
 			: search.saw_another ? BINARY_CHANGED
 					     : BINARY_MISSING;
 	return search.code;
+}
+
+struct elf_file *symbolizer_open(struct symbolizer *symbolizer, const char *path,
+				 const char *identity, u64 ended_here_ns)
+{
+	struct binary binary = { .key = { .path = symbolizer_intern(symbolizer, path),
+					  .identity = symbolizer_intern(symbolizer, identity) } };
+
+	symbolizer->ended_here_ns = ended_here_ns;
+	return binary_open(symbolizer, &binary);
+}
+
+bool is_this_machine(const struct profile_run *run)
+{
+	struct utsname machine;
+
+	return !sys_uname(&machine) && !strcmp(machine.nodename, run->host) &&
+	       !strcmp(machine.release, run->kernel);
 }

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
+#include "core/sys/memory.h"
 
 struct file_stamp stamp_of(const struct stat *st)
 {
@@ -53,4 +54,21 @@ int elf_open_path(struct elf_file **elf, const char *path, struct file_stamp *st
 	*elf = NULL;
 	*stamp = stamp_of(&st);
 	return fd < 0 ? fd : elf_open(elf, fd, member.offset, member.bytes);
+}
+
+struct elf_file *elf_open_from_process(i32 pid, u64 address, size_t bytes)
+{
+	u8 *copy = sys_alloc(bytes);
+	struct elf_file *elf;
+	char path[32];
+	int fd;
+
+	if (!copy)
+		return NULL;
+	TEXT_FORMAT(path, pid ? "/proc/%d/mem" : "/proc/self/mem", pid);
+	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
+	sys_pread(fd, copy, bytes, address);
+	sys_close(fd);
+	elf_open_memory(&elf, copy, bytes);
+	return elf;
 }

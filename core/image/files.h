@@ -20,6 +20,9 @@ int open_regular(const char *path, int flags, struct stat *st);
 /* Opens an ELF file, or one inside an APK, which then gives the stamp. */
 int elf_open_path(struct elf_file **elf, const char *path, struct file_stamp *stamp);
 
+/* A copy of the one that lies at an address of a process, or with pid 0 of this one; or NULL. */
+struct elf_file *elf_open_from_process(i32 pid, u64 address, size_t bytes);
+
 struct apk_member {
 	u64 offset, bytes;
 	char name[256];

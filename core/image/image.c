@@ -26,6 +26,12 @@ struct image_set *image_set_new(struct profile *profile, bool foreign)
 	return images;
 }
 
+void image_set_open_with(struct image_set *images, image_opener *opener, void *user)
+{
+	images->opener = opener;
+	images->opener_user = user;
+}
+
 void image_close(struct image *image)
 {
 	image->set->open_count -= image->elf != NULL;
@@ -109,11 +115,25 @@ static void make_room(struct image_set *images)
 	}
 }
 
+static void open_foreign(struct image *image)
+{
+	struct image_set *images = image->set;
+
+	if (image->elf || image->failures || image->kind == IMAGE_ANON)
+		return;
+	make_room(images);
+	image->elf = images->opener(images->opener_user, image->path, image->identity);
+	images->open_count += image->elf != NULL;
+	image->failures = !image->elf;
+}
+
 struct elf_file *image_elf(struct image *image, i32 pid)
 {
 	struct image_set *images = image->set;
 
 	image->last_use = ++images->uses;
+	if (ENABLED(APPLET_IMPORT) && images->opener)
+		open_foreign(image);
 	if (!image->elf && !images->foreign && image->kind != IMAGE_ANON &&
 	    image->failures < MAX_FAILURES && !(image->identified && image->failed_pid == pid)) {
 		make_room(images);

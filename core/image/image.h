@@ -20,6 +20,9 @@ struct mapping_record {
 
 /* `foreign` images come from another machine's recording, so no file here is asked about them. */
 struct image_set *image_set_new(struct profile *profile, bool foreign);
+/* Finds the file of a foreign image, whose build id may be "". The set closes it. */
+typedef struct elf_file *image_opener(void *user, const char *path, const char *identity);
+void image_set_open_with(struct image_set *images, image_opener *opener, void *user);
 void image_set_free(struct image_set *images);
 size_t image_set_bytes(const struct image_set *images);
 

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/image/image_private.h"
 #include "core/sys/file.h"
-#include "core/sys/memory.h"
 #include "core/sys/vdso.h"
 
 #define MAX_VDSO_BYTES (1U << 20)
@@ -102,17 +101,9 @@ static void open_vdso(struct image *image, i32 pid)
 	uintptr_t own = sys_vdso_address();
 	size_t bytes = (size_t)MIN(image->length, MAX_VDSO_BYTES);
 	bool is_own_kind = own && image->key.part == (sizeof(void *) == 8);
-	u8 *copy = sys_alloc(bytes);
-	char path[32];
-	int fd;
 
-	if (!copy)
-		return;
-	TEXT_FORMAT(path, is_own_kind ? "/proc/self/mem" : "/proc/%d/mem", pid);
-	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
-	sys_pread(fd, copy, bytes, is_own_kind ? own : image->start);
-	sys_close(fd);
-	elf_open_memory(&image->elf, copy, bytes);
+	image->elf = elf_open_from_process(is_own_kind ? 0 : pid, is_own_kind ? own : image->start,
+					   bytes);
 }
 
 void image_open(struct image *image, i32 pid)

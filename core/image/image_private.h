@@ -56,6 +56,8 @@ struct image_set {
 	struct naming kernel_naming;
 	enum { KERNEL_UNTRIED, KERNEL_VISIBLE, KERNEL_HIDDEN } kernel;
 	bool foreign;
+	image_opener *opener;
+	void *opener_user;
 };
 
 /* Opens image->elf as `pid` sees it. The first time, that settles its identity. */

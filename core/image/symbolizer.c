@@ -7,7 +7,6 @@
 #include "core/image/symbolizer_private.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
-#include "core/sys/process.h"
 
 #define REMEMBERS ENABLED(APPLET_TOP)
 #define MAX_KNOWN_FRAMES 65536
@@ -377,13 +376,14 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 						struct profile *profile, struct err *err)
 {
 	struct job job = { symbolizer, profile };
-	struct utsname machine;
 	id_list links = { 0 };
 
 	file_read_text(job.boot_id, sizeof(job.boot_id), "/proc/sys/kernel/random/boot_id");
-	symbolizer->is_recorded_here = ENABLED(APPLET_IMPORT) && !sys_uname(&machine) &&
-				       !strcmp(machine.nodename, profile->run.host) &&
-				       !strcmp(machine.release, profile->run.kernel);
+	if (ENABLED(APPLET_IMPORT))
+		symbolizer->ended_here_ns =
+			is_this_machine(&profile->run)
+				? profile->run.start_ns + profile->run.duration_ns
+				: 0;
 	symbolizer->profiles++;
 	symbolizer->names.len = 0;
 	job.images = sys_alloc((profile->images.len + 1) * sizeof(*job.images));

@@ -5,6 +5,7 @@
 #include "core/base/err.h"
 #include "core/profile/profile.h"
 
+struct elf_file;
 struct symbolizer;
 
 /*
@@ -37,6 +38,14 @@ void symbolizer_free(struct symbolizer *symbolizer); /* takes NULL */
  */
 const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 						struct profile *profile, struct err *err);
+
+/*
+ * The file that names would come from, or NULL. With no build id, the file at its own path counts
+ * only if it has not changed since `ended_here_ns`, which is 0 for another machine's recording.
+ */
+struct elf_file *symbolizer_open(struct symbolizer *symbolizer, const char *path,
+				 const char *identity, u64 ended_here_ns);
+bool is_this_machine(const struct profile_run *run);
 
 /* Valid until the next call of any other function here. */
 const char *symbolizer_text(const struct symbolizer *symbolizer, u32 text);

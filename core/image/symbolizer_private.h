@@ -34,10 +34,10 @@ struct symbolizer {
 	VEC(struct frame_name) names;
 	VEC(struct symfs_file) symfs_files;
 	u64 uses;
+	u64 ended_here_ns; /* when the current recording ended, if this very machine made it */
 	u32 profiles;
 	u32 vmlinux; /* a text */
 	bool symfs_walked;
-	bool is_recorded_here; /* the current profile is of this very machine */
 	bool out_of_memory;
 };
 

@@ -86,7 +86,10 @@ static int open_sink(struct perf_data *data)
 	vec_each(&data->events, event)
 		if (event->layout.sample_type & PERF_SAMPLE_CALLCHAIN)
 			unwind = UNWIND_AUTO;
-	return sink_open(&data->sink, data->profile, unwind, true, data->err);
+	if (sink_open(&data->sink, data->profile, unwind, true, data->err))
+		return -1;
+	data_lend_code(data);
+	return 0;
 }
 
 static int take_sample(struct perf_data *data, struct data_event *event, u8 *record, u32 bytes)
@@ -308,16 +311,17 @@ static void judge(struct perf_data *data)
 	sink_lost(&data->sink, NONE,
 		  data->lost_in_all - MIN(data->lost_in_all, data->lost_in_rings));
 	sink_judge(&data->sink);
+	data_advise_on_cut_stacks(data);
 }
 
 static void describe_run(struct perf_data *data)
 {
 	struct profile *profile = data->profile;
-	u64 duration = data->last_ns - data->first_ns;
+	u64 duration = data->last_ns - data->first_ns, end = data_end_ns(data);
 
 	TEXT_COPY(profile->run.source, "import");
 	profile->run.duration_ns = duration;
-	profile->run.start_ns = data->modified_ns - MIN(duration, data->modified_ns);
+	profile->run.start_ns = end - MIN(duration, end);
 	vec_each(&data->events, event)
 		if (event->samples) {
 			profile->events.at[event->id].covered_ns = duration;
@@ -351,14 +355,18 @@ static int import(struct perf_data *data, struct input *input)
 	return 0;
 }
 
-int perf_data_import(struct profile *profile, int fd, const char *name, struct err *err)
+int perf_data_import(struct profile *profile, int fd, const char *name, const word_list *symfs,
+		     struct err *err)
 {
 	struct perf_data data = { .profile = profile, .name = name, .err = err, .fd = fd };
 	struct input *input = sys_alloc(sizeof(*input));
-	int rc;
+	int rc = -1;
 
 	data.order = (struct order){ .deliver = deliver, .user = &data };
-	rc = input ? import(&data, input) : err_memory(err);
+	data.symbolizer = symbolizer_new(symfs, err);
+	if (data.symbolizer)
+		rc = input ? import(&data, input) : err_memory(err);
+	symbolizer_free(data.symbolizer);
 	sys_free(input);
 	order_free(&data.order);
 	sink_close(&data.sink);

@@ -5,5 +5,9 @@
 #include "core/base/err.h"
 #include "core/profile/profile.h"
 
-/* Reads one into an empty profile. `name` is for messages. Damage becomes findings. */
-int perf_data_import(struct profile *profile, int fd, const char *name, struct err *err);
+/*
+ * Reads one into an empty profile. `name` is for messages, and `symfs` (or NULL) lists where to look
+ * first for the binaries that unwind its copies of stacks. Damage becomes findings.
+ */
+int perf_data_import(struct profile *profile, int fd, const char *name, const word_list *symfs,
+		     struct err *err);

@@ -4,8 +4,8 @@
 
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/image/files.h"
 #include "core/source/perf_data_private.h"
-#include "core/sys/clock.h"
 #include "core/sys/file.h"
 
 #define MAGIC_BYTES 8
@@ -264,8 +264,7 @@ int data_read_header(struct perf_data *data)
 	if (got || (got = file_read_all(data->fd, header, STREAM_HEADER_BYTES)) < 0)
 		return err_sys(data->err, (int)got, "read %s", data->name);
 	data->file_bytes = (u64)st.st_size;
-	data->modified_ns =
-		S_ISREG(st.st_mode) ? (u64)st.st_mtime * SECOND : sys_clock(CLOCK_REALTIME);
+	data->modified_ns = S_ISREG(st.st_mode) ? stamp_of(&st).modified_ns : 0;
 	data->big_endian = !memcmp(header, "2ELIFREP", MAGIC_BYTES);
 	if (!data->big_endian && memcmp(header, "PERFILE2", MAGIC_BYTES) != 0)
 		return refuse_stranger(data, header, got);

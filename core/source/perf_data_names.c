@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "core/source/perf_data_private.h"
 #include "core/sys/clock.h"
-#include "core/sys/process.h"
 
 #define BUILD_ID_BYTES 20
 #define BUILD_ID_ROOM 24
@@ -137,12 +136,8 @@ static bool anchor_is_in_place(const struct perf_data *data)
 /* perf saves no names of the kernel. Those of the running one fit only if it made the recording. */
 static bool was_recorded_in_this_boot(const struct perf_data *data)
 {
-	const struct profile_run *run = &data->profile->run;
-	struct utsname system;
-
-	return data->anchor_address && !sys_uname(&system) &&
-	       !strcmp(system.release, run->kernel) && !strcmp(system.nodename, run->host) &&
-	       data->modified_ns + sys_clock(CLOCK_BOOTTIME) >= sys_clock(CLOCK_REALTIME) &&
+	return data->anchor_address && is_this_machine(&data->profile->run) &&
+	       data_end_ns(data) + sys_clock(CLOCK_BOOTTIME) >= sys_clock(CLOCK_REALTIME) &&
 	       anchor_is_in_place(data);
 }
 

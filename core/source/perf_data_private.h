@@ -2,6 +2,7 @@
 
 /* What the parts of the perf.data reader share. */
 
+#include "core/image/symbolizer.h"
 #include "core/source/perf_data.h"
 #include "core/source/perf_data_order.h"
 #include "core/source/perf_record.h"
@@ -44,9 +45,9 @@ struct perf_data {
 	struct err *err;
 	int fd;
 	bool big_endian, is_stream;
-	u64 file_bytes, modified_ns;
-	struct section records;    /* in a stream or an unfinished file they run to the end */
-	struct section symbols[2]; /* simpleperf's, in their older and newer form */
+	u64 file_bytes, modified_ns; /* 0 for a pipe */
+	struct section records;      /* in a stream or an unfinished file they run to the end */
+	struct section symbols[2];   /* simpleperf's, in their older and newer form */
 	bool unfinished, cut_short, has_trace;
 
 	VEC(struct data_event) events;
@@ -56,6 +57,7 @@ struct perf_data {
 	char anchor[32]; /* a kernel symbol, and where it was */
 	u64 anchor_address;
 
+	struct symbolizer *symbolizer;
 	struct order order;
 	struct sink sink; /* opened at the first record that needs it */
 	u64 first_ns, last_ns, swept_ns;
@@ -85,6 +87,11 @@ int data_take_build_id(struct perf_data *data, struct cursor *cursor); /* one re
 int data_take_kernel_mapping(struct perf_data *data, const u8 *record, u32 bytes);
 bool data_is_kernel_address(const struct perf_data *data, u64 address);
 int data_save_names(struct perf_data *data);
+
+/* perf_data_code.c */
+u64 data_end_ns(const struct perf_data *data); /* by the wall clock; for a pipe, now */
+void data_lend_code(struct perf_data *data);   /* to the sink's unwinder */
+void data_advise_on_cut_stacks(struct perf_data *data);
 
 /* perf_data_simpleperf.c */
 int data_save_simpleperf_names(struct perf_data *data);

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support import stacks
 from support.builds import ROOT
 from support.opbox import finding_codes, shares
 from support.perf_data import CPU_CLOCK, KERNEL, PAGE_FAULTS, Recording, message
@@ -81,12 +82,46 @@ def test_a_stream_from_perf(opbox):
 
 
 @pytest.mark.slow
-def test_build_ids_catch_a_binary_that_has_changed(opbox):
-    perf_record(opbox)
+@pytest.mark.parametrize("options", ["", "--no-buildid"])
+def test_a_binary_that_has_changed_gives_no_names(opbox, options):
+    perf_record(opbox, *options.split())
     opbox.run("import", "perf.data", "-o", "p")
+    assert "large" in shares(opbox.report("-i", "p"))
     opbox.workload("split", cc="gcc", flags="-O1")
     report = opbox.report("-i", "p")
     assert "image-changed" in finding_codes(report) and "large" not in shares(report)
+
+
+def record_copies(opbox, program, mode, output):
+    options = ("-q", "-N", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", "-o", output)
+    # A stream would hold what the program prints.
+    script = f"exec {program} 0.3 {mode} >/dev/null"
+    return opbox.execute("perf", "record", *options, "--", "sh", "-c", script, text=False).stdout
+
+
+@pytest.mark.slow
+def test_copies_of_stacks_are_unwound_by_the_binary_that_ran_and_no_other(checked):
+    def imported(*symfs):
+        said = checked.run("import", "perf.data", "-o", "p", *symfs).stderr
+        report = checked.run("report", "-i", "p", "--format", "folded", "--symfs", "kept")
+        return stacks.Score(report.stdout), said
+
+    program = checked.workload("deep", cc="gcc", flags="-O2")
+    checked.copy(program, "kept/any-name")
+    record_copies(checked, program, "sort", "perf.data")
+    imported()[0].check(99)
+    checked.workload("deep", cc="gcc", flags="-O1")
+    score, said = imported()
+    assert score.cut > 30 and not score.right and not score.wrong and "--symfs" in said
+    imported("--symfs", "kept")[0].check(99)
+
+
+@pytest.mark.slow
+def test_copies_in_a_stream_are_unwound_through_the_vdso(opbox):
+    stream = record_copies(opbox, opbox.workload("deep", cc="gcc", flags="-O2"), "clock", "-")
+    opbox.run("import", "-", "-o", "p", input=stream, text=False)
+    found = stacks.folded(opbox.run("report", "-i", "p", "--format", "folded").stdout)
+    assert stacks.share(found, "^_start;.*;main;read_clock") > 0.95
 
 
 @pytest.mark.slow
@@ -185,8 +220,8 @@ def test_simpleperf_brings_its_own_symbols(checked, feature):
             body = message((1, path.encode()), (2, kind), (3, lowest), *packed, elf)
         recording.features[feature] += recording.pack("I", len(body)) + body
     load(checked, recording.as_file())
-    stacks = {stack.removeprefix("com.example.a.long.package.name;") for stack in folded(checked)}
-    assert len(stacks) == 2 and "loop;draw" in stacks and any("vfs_read" in s for s in stacks)
+    found = {stack.removeprefix("com.example.a.long.package.name;") for stack in folded(checked)}
+    assert len(found) == 2 and "loop;draw" in found and any("vfs_read" in s for s in found)
 
 
 def test_an_unfinished_file_is_read_with_a_warning(checked):

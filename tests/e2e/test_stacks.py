@@ -116,7 +116,7 @@ def test_tiny_names_what_brings_tables(make_opbox):
     assert "CONFIG_UNWIND_TABLE" in done.stderr
 
 
-@pytest.mark.parametrize("mode, least_depth", [("recurse", 50), ("large", 1)])
+@pytest.mark.parametrize("mode, least_depth", [("recurse", 80), ("large", 1)])
 def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(opbox, mode, least_depth):
     stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, mode))
     assert share(stacks, rf"^\[cut\];(recurse;){{{least_depth},}}spin(;scramble)?$") > 0.95
@@ -188,9 +188,13 @@ def perf_stacks(data):
     return ["libc_start_main" in stack for stack in script.strip().split("\n\n")]
 
 
+PROGRAMS = pytest.mark.parametrize("name", ["python3", "xz", "c++"])
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["python3", "xz", "c++"])
+@PROGRAMS
 def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
+    """Both unwind the same samples, as the share of deep stacks differs from run to run."""
     command, data = command_for(opbox, name), opbox.dir / "perf.data"
     perf = ["perf", "record", "-N", *USER_ONLY, "-F", 500, "--call-graph", "dwarf", "-o", data]
     try:
@@ -198,8 +202,19 @@ def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
     except (AssertionError, OSError, subprocess.TimeoutExpired):
         pytest.skip("perf does not work here")
     theirs = perf_stacks(data)
-    stacks = folded(record(opbox, *USER_ONLY, "--", *command))
-    ours = share(stacks, rf"^(?!{re.escape(CUT)}).*libc_start_main")
-    print(f"{name}: opbox {ours:.2%}, perf {sum(theirs) / len(theirs):.2%}", file=sys.stderr)
-    # They sample different runs, in which the loader and deep stacks take differing shares.
-    assert ours >= sum(theirs) / len(theirs) - 0.03
+    opbox.run("import", data, "-o", "p")
+    stacks = folded(opbox.run("report", "-i", "p", "--format", "folded").stdout)
+    ours = sum(n for frames, n in stacks.items() if "libc_start_main" in ";".join(frames))
+    print(f"{name}: opbox {ours}, perf {sum(theirs)}, of {len(theirs)}", file=sys.stderr)
+    assert stacks.total() == len(theirs)
+    assert ours >= sum(theirs) > 0.8 * len(theirs)
+
+
+@pytest.mark.slow
+@PROGRAMS
+def test_real_programs_have_whole_stacks_where_the_copy_holds_them(opbox, name):
+    options = (*USER_ONLY, "-F", 250, "--stack-size", "24K")
+    stacks = folded(record(opbox, *options, "--", *command_for(opbox, name)))
+    assert share(stacks, "libc_start_main") > 0.95
+    if any(frames[0] == CUT for frames in stacks):
+        assert re.search(r"cut: \d+ to keep up\.$", cut_finding(opbox)["message"]), stacks

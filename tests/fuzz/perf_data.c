@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t count)
 
 	file_write_all(fd, bytes, count);
 	sys_seek(fd, 0);
-	if (perf_data_import(&profile, fd, "input", &err) && !err.text[0])
+	if (perf_data_import(&profile, fd, "input", NULL, &err) && !err.text[0])
 		__builtin_trap();
 	profile_free(&profile);
 	sys_close(fd);
