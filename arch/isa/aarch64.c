@@ -18,6 +18,10 @@ static const struct pattern patterns[] = {
 	{ 0xffffffff, 0xd4000001, 4, PATTERN_RT_SIGRETURN },
 	{ 0xffffffff, 0xd2800ba8, 0, PATTERN_AND_NEXT }, /* mov x8, #93; svc 0 */
 	{ 0xffffffff, 0xd4000001, 4, PATTERN_EXIT_THREAD },
+	{ 0xffffffff, 0xaa1303e0, 4, PATTERN_AND_NEXT }, /* glibc: nop; mov x0, x19; cbnz x0 */
+	{ 0xff00001f, 0xb5000000, 8, PATTERN_COROUTINE_END },
+	{ 0xffffffff, 0xaa0003e0, -4, PATTERN_AND_NEXT }, /* Go: mov x0, x0; bl */
+	{ 0xfc000000, 0x94000000, 0, PATTERN_COROUTINE_END },
 	{ 0 },
 };
 

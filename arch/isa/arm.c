@@ -41,6 +41,11 @@ static const struct pattern patterns[] = {
 	{ 0xffffffff, 0xdf000777, 2, PATTERN_SIGRETURN, THUMB }, /* and with mov.w */
 	{ 0xffffffff, 0xdf0007ad, 2, PATTERN_RT_SIGRETURN, THUMB },
 	{ 0xffffffff, 0xdf000701, 2, PATTERN_EXIT_THREAD, THUMB },
+
+	{ 0xffffffff, 0xe1b00004, 0, PATTERN_AND_NEXT }, /* glibc: movs r0, r4; bne */
+	{ 0xff000000, 0x1a000000, 4, PATTERN_COROUTINE_END },
+	{ 0xffffffff, 0xe1a00000, -4, PATTERN_AND_NEXT }, /* Go: mov r0, r0; bl */
+	{ 0xff000000, 0xeb000000, 0, PATTERN_COROUTINE_END },
 #endif
 	{ 0 },
 };

@@ -29,7 +29,8 @@ enum pattern_kind {
 	PATTERN_SIGRETURN = 1 << 4,
 	PATTERN_RT_SIGRETURN = 1 << 5,
 	PATTERN_EXIT_THREAD = 1 << 6,
-	PATTERN_AND_NEXT = 0, /* the first half of a pair */
+	PATTERN_COROUTINE_END = 1 << 7, /* planted as the return address of a new stack */
+	PATTERN_AND_NEXT = 0,           /* the first half of a pair */
 };
 
 /* Matches when the 32 bits that lie `at` bytes from an address, masked, have this value. */

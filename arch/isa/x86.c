@@ -17,6 +17,11 @@ static const struct pattern patterns[] = {
 	{ 0xffffffff, 0x050f3cb0, 0, PATTERN_EXIT_THREAD }, /* mov $60, %al; syscall */
 	{ 0xffffffff, 0x00003cb8, 0, PATTERN_AND_NEXT },    /* mov $60, %eax; syscall */
 	{ 0x0000ffff, 0x0000050f, 5, PATTERN_EXIT_THREAD },
+	{ 0xffffffff, 0x48dc8948, 0,
+	  PATTERN_AND_NEXT }, /* glibc: mov %rbx, %rsp; mov (%rsp), %rdi */
+	{ 0x00ffffff, 0x00243c8b, 4, PATTERN_COROUTINE_END },
+	{ 0x0000ffff, 0x0000e890, -1, PATTERN_AND_NEXT }, /* Go: nop; call; nop; int3 */
+	{ 0x0000ffff, 0x0000cc90, 5, PATTERN_COROUTINE_END },
 	{ 0 },
 };
 

@@ -24,6 +24,15 @@ static bool find_trampoline(struct code *code, isa_word address, struct site *si
 	return true;
 }
 
+static bool find_coroutine_end(struct code *code, isa_word address, struct site *site)
+{
+	if (!code_matches(code, address, PATTERN_COROUTINE_END))
+		return false;
+	site->kind = RULE_OUTERMOST;
+	site->flags = SITE_TRAMPOLINE;
+	return true;
+}
+
 /* A function that calls has saved its link register, unless it is the entry code. */
 static bool is_in_entry_code(struct code *code, isa_word address)
 {
@@ -157,6 +166,8 @@ void site_find(struct site_finder *finder, const struct isa *isa, struct elf_fil
 		call = address % code_alignment(code) ? 0 : code_matches(code, address, ANY_CALL);
 		if (call)
 			look_for_root(code, address, call, site);
+		else if (ENABLED(UNWIND_CODE) && find_coroutine_end(code, address, site))
+			return;
 	} else if (ENABLED(UNWIND_CODE) && elf->entry &&
 		   address - (elf->entry & ~(u64)is_arm) < SHORTEST_ENTRY_BYTES) {
 		site->kind = RULE_OUTERMOST;

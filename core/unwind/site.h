@@ -8,7 +8,7 @@ enum site_flag {
 	SITE_NO_CALL = 1,     /* it was given as a return address, but follows no call */
 	SITE_MAY_BE_ROOT = 2, /* it looks like the C library's call of main or of a thread */
 	SITE_UNREAD = 4,      /* its code could not be read */
-	SITE_TRAMPOLINE = 8,  /* a signal handler returns to it */
+	SITE_TRAMPOLINE = 8,  /* a signal handler or a coroutine returns to it */
 };
 
 struct site {

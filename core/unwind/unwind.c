@@ -14,6 +14,7 @@
 struct stacks {
 	const struct isa *isa, *isa_32;
 	u32 generation;
+	bool has_had_copy;
 	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
 	struct frame_list frames;
 	struct interner interner;
@@ -160,6 +161,8 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	if (ending == CUT_NO_RULE && sample->chain_length > KERNEL_CHAIN_LIMIT)
 		ending = CUT_DEPTH;
 	stacks->ended[ending]++;
+	if (ENABLED(UNWIND_CODE) && sample->stack_bytes)
+		stacks->has_had_copy = true;
 	if (ending != STACK_IS_WHOLE)
 		frames->at[frames->count++] =
 			profile_frame(profile, profile_plain_image(profile, IMAGE_CUT, ""), ending);
@@ -185,7 +188,8 @@ static const char *remedy_for(const struct stacks *stacks, u32 reason)
 	if (ENABLED(UNWIND_CODE) && reason == CUT_PRESSURE)
 		return "Lower the rate with -F.";
 	if (ENABLED(UNWIND_CODE) && reason == CUT_NO_ACCESS)
-		return "This needs a newer perf_event, or ptrace.";
+		return stacks->has_had_copy ? "The inner frames are right."
+					    : "This needs a newer perf_event, or ptrace.";
 	if (!ENABLED(UNWIND_TABLE))
 		return "Use CONFIG_UNWIND_TABLE, or -fno-omit-frame-pointer (on ARM, with -marm).";
 	if (!stacks->walker.finder.use_tables)

@@ -4,6 +4,7 @@
 #define ARM_HELPERS 0xffff0000 /* the kernel's page of leaf functions, which has no ELF file */
 #define MISSES_IN_A_HURRY 1
 #define FRAMES_IN_A_HURRY 64
+#define MAX_SIGNAL_FRAME_BYTES (64U << 10)
 
 struct walk {
 	struct walker *walker;
@@ -19,6 +20,7 @@ struct walk {
 
 	const u64 *chain, *chain_end; /* what is left of the kernel's */
 	isa_word stack_start;
+	bool left_signal_stack;
 	isa_word registers[SLOTS + 1]; /* and BASE_CALLER_SP */
 	u32 known;                     /* a bit for each */
 };
@@ -186,7 +188,7 @@ static bool read_stack(struct walk *walk, isa_word address, isa_word *word)
 
 	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes) {
 		/* A walk that strays lands anywhere; a large frame ends not far above. */
-		if (!sample->stack_bytes)
+		if (!sample->stack_bytes || (ENABLED(UNWIND_CODE) && walk->left_signal_stack))
 			walk->trouble = CUT_NO_ACCESS;
 		else if (at < 64U << 20)
 			walk->trouble = CUT_STACK_COPY;
@@ -237,6 +239,8 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 	__builtin_memcpy(walk->registers, caller, sizeof(caller));
 	walk->known = known;
 	walk->trouble = CUT_BAD_CALLER;
+	if (ENABLED(UNWIND_CODE) && site->kind == RULE_SIGNAL)
+		walk->left_signal_stack |= caller[SLOT_SP] - sp > MAX_SIGNAL_FRAME_BYTES;
 	return site->kind == RULE_SIGNAL || caller[SLOT_SP] >= sp + is_caller;
 }
 

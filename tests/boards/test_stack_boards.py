@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 from support import lab
 from support.builds import binutil, build_opbox, build_workload
-from support.stacks import CUT, Score, folded, share
+from support.stacks import CUT, Score, build_goroutine, folded, share
 
 BARE = "-O2 -fno-unwind-tables -fno-asynchronous-unwind-tables"
 TABLES = "-O2 -fomit-frame-pointer -fasynchronous-unwind-tables"
@@ -91,6 +91,11 @@ def boot(board):
         script += recording(case.name, program, case.mode)
     for mode in ("kernel", "clock", "forever"):
         script += recording(mode, program, mode, event="cpu-clock")
+    if board in ("a53", "a15"):
+        files["deep-glibc"] = next(case for case in cases if case.glibc).program()
+        files["goroutine"] = build_goroutine(arch)
+        script += recording("context", "deep-glibc", "context")
+        script += recording("goroutine", "goroutine", "")
     if board == "a15":
         files["tiny"] = build_opbox("tiny", arch)
         for name, flags in TINY_FLAGS.items():
@@ -134,6 +139,14 @@ def test_stacks_get_through_the_vdso_and_endless_loops(board, mode, ending):
     # The rest is the program's start, which is slow under emulation.
     assert share(stacks, rf"^[^[].*;{ending}") > 0.5, stacks
     assert share(stacks, r"^\[cut.*(clock_gettime|spin_forever)") < 0.03, stacks
+
+
+@pytest.mark.parametrize("board", BOARDS[:2])
+@pytest.mark.parametrize("name, spin", [("context", "spin_aside;spin"), ("goroutine", "main.spin")])
+def test_coroutines_are_whole_at_their_start(board, name, spin):
+    stacks = folded(boot(board)[name].ok().stdout)
+    assert share(stacks, rf"^(?!\[cut).*;{spin}") > 0.5, stacks
+    assert share(stacks, rf"^\[cut.*;{spin}") < 0.03, stacks
 
 
 @pytest.mark.parametrize("name", [on_board("a15", name) for name in TINY_FLAGS])

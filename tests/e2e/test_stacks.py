@@ -9,7 +9,7 @@ import sys
 import pytest
 from support.builds import HOST, check_run
 from support.opbox import finding_codes
-from support.stacks import CUT, Score, folded, share
+from support.stacks import CUT, Score, build_goroutine, folded, share
 
 TABLES = "-O2 -fomit-frame-pointer"
 BARE = f"{TABLES} -fno-unwind-tables -fno-asynchronous-unwind-tables"
@@ -82,6 +82,25 @@ def test_polling_gets_whole_stacks(opbox):
 def test_stacks_get_through_the_vdso(opbox):
     stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, "clock"))
     assert share(stacks, "^_start;.*;main;read_clock") > 0.95
+
+
+def test_a_coroutine_is_whole_at_its_start(opbox):
+    stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.2, "context"))
+    assert share(stacks, r"^(?!\[cut)[^;]*;spin_aside;spin") > 0.95, stacks
+
+
+@pytest.mark.slow
+def test_a_goroutine_is_whole_at_its_start(opbox):
+    stacks = folded(record(opbox, *USER_ONLY, "--", opbox.copy(build_goroutine())))
+    assert share(stacks, r"^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.spin") > 0.9, stacks
+
+
+def test_a_signal_stack_ends_the_walk_and_the_code_is_not_blamed(opbox):
+    stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.2, "aside"))
+    assert share(stacks, r"^\[cut\];.*;spin_aside;spin") > 0.95, stacks
+    finding = cut_finding(opbox)
+    assert "with no user stack" in finding["message"]
+    assert finding["advice"] == "The inner frames are right."
 
 
 def test_kernel_frames_join_user_frames(opbox):

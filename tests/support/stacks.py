@@ -1,7 +1,10 @@
 """Judges recorded stacks of tests/workloads/deep.c against the calls in its source."""
 
+import os
 import re
 from collections import Counter
+
+from support.builds import BUILD, HOST, ROOT, check_run
 
 CUT = "[cut]"
 LEVELS = "".join(f"level{n};" for n in range(1, 15))
@@ -28,6 +31,14 @@ PARTS = {
     "thread": THREAD + "run;",
     "signal": START + "interrupted;" + RAISE + TRAMPOLINE + "handler;run;",
 }
+
+
+def build_goroutine(arch=HOST):
+    program = BUILD / "workloads" / f"goroutine-{arch}"
+    go_arch = {"x86_64": "amd64", "aarch64": "arm64", "armv7": "arm"}[arch]
+    env = os.environ | {"GOARCH": go_arch, "GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0"}
+    check_run(["go", "build", "-o", program, ROOT / "tests/workloads/goroutine.go"], env=env)
+    return program
 
 
 def folded(text):

@@ -7,6 +7,8 @@
  * paths    the same, but ten of the levels have two forms, which gives 1,024 paths to qsort
  * thread   as sort, in a second thread
  * signal   as sort, in a signal handler
+ * aside    spins in a signal handler that has a stack of its own
+ * context  spins in a coroutine; only with glibc
  * clock    reads the clock through the vdso
  * kernel   makes system calls
  * recurse  spins 500 calls deep
@@ -26,6 +28,7 @@
 #include <string.h>
 #include <sys/time.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #ifdef __clang__
@@ -159,6 +162,35 @@ FRAME static void spin(void)
 		sink = scramble(sink);
 }
 
+static char other_stack[64 << 10];
+
+FRAME static void spin_aside(int number)
+{
+	spin();
+	sink += (unsigned)number;
+}
+
+FRAME static void use_signal_stack(void)
+{
+	sigaltstack(&(stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = spin_aside, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
+FRAME static void use_coroutine(void)
+{
+#ifdef __GLIBC__
+	static ucontext_t coroutine, back;
+
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) };
+	coroutine.uc_link = &back;
+	makecontext(&coroutine, (void (*)(void))spin_aside, 1, 0);
+	swapcontext(&back, &coroutine);
+#endif
+}
+
 FRAME static void recurse(unsigned depth, unsigned bytes)
 {
 	volatile char *room = alloca(bytes);
@@ -211,6 +243,10 @@ int main(int argc, char **argv)
 		pthread_join(thread, NULL);
 	else if (!strcmp(mode, "signal"))
 		interrupted();
+	else if (!strcmp(mode, "aside"))
+		use_signal_stack();
+	else if (!strcmp(mode, "context"))
+		use_coroutine();
 	else if (!strcmp(mode, "clock"))
 		read_clock();
 	else if (!strcmp(mode, "kernel"))
