@@ -374,7 +374,7 @@ static int annotate_run(void *untyped, char **operands, struct err *err)
 	bool json;
 	int status = -1;
 
-	if (!operands[0] || operands[1])
+	if (!operands[0] || !operands[0][0] || operands[1])
 		return err_usage(err, "name one function; `opbox report` lists those with samples");
 	if (applet_wants_json(request->format, &json, err))
 		return -1;

@@ -8,7 +8,7 @@
 #include "core/sys/file.h"
 
 struct import_request {
-	const char *output;
+	const char *input, *output;
 	word_list symfs;
 };
 
@@ -46,11 +46,13 @@ static int convert(int fd, const char *input, const struct import_request *reque
 
 static int run_import(void *parsed, char **operands, struct err *err)
 {
-	const char *input = operands[0], *output = ((struct import_request *)parsed)->output;
+	const struct import_request *request = parsed;
+	const char *input = request->input ? request->input : *operands++;
+	const char *output = request->output;
 	bool piped = input && !strcmp(input, "-");
 	int fd, status;
 
-	if (!input || operands[1] || !output)
+	if (!input || *operands || !output)
 		return err_usage(err, "give one recording and a file to write, as in: "
 				      "opbox import perf.data -o run.opbox");
 	if (!strcmp(output, "-") && sys_is_terminal(STDOUT_FILENO))
@@ -61,13 +63,15 @@ static int run_import(void *parsed, char **operands, struct err *err)
 	if (is_same_file(fd, output))
 		status = err_usage(err, "%s is the recording itself; give -o another name", output);
 	else
-		status = convert(fd, piped ? "standard input" : input, parsed, err);
+		status = convert(fd, piped ? "standard input" : input, request, err);
 	if (!piped)
 		sys_close(fd);
 	return status;
 }
 
 static const struct option import_options[] = {
+	OPTION(TEXT, 'i', "input", struct import_request, input, "FILE",
+	       "the recording, as perf takes it"),
 	OPTION(TEXT, 'o', "output", struct import_request, output, "FILE",
 	       "the profile to write; - streams it"),
 	OPTION(LIST, 0, "symfs", struct import_request, symfs, "DIR",

@@ -166,6 +166,7 @@ int opannotate_write_assembly(struct opannotate *job, struct err *err)
 		if (!request.path[0] || !symbol->size ||
 		    !op_passes_threshold(table, symbol->self, NONE))
 			continue;
+		function_find_state(&request);
 		if (!disassemble(&code, &request)) {
 			applet_say("warning: objdump cannot disassemble %s in %s",
 				   op_text(table, symbol->name), request.path);

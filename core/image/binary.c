@@ -49,7 +49,8 @@ static u32 richness(const struct elf_file *elf)
 	if (!elf)
 		return 0;
 	return 1U + (elf_section_of_type(elf, SHT_SYMTAB) != NULL) +
-	       (ENABLED(FEATURE_DEBUG_FILES) && elf_section_named(elf, ".debug_line"));
+	       (ENABLED(FEATURE_DEBUG_FILES) &&
+		(elf_section_named(elf, ".debug_line") || elf_section_named(elf, ".zdebug_line")));
 }
 
 static void consider(struct search *search, const char *path, bool is_copy)

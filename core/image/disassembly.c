@@ -1,6 +1,8 @@
 //build: APPLET_ANNOTATE APPLET_OPANNOTATE
 #include "core/image/disassembly.h"
 
+#include <limits.h>
+
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/image/files.h"
@@ -81,7 +83,7 @@ static int start_tool(const char **argv, int *output)
 static bool try_tool(struct disassembly *disassembly, const struct disassembly_request *request,
 		     const char *tool)
 {
-	char start[40], stop[40];
+	char start[40], stop[40], path[PATH_MAX + 2];
 	const char *argv[MAX_ARGUMENTS] = { tool, "-d", "--no-show-raw-insn", start, stop }, *text;
 	u32 count = 5;
 	bool is_whole = true, has_begun = false;
@@ -92,11 +94,15 @@ static bool try_tool(struct disassembly *disassembly, const struct disassembly_r
 	TEXT_FORMAT(stop, "--stop-address=0x%llx", request->end);
 	if (request->with_source)
 		argv[count++] = "-S";
+	if (request->force_thumb)
+		argv[count++] =
+			strstr(path_base(tool), "llvm") ? "--triple=thumbv8a" : "-Mforce-thumb";
 	for (u32 i = 0;
 	     request->arguments && i < request->arguments->len && count + 3 < MAX_ARGUMENTS; i++)
 		argv[count++] = request->arguments->at[i];
-	argv[count++] = "--";
-	argv[count] = request->path;
+	/* No name may read as an option, and llvm-objdump refuses "--". */
+	TEXT_FORMAT(path, "%s%s", request->path[0] == '/' ? "" : "./", request->path);
+	argv[count] = path;
 	pid = start_tool(argv, &output);
 	if (pid < 0)
 		return false;

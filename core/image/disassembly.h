@@ -11,6 +11,7 @@ struct disassembly_request {
 	const char *objdump;        /* the program to use, or NULL to find one */
 	const word_list *arguments; /* more of them, or NULL */
 	bool with_source;
+	bool force_thumb; /* as the file does not say so */
 };
 
 struct disassembly_line {

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/image/files.h"
 #include "core/sys/file.h"
+#include "core/unwind/code.h"
 
 #define MAX_SOURCE_BYTES (256U << 20)
 
@@ -23,6 +24,22 @@ bool same_function(const struct place_key *a, const struct place_key *b)
 	return !compare_functions(a, b);
 }
 
+/* Stripping removes the symbols that mark Thumb code, and objdump then reads it as ARM. */
+void function_find_state(struct disassembly_request *request)
+{
+	u64 inside = request->start + (MIN((request->end - request->start) / 2, 48) & ~3ULL);
+	struct file_stamp stamp;
+	struct elf_file *elf;
+	struct code code;
+
+	if (elf_open_path(&elf, request->path, &stamp))
+		return;
+	code_open(&code, NULL, elf, false);
+	request->force_thumb = elf->machine == EM_ARM && !elf_section_of_type(elf, SHT_SYMTAB) &&
+			       code_looks_like_thumb(&code, (isa_word)inside);
+	elf_close(elf);
+}
+
 bool function_code(const struct report *report, const struct place_key *place,
 		   struct disassembly_request *request)
 {
@@ -32,6 +49,7 @@ bool function_code(const struct report *report, const struct place_key *place,
 					symbolizer_binary(report->symbolizer, binary).code);
 	request->start = place->start;
 	request->end = place->start + place->size;
+	function_find_state(request);
 	return request->path[0] && place->size;
 }
 

@@ -18,6 +18,9 @@ int compare_functions(const struct place_key *a, const struct place_key *b);
 bool function_code(const struct report *report, const struct place_key *place,
 		   struct disassembly_request *request);
 
+/* Sets `force_thumb` for a request whose path and addresses are filled in. */
+void function_find_state(struct disassembly_request *request);
+
 /* Opens a source file under one of `dirs`, trying ever less of its path. */
 bool source_open_under(struct lines *lines, const char *path, const word_list *dirs);
 /* The same, or else where it was at build time. It may then be newer than its binary. */

@@ -72,6 +72,25 @@ def test_the_objdump_matches_the_isa(opbox, arch):
     assert all(row["instruction"] for row in function["instructions"])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("state", ["-mthumb", "-marm"])
+@pytest.mark.parametrize("objdump", [(), ("--objdump", "llvm-objdump")], ids=["gnu", "llvm"])
+def test_stripped_arm_code_is_read_in_its_own_state(opbox, state, objdump):
+    def mnemonics(*options):
+        (function,) = opbox.json("annotate", "-i", "p", *objdump, *options, "hot")["functions"]
+        return [(row["address"], row["instruction"].split()[0]) for row in function["instructions"]]
+
+    program = opbox.copy(build_workload("named", "armv7", f"-O1 -g -Wl,--build-id {state}"))
+    place_samples(opbox, program, "armv7")
+    before = mnemonics()
+    (opbox.dir / "debug").mkdir()
+    check_run([binutil("objcopy", "armv7"), "--only-keep-debug", program, opbox.dir / "debug/d"])
+    check_run([binutil("strip", "armv7"), program])
+    # The constants that follow a function are no longer known to be data.
+    code = [row for row in before if not row[1].startswith(".")]
+    assert mnemonics("--symfs", "debug")[: len(code)] == code and len(code) > 5
+
+
 def test_source_that_has_moved(opbox):
     place_samples(opbox, opbox.copy(binaries.program(f"-ffile-prefix-map={ROOT}=/gone")))
     text = opbox.run("annotate", "-i", "p", "hot").stdout

@@ -283,6 +283,9 @@ def test_what_perf_compresses_is_refused(opbox):
 def test_wrong_usage(opbox):
     data = two_cpus().as_file()
     load(opbox, data)
+    opbox.run("import", "-i", "perf.data", "-o", "q")
+    opbox.run("import", "-i", "perf.data", "perf.data", "-o", "q", status=2)
+    opbox.run("import", "-o", "q", status=2)
     opbox.run("import", "perf.data", status=2)
     assert "itself" in opbox.run("import", "perf.data", "-o", "./perf.data", status=2).stderr
     assert "directory" in opbox.run("import", ".", "-o", "q", status=1).stderr
