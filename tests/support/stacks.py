@@ -19,7 +19,8 @@ SORT = (
 MEMCPY = (
     r"_*mem(p?cpy|move|set)\w*|\w+_aligned\d*|less_than_\d+_left|partial_word_tail|_wordcopy\w+"
 )
-HELPER = rf"({MEMCPY}|[^;]*@plt|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
+STUB = r"[^;]*@plt|__\w+_from_(thumb|arm)"  # the linker's
+HELPER = rf"({MEMCPY}|{STUB}|__aeabi\w+|__\w+[sd][fi]\d?|_*sysconf|free|{UNNAMED});"
 SEND = r"raise|gsignal|_*pthread_kill[.\w]*|__libc_do_syscall|__restore_sigs|__syscall[.\w]*"
 RAISE = rf"(({SEND}|{UNNAMED});){{1,4}}"
 TRAMPOLINE = r"([^;]*(restore|sigreturn|vdso)[^;]*|" + UNNAMED + ");"
