@@ -8,6 +8,8 @@
 
 /* A process that is not our child ends without a signal. */
 #define LOOK_AGAIN_NS (100 * MILLISECOND)
+/* Without its interrupt, the kernel loses each wrap of a 32-bit counter that no reading sees. */
+#define READ_AGAIN_NS (500 * MILLISECOND)
 #define HAS_INTERVALS (ENABLED(FEATURE_COUNT_INTERVALS) || ENABLED(APPLET_OCOUNT))
 
 static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -64,12 +66,10 @@ static int stop_signal(void)
 	return 0;
 }
 
-static int wait_for_reading(struct counting *counting, struct err *err)
+static int wait_for_reading(struct counting *counting, u64 due, struct err *err)
 {
 	struct target *target = &counting->target;
-	u64 interval = HAS_INTERVALS ? counting->request->interval_ns : 0;
 	u64 duration = counting->request->target.duration_ns;
-	u64 due = interval ? (counting->elapsed_ns / interval + 1) * interval : ~0ULL;
 	bool attached = !target->system && !counts_its_command(target);
 
 	for (;;) {
@@ -88,7 +88,8 @@ static int wait_for_reading(struct counting *counting, struct err *err)
 		if (attached && read_accounting(counting, err)) /* /proc forgets a task that ends */
 			return -1;
 		wait = (duration ? MIN(due, duration) : due) - now;
-		wait = MIN(wait, attached ? LOOK_AGAIN_NS : 3600 * SECOND);
+		if (attached)
+			wait = MIN(wait, LOOK_AGAIN_NS);
 		if (sys_poll(&signals, 1, (int)((wait + MILLISECOND - 1) / MILLISECOND)) < 0)
 			sys_sleep(MIN(wait, LOOK_AGAIN_NS));
 		sys_signal_drain();
@@ -98,13 +99,16 @@ static int wait_for_reading(struct counting *counting, struct err *err)
 static int read_counters(struct counting *counting, struct err *err)
 {
 	vec_each(&counting->tallies, tally)
-		*tally = (struct tally){ .before = tally->now };
+		tally->now = tally->earlier;
 	vec_each(&counting->counters, counter) {
-		struct probe_count *sum = &counting->tallies.at[counter->tally].now, part;
+		struct tally *tally = &counting->tallies.at[counter->tally];
+		struct probe_count *sum = &tally->now, part;
 		long got = sys_read(counter->fd, &part, sizeof(part));
 
 		if (got != sizeof(part))
 			return err_sys(err, got < 0 ? (int)got : -EIO, "read a counter");
+		if (ENABLED(FEATURE_COUNT_HOTPLUG))
+			part.enabled_ns += tally->earlier.enabled_ns;
 		sum->enabled_ns = MAX(sum->enabled_ns, part.enabled_ns);
 		if (!counter->only_times) {
 			sum->value += part.value;
@@ -116,17 +120,30 @@ static int read_counters(struct counting *counting, struct err *err)
 
 int counting_next(struct counting *counting, struct err *err)
 {
-	if (wait_for_reading(counting, err))
-		return -1;
+	u64 interval = HAS_INTERVALS ? counting->request->interval_ns : 0;
+	u64 due = interval ? (counting->elapsed_ns / interval + 1) * interval : ~0ULL;
+
 	counting->elapsed_before_ns = counting->elapsed_ns;
-	counting->elapsed_ns = sys_now() - counting->started_ns;
-	if (read_counters(counting, err) || read_accounting(counting, err))
+	if (HAS_INTERVALS)
+		vec_each(&counting->tallies, tally)
+			tally->before = tally->now;
+	do {
+		bool wary = ENABLED(FEATURE_COUNT_HOTPLUG) && counting->hotplug.is_likely;
+		u64 next = counting->elapsed_ns + (wary ? LOOK_AGAIN_NS : READ_AGAIN_NS);
+
+		if (wait_for_reading(counting, MIN(due, next), err))
+			return -1;
+		counting->elapsed_ns = sys_now() - counting->started_ns;
+		if (read_counters(counting, err))
+			return -1;
+		counting_check(counting);
+	} while (!counting->ended && counting->elapsed_ns < due);
+	if (read_accounting(counting, err))
 		return -1;
 	for (u32 i = 0; ENABLED(FEATURE_COUNT_ACCOUNTING) && i < counting->events.len; i++)
 		if (counting->events.at[i].by_accounting)
 			tallies_of(counting, i)->now.value = accounting_value(
 				counting->accounting, &counting->events.at[i].event);
-	counting_check(counting);
 	return 0;
 }
 

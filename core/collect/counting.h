@@ -21,11 +21,15 @@ struct counted_event {
 	struct cpuset uncovered; /* CPUs whose PMU, if they have one, does not take it */
 	struct cpuset probed;
 	bool by_accounting; /* from /proc and getrusage */
+	bool was_held;      /* it waited for a counter for longer than turns explain */
 };
 
 /* One event in one slot: a CPU when the whole system is counted, else a thread. */
 struct tally {
 	struct probe_count now, before; /* `before` is from the last interval */
+	struct probe_count moved;       /* when it was last seen to advance */
+	struct probe_count earlier;     /* by counters that died when their CPU went offline */
+	u64 surveyed_ns;                /* its enabled time when CPUs were last surveyed */
 };
 
 struct counter {
@@ -52,6 +56,11 @@ struct counting {
 	u64 earlier_children_ns;           /* those of a shell that executed opbox */
 	u64 elapsed_ns, elapsed_before_ns; /* at the last reading, and the one before */
 	bool ended, timed_out;
+	struct {
+		struct cpuset watched, changed;
+		u64 surveyed_ns, unwatched_ns;
+		bool is_likely; /* a CPU is offline, or has been */
+	} hotplug;
 };
 
 struct count {

@@ -11,6 +11,8 @@
 #define MAX_CYCLES_A_NANOSECOND 8
 #define NEAR_A_WRAP (1U << 24)
 #define SURELY_RAN_NS MILLISECOND
+/* Events take turns on the counters, at worst one a tick. */
+#define LONGEST_WAIT_NS(events) ((40 + (events)) * 10 * MILLISECOND)
 #define HIDDEN_SLACK_NS (100 * MILLISECOND)
 #define HOTPLUG_SLACK_NS (200 * MILLISECOND)
 
@@ -67,22 +69,26 @@ static void switch_cpu_counters(const struct counting *counting, unsigned long r
 }
 
 static void check_tally(struct counting *counting, struct counted_event *counted, u32 slot,
-			const struct tally *tally)
+			struct tally *tally)
 {
 	u32 cpu = counting->target.system ? counting->slots.at[slot] : NONE;
-	struct probe_count step = { tally->now.value - tally->before.value, 0,
-				    tally->now.running_ns - tally->before.running_ns };
+	struct probe_count step = { tally->now.value - tally->moved.value,
+				    tally->now.enabled_ns - tally->moved.enabled_ns,
+				    tally->now.running_ns - tally->moved.running_ns };
 	enum fault plain = probe_judge_count(&step);
 	struct diagnosis diagnosis = { .count = step.value, .ns = step.running_ns };
 
+	if (step.value)
+		tally->moved = tally->now;
+	if (!step.running_ns && step.enabled_ns > LONGEST_WAIT_NS(counting->events.len))
+		counted->was_held = true;
 	if (!step.running_ns || !looks_wrong(&step))
 		return;
 	if (counted->event.is_cycles && step.running_ns > SURELY_RAN_NS && is_too_fast(&step))
 		plain = FAULT_GARBAGE;
-	/* An idle CPU may stop its clock, but a thread is only timed while it runs. */
-	if (plain == FAULT_GARBAGE ||
-	    (plain == FAULT_STALLED && cpu == NONE && step.running_ns > SURELY_RAN_NS &&
-	     cannot_stand_still(&counted->event))) {
+	/* An idle CPU may stop its clock, but the reading itself wakes it. */
+	if (plain == FAULT_GARBAGE || (plain == FAULT_STALLED && step.running_ns > SURELY_RAN_NS &&
+				       cannot_stand_still(&counted->event))) {
 		diagnosis.fault = plain;
 	} else if (!cpuset_has(&counted->probed, cpu == NONE ? 0 : cpu)) {
 		cpuset_add(&counted->probed, cpu == NONE ? 0 : cpu);
@@ -103,10 +109,11 @@ static void check_coverage(struct counting *counting, u32 index)
 	char cpus[48];
 
 	if (!cpuset_count(&counted->uncovered)) {
-		if (total.reason)
+		if (total.reason || counted->was_held)
 			finding_add(&counting->findings, FINDING_PMU_BUSY, SEVERITY_WARNING,
 				    "Count fewer events, or stop the other profiler.",
-				    "%s never got a counter.", counted->label);
+				    "%s got no counter%s.", counted->label,
+				    total.reason ? "" : " for a time, so its count is scaled");
 		return;
 	}
 	cpuset_format(&counted->uncovered, cpus, sizeof(cpus));
@@ -118,27 +125,21 @@ static void check_coverage(struct counting *counting, u32 index)
 }
 
 /* A CPU's counters stop for good when it goes offline, and one that comes online has none. */
-static void check_hotplug(struct counting *counting)
+static void warn_of_hotplug(struct counting *counting)
 {
-	struct cpuset online, changed = { 0 }, counted = { 0 };
-	char cpus[48];
+	u32 extra_cpus = counting->slots.len;
+	struct cpuset online;
+	bool stopped = false;
 
-	vec_each(&counting->slots, cpu)
-		cpuset_add(&counted, *cpu);
 	vec_each(&counting->counters, counter)
-		if (counting->tallies.at[counter->tally].now.enabled_ns + HOTPLUG_SLACK_NS <
-		    counting->elapsed_ns - counting->elapsed_ns / 8)
-			cpuset_add(&changed,
-				   counting->slots.at[counter->tally % counting->slots.len]);
+		stopped |= counting->tallies.at[counter->tally].now.enabled_ns + HOTPLUG_SLACK_NS <
+			   counting->elapsed_ns - counting->elapsed_ns / 8;
 	cpuset_online(&online);
 	cpuset_each(&counting->target.cpus, cpu)
-		if (cpuset_has(&online, cpu) != cpuset_has(&counted, cpu))
-			cpuset_add(&changed, cpu);
-	cpuset_format(&changed, cpus, sizeof(cpus));
-	if (*cpus)
+		extra_cpus -= cpuset_has(&online, cpu);
+	if (stopped || extra_cpus)
 		finding_set(&counting->findings, FINDING_CPU_HOTPLUG, SEVERITY_WARNING,
-			    "Keep the CPUs online.",
-			    "CPU %s went off or on, and was not counted throughout.", cpus);
+			    "Keep the CPUs online.", "A CPU was not counted throughout.");
 }
 
 u64 counting_children_ns(void)
@@ -177,13 +178,19 @@ void counting_check(struct counting *counting)
 
 		if (!counted->event.is_hardware)
 			continue;
+		if (counting->ended) /* a counter that passed the probe may have died since */
+			counted->probed = (struct cpuset){ 0 };
 		for (u32 slot = 0; !counted->reason && slot < counting->slots.len; slot++)
 			check_tally(counting, counted, slot, &tallies_of(counting, index)[slot]);
 		if (!counted->reason && counting->ended)
 			check_coverage(counting, index);
 	}
-	if (counting->target.system && counting->counters.len)
-		check_hotplug(counting);
+	if (counting->target.system && !counting->machine.perf.refusal) {
+		if (ENABLED(FEATURE_COUNT_HOTPLUG))
+			counting_follow_cpus(counting);
+		else
+			warn_of_hotplug(counting);
+	}
 	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && counting->ended && counting->counters.len &&
 	    counts_its_command(&counting->target))
 		check_hiding(counting);

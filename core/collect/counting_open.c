@@ -72,6 +72,8 @@ static int add_slots(struct counting *counting, struct err *err)
 	cpuset_each(&online, cpu)
 		if (target->system && cpuset_has(&target->cpus, cpu))
 			slots->at[slots->len++] = cpu;
+	if (ENABLED(FEATURE_COUNT_HOTPLUG))
+		counting->hotplug.watched = online;
 	vec_each(&target->threads, thread)
 		slots->at[slots->len++] = (u32)thread->tid;
 	if (!slots->len)
@@ -81,7 +83,7 @@ static int add_slots(struct counting *counting, struct err *err)
 		       : err_memory(err);
 }
 
-static int open_counter(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times)
+int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times)
 {
 	const struct target *target = &counting->target;
 	struct counted_event *counted = &counting->events.at[index];
@@ -128,17 +130,17 @@ static int open_in_all_slots(struct counting *counting, u32 index, int *pid)
 	for (u32 slot = 0; !rc && slot < counting->slots.len; slot++) {
 		*pid = target->system ? -1 : (int)counting->slots.at[slot];
 		if (!by_cpu)
-			rc = open_counter(counting, index, slot,
+			rc = counter_open(counting, index, slot,
 					  target->system ? counting->slots.at[slot] : NONE, false);
 		cpuset_each(&target->cpus, cpu)
 			if (by_cpu && !rc)
-				rc = open_counter(counting, index, slot, cpu, false);
+				rc = counter_open(counting, index, slot, cpu, false);
 	}
 	if (!rc && counting->counters.len == first)
 		rc = cpuset_count(&counted->uncovered) ? -ENOENT : -ESRCH;
 	/* A child that never ran on a counter's CPU adds no enabled time to it, so a clock must. */
 	for (u32 slot = 0; by_cpu && !rc && slot < counting->slots.len; slot++)
-		rc = open_counter(counting, index, slot, NONE, true);
+		rc = counter_open(counting, index, slot, NONE, true);
 	while (rc && counting->counters.len > first)
 		sys_close(counting->counters.at[--counting->counters.len].fd);
 	return rc;

@@ -16,11 +16,15 @@ static inline bool counts_its_command(const struct target *target)
 
 /* Parses the events and opens each for every slot. */
 int counters_open(struct counting *counting, struct err *err);
+/* Opens one, disabled. Returns 0, also where the CPU has no PMU or the thread is gone, or -errno. */
+int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times);
 /* Leaves an event without a count, and reports why. */
 void counting_reject(struct counting *counting, struct counted_event *counted,
 		     struct diagnosis *diagnosis);
 /* Holds the last reading against the time, and tries the PMU where a count looks wrong. */
 void counting_check(struct counting *counting);
+/* After a reading of whole CPUs: opens counters on those that have come online. */
+void counting_follow_cpus(struct counting *counting);
 u64 counting_children_ns(void); /* the CPU time of all that this process has waited for */
 
 /* The kernel's own books, for what perf_event cannot count here. */

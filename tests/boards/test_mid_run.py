@@ -26,6 +26,14 @@ def one_cpu():
     profile taken -- split 6
     wait
 
+    count="opbox count -a -e cpu-clock,cycles --format json -o -"
+    (sleep 0.3; exec hold_pmu sleep 3) &
+    step taken.count $count --duration 3
+    wait
+    $mask
+    step masked.count $count --duration 10
+    $unmask
+
     (sleep 1; $mask) &
     profile strict --strict -- split 20
     $unmask
@@ -76,6 +84,16 @@ def test_a_pmu_that_another_user_holds(one_cpu, when):
     assert ("between" in finding(report, "pmu-busy")["message"]) == (when == "taken")
 
 
+def test_a_count_that_was_scaled_over_a_held_pmu_is_not_good(one_cpu):
+    count = one_cpu["taken.count"].ok().json()
+    assert count["verdict"] == "degraded" and "scaled" in finding(count, "pmu-busy")["message"]
+
+
+def test_a_count_without_an_interrupt_survives_the_wraps_of_its_counter(one_cpu):
+    count = one_cpu["masked.count"].ok().json()
+    assert count["events"][1]["value"] == pytest.approx(10e9, rel=0.01) and not count["findings"]
+
+
 def test_doctor_sees_that_it_is_held(one_cpu):
     assert "pmu-busy" in finding_codes(one_cpu["held.doctor"].json())
 
@@ -106,8 +124,16 @@ def hotplug():
     profile brief -a -- sh -c "sleep 2; echo 1 >$online; taskset -c 1 split 0.3"
     echo 0 >$online
     profile command -- sh -c "echo 1 >$online; taskset -c 1 split 2"
+
+    count="opbox count -a -e page-faults,cpu-clock,cycles --format json -o -"
+    work="sleep 1; taskset -c 1 busy_faults 0 5000; sleep 2"
+    step steady.count $count -- sh -c "$work"
+    step returns.count $count -- sh -c "$work; echo 0 >$online; echo 1 >$online; $work"
+    step leaves.count $count -- sh -c "$work; echo 0 >$online; sleep 2"
+    step arrives.count $count -- sh -c "sleep 1; echo 1 >$online; $work"
     """
-    return lab.boot("a53", script, lab.programs("aarch64", "split"), cpus=4, icount=True)
+    files = lab.programs("aarch64", "split", "busy_faults")
+    return lab.boot("a53", script, files, cpus=4, icount=True)
 
 
 def test_the_cpus_after_an_offline_one_are_sampled(hotplug):
@@ -132,6 +158,25 @@ def test_coverage_is_given_for_each_cpu(hotplug):
     report = hotplug["coverage"].ok().json()
     covered = {row["cpu"]: row["covered_seconds"] for row in report["rows"]}
     assert 1.5 < covered[1] < report["seconds"] - 0.02
+
+
+@pytest.mark.parametrize(
+    "how, faults, seconds_offline, severities",
+    [
+        ("steady", 5000, 0, []),
+        ("returns", 10000, 0, ["warning"]),
+        ("leaves", 5000, 2, ["note"]),
+        ("arrives", 5000, 1, ["warning"]),
+    ],
+)
+def test_count_follows_cpus(hotplug, how, faults, seconds_offline, severities):
+    count = hotplug[f"{how}.count"].ok().json()
+    page_faults, clock, cycles = (event["value"] for event in count["events"])
+    assert faults < page_faults < faults + 1000
+    assert clock / 1e9 == pytest.approx(4 * count["seconds"] - seconds_offline, abs=0.6)
+    assert cycles == pytest.approx(clock, rel=0.02)
+    assert [found["severity"] for found in count["findings"]] == severities
+    assert all("CPU 1 " in found["message"] for found in count["findings"])
 
 
 def test_a_cpu_that_comes_online_without_a_pmu_moves_all_to_the_clock():

@@ -28,8 +28,8 @@ def on_pmu(make_opbox):
     if PARANOID > 2 and not opbox.is_root:
         pytest.skip("perf_event is forbidden to this user")
 
-    def run(fault, *arguments, status=0):
-        spin = ("--", opbox.workload("busy_faults"), "0.05")
+    def run(fault, *arguments, status=0, seconds=0.05):
+        spin = ("--", opbox.workload("busy_faults"), seconds)
         env = {"COUNTING_PMU": fault}
         if status:
             return opbox.run("count", *arguments, *spin, env=env, status=status).stderr
@@ -160,6 +160,11 @@ def test_an_untrusted_count_is_null_and_the_others_go_on(on_pmu, fault, code):
     assert field(document, "reason")["cache-misses"] == code
     assert code in finding_codes(document) and document["verdict"] == "degraded"
     assert f"count: {code}:" in on_pmu(fault, "--strict", "-e", "cache-misses", status=1)
+
+
+def test_a_counter_that_stops_in_mid_run_is_null(on_pmu):
+    document = on_pmu("stops=50", "-e", "cycles", seconds=1.1)
+    assert field(document) == {"cycles": None} and finding_codes(document) == {"counter-stalled"}
 
 
 def test_default_events_without_a_pmu_are_only_a_note(on_pmu):

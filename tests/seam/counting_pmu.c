@@ -7,12 +7,14 @@
  * unfiltered=N    excluding a mode fails with errno N
  * rare            cache misses truly are 0
  * stalled         only cycles advance
+ * stops=MS        counters stand still once they have run for that long
  * held            opens fail with EBUSY
  */
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/util.h"
 #include "core/sys/perf.h"
 
 int __real_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int group);
@@ -86,6 +88,9 @@ long __wrap_sys_read(int fd, void *to, size_t bytes)
 	u64 *value_enabled_running = to;
 
 	if (got > 0 && fd < MAX_FDS && counters[fd].faked) {
+		if (fault("stops") > 0)
+			value_enabled_running[0] =
+				MIN(value_enabled_running[0], (u64)fault("stops") * 1000000);
 		value_enabled_running[0] =
 			value_enabled_running[0] * counters[fd].tenths * percent / 1000;
 		value_enabled_running[2] = value_enabled_running[2] * percent / 100;
