@@ -44,7 +44,7 @@ static void forget_interval(struct profile *profile)
 	table_free(&profile->counts);
 	if (profile_bytes(profile) > MAX_KEPT_BYTES)
 		profile_forget(profile);
-	profile->run.duration_ns = profile->run.lost = 0;
+	profile->run.duration_ns = profile->run.lost = profile->run.throttled = 0;
 	profile->samples = profile->idle_task_samples = 0;
 	profile->cpus.len = 0;
 	vec_each(&profile->events, event)
@@ -176,6 +176,8 @@ int frame_take(struct frame *frame, struct collector *collector, struct err *err
 	u64 began;
 
 	free_tables(frame);
+	/* The last frame's; the dump finds this one's. */
+	finding_clear(&collector->profile.findings, FINDING_SAMPLES_LOST);
 	*report = (struct report){ .fields = BY_SYMBOL | BY_THREAD | FIELD_CPU,
 				   .symbolizer = frame->symbolizer };
 	ticks_end_interval(&frame->ticks);

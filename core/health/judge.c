@@ -7,7 +7,8 @@
 #define ENOUGH_SAMPLES 100 /* for margins within 10 points */
 #define MIN_DUE_SAMPLES 200
 #define MIN_UNSEEN (20 * MILLISECOND)
-#define IDLE_SHARE 20 /* a target is idle when it runs for less than a 20th of the time */
+#define HARMLESS_GAPS 20 /* one part in this of all events */
+#define IDLE_SHARE 20    /* a target is idle when it runs for less than a 20th of the time */
 
 /* Sums one event's readings over the CPUs, and returns whether they have a counter. */
 static bool sum_readings(const struct watchdog *watchdog, u32 event, struct reading *sum)
@@ -77,12 +78,14 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 {
 	const struct planned_event *planned = &watchdog->source->plan->events[index];
 	const struct event *event = &planned->event;
-	u64 period, due, came;
+	u64 period, due, came, missed = 0;
 	struct reading sum;
 
 	if (!sum_readings(watchdog, index, &sum) || sum.throttled)
 		return;
 	period = event->is_clock || !sum.period ? event->period : sum.period;
+	for (u32 cpu = 0; cpu < watchdog->cpus; cpu++)
+		missed += watchdog->marks[index * watchdog->cpus + cpu].missed;
 	/* An idle CPU may sleep through its timer, and a clock runs on in a mode that is left out. */
 	due = (event->is_clock ? sum.busy_ns : sum.counter) / period;
 	came = sum.weight / period;
@@ -90,7 +93,8 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 	    (event->is_clock && (event->exclude_user || event->exclude_kernel)))
 		return;
 	report_rate(watchdog->findings, event->name, came, due,
-		    event->is_clock ? sum.target_ns / period : due);
+		    event->is_clock ? sum.target_ns / period : due,
+		    missed > sum.counter / HARMLESS_GAPS);
 }
 
 void judge_rates(const struct watchdog *watchdog)
@@ -98,13 +102,17 @@ void judge_rates(const struct watchdog *watchdog)
 	const struct source *source = watchdog->source;
 	struct reading sum;
 
+	if (ENABLED(SOURCE_POLL) && source->kind->clock_only)
+		return; /* polling sets its own pace, and reports that itself */
 	finding_clear(watchdog->findings, FINDING_RATE_MISMATCH);
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		judge_rate(watchdog, i);
+	if (ENABLED(FEATURE_TICK_CHECK))
+		judge_busy_time(watchdog);
 	/* Unlike late interrupts, this loss falls on the same code every time. */
 	sum_readings(watchdog, 0, &sum);
 	if (!source->target->system && source->unseen_ns > MAX(sum.target_ns / 10, MIN_UNSEEN))
-		finding_set(watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
+		finding_add(watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
 			    "Record with -a, or raise -F.",
 			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
 			    "shares are too low.",

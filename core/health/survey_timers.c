@@ -46,7 +46,7 @@ static void try_cpu_clock(struct survey *survey, u32 cpu)
 	sys_close(fd);
 	if (timers->samples_due >= CLOCK_TRIAL_SAMPLES / 2)
 		report_rate(&survey->findings, clock.name, timers->samples, timers->samples_due,
-			    timers->samples_due);
+			    timers->samples_due, false);
 }
 
 /* Returns just after a tick, with the time since the one before; or 0 if ticks cannot be seen. */
@@ -78,14 +78,14 @@ static u64 measure_tick(void)
 static void try_tick_accounting(struct survey *survey, u32 cpu)
 {
 	struct timer_survey *timers = &survey->timers;
-	u64 *busy = sys_alloc((cpu + 1) * sizeof(*busy));
+	struct cpu_ticks *cpus = sys_alloc((cpu + 1) * sizeof(*cpus));
 	u64 tick = timers->tick_ns, start, now, used, before;
 
-	if (!busy || !ticks_read_busy(busy, cpu + 1)) {
-		sys_free(busy);
+	if (!cpus || !ticks_read_cpus(cpus, cpu + 1)) {
+		sys_free(cpus);
 		return;
 	}
-	before = busy[cpu];
+	before = cpus[cpu].busy_ns;
 	await_tick();
 	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
 	for (start = now = sys_now(); now - start < TICK_TRIAL; now = sys_now()) {
@@ -96,11 +96,12 @@ static void try_tick_accounting(struct survey *survey, u32 cpu)
 				  (timers->resolution_ns < tick / 2 ? tick / 10 : 0));
 	}
 	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID) - used;
-	if (ticks_read_busy(busy, cpu + 1)) {
+	if (ticks_read_cpus(cpus, cpu + 1)) {
 		timers->true_percent = (u32)(used * 100 / (now - start));
-		timers->tick_percent = (u32)MIN((busy[cpu] - before) * 100 / (now - start), 100);
+		timers->tick_percent =
+			(u32)MIN((cpus[cpu].busy_ns - before) * 100 / (now - start), 100);
 	}
-	sys_free(busy);
+	sys_free(cpus);
 	/* We sleep through the ticks, so a higher figure is other work, which spoils the trial. */
 	if (timers->tick_percent > timers->true_percent + TICK_TOLERANCE)
 		timers->true_percent = timers->tick_percent = 0;

@@ -3,10 +3,52 @@
 //kconfig:	default SET_DEFAULT
 //kconfig:	help
 //kconfig:	  Holds /proc/stat, which top shows, against the CPU use that a recording
-//kconfig:	  measured. The profile itself is the same without it.
+//kconfig:	  measured. That also reveals clock samples that a whole CPU has missed.
 #include "core/health/timing.h"
 #include "core/health/watchdog.h"
 #include "core/sys/clock.h"
+
+#define MIN_DUE_SAMPLES 100
+
+/*
+ * No witness is enough alone: an idle CPU may sleep through its timer, busy ticks can alias, and a
+ * virtual CPU that is halted in an interrupt is not idle. So work was missed only if all agree.
+ */
+void judge_busy_time(const struct watchdog *watchdog)
+{
+	const struct source *source = watchdog->source;
+	const struct event *first = &source->plan->events[0].event;
+	struct reading reading;
+
+	if (!source->target->system || !first->is_clock || first->exclude_user ||
+	    first->exclude_kernel)
+		return;
+	cpuset_each(&source->target->cpus, cpu) {
+		u64 idle = watchdog->ticks_now[cpu].idle_ns - watchdog->ticks_then[cpu].idle_ns;
+		u64 busy = watchdog->ticks_now[cpu].busy_ns - watchdog->ticks_then[cpu].busy_ns;
+		u64 seen, watched, missing, due, slack;
+
+		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)
+			continue;
+		seen = reading.busy_ns;
+		watched = reading.target_ns;
+		missing = watched - MIN(reading.weight, watched);
+		due = MIN(watched - MIN(idle, watched), seen + missing);
+		due = MIN(due, busy);
+		/* The interrupt of an idle sample is not idle time, and no sample can see it. */
+		slack = watched / 50 + (reading.weight - seen) / 20 + 2 * STAT_TICK_NS;
+		if (due / first->period < MIN_DUE_SAMPLES || due < seen + MAX(due / 5, slack))
+			continue;
+		/* An idle CPU uses up its allowance of samples, and stays throttled when work comes. */
+		finding_add(
+			watchdog->findings, FINDING_RATE_MISMATCH,
+			reading.throttled || seen < due / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
+			reading.throttled ? "Raise kernel.perf_event_max_sample_rate, or lower -F."
+					  : "Interrupts came late or were masked; try a lower -F.",
+			"Samples show CPU %u as %llu%% busy, and /proc/stat as at least %llu%%.",
+			cpu, seen * 100 / watched, due * 100 / watched);
+	}
+}
 
 void judge_ticks(const struct watchdog *watchdog)
 {
@@ -18,16 +60,21 @@ void judge_ticks(const struct watchdog *watchdog)
 
 	if (hundredth < SECOND / 100)
 		return;
+	finding_clear(watchdog->findings, FINDING_TICK_ACCOUNTING);
+	/* Where samples are missing, it may be the ticks that are right. */
+	if (target->system && finding_of(watchdog->findings, FINDING_RATE_MISMATCH) &&
+	    watchdog->source->kind->uses_perf_event)
+		return;
 	/* The busy time of a whole CPU comes from clock samples, which must be many and unfiltered. */
 	if (target->system && first->is_clock &&
 	    (first->exclude_user || first->exclude_kernel || first->period > hundredth / 2))
 		return;
 	/* In points. Both figures are sampled, so a short run is allowed more. */
 	worst = 5 + (int)(150 * MILLISECOND / hundredth);
-	finding_clear(watchdog->findings, FINDING_TICK_ACCOUNTING);
 	cpuset_each(&target->cpus, cpu) {
-		int ticks =
-			(int)((watchdog->ticks_now[cpu] - watchdog->ticks_then[cpu]) / hundredth);
+		int ticks = (int)((watchdog->ticks_now[cpu].busy_ns -
+				   watchdog->ticks_then[cpu].busy_ns) /
+				  hundredth);
 		int truth, gap;
 
 		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)

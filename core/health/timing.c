@@ -1,7 +1,6 @@
 #include "core/health/timing.h"
 
 #include "core/sys/clock.h"
-#include "core/task/proc.h"
 
 #define FINE_TIMER (100 * MICROSECOND)
 
@@ -19,20 +18,20 @@ u32 report_low_res_timer(struct findings *findings)
 }
 
 void report_rate(struct findings *findings, const char *event, u64 came, u64 fewest_due,
-		 u64 most_due)
+		 u64 most_due, bool in_bursts)
 {
 	bool few = came < fewest_due;
 	u64 due = few ? fewest_due : MIN(came, most_due);
 	u64 low = MIN(came, due), high = MAX(came, due);
 
-	if (low < high - high / 5)
-		finding_set(findings, FINDING_RATE_MISMATCH,
-			    low < high / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
+	if (in_bursts || low < high - high / 5)
+		finding_add(findings, FINDING_RATE_MISMATCH,
+			    in_bursts || low < high / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
 			    "Interrupts came late or were masked; try a lower -F.",
 			    "%s gave %llu samples where %llu were due.", event, came, due);
 }
 
-bool ticks_read_busy(u64 *busy_ns, u32 count)
+bool ticks_read_cpus(struct cpu_ticks *cpus, u32 count)
 {
 	struct lines lines;
 	struct cpu_ticks ticks;
@@ -41,7 +40,7 @@ bool ticks_read_busy(u64 *busy_ns, u32 count)
 		return false;
 	while (proc_next_cpu(&lines, &ticks))
 		if (ticks.cpu < count)
-			busy_ns[ticks.cpu] = ticks.busy_ns;
+			cpus[ticks.cpu] = ticks;
 	lines_close(&lines);
 	return !lines.error;
 }

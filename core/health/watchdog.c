@@ -31,7 +31,7 @@ struct suspicion {
 static void read_ticks(struct watchdog *watchdog)
 {
 	if (USES_TICKS)
-		ticks_read_busy(watchdog->ticks_now, watchdog->cpus);
+		ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
 }
 
 bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading)
@@ -42,7 +42,8 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct r
 	if (!source->kind->read(source, event, cpu, reading))
 		return false;
 	if (USES_TICKS && !reading->has_counter)
-		reading->busy_ns = watchdog->ticks_now[cpu] - watchdog->ticks_then[cpu];
+		reading->busy_ns =
+			watchdog->ticks_now[cpu].busy_ns - watchdog->ticks_then[cpu].busy_ns;
 	else if (!source->target->system)
 		reading->busy_ns = reading->target_ns;
 	reading->weight += reading->lost * reading->period;
@@ -58,7 +59,7 @@ static void start_afresh(struct watchdog *watchdog)
 	       sizeof(struct mark) * cpus * watchdog->source->plan->event_count);
 	read_ticks(watchdog);
 	if (USES_TICKS)
-		memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(u64));
+		memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(struct cpu_ticks));
 	watchdog->source->unseen_ns = 0;
 	watchdog->opened_ns = sys_now();
 	watchdog->patience_ns = MIN_PATIENCE;
@@ -72,15 +73,17 @@ struct watchdog *watchdog_new(struct source *source)
 	cpuset_each(&source->target->cpus, cpu)
 		cpus = cpu + 1;
 	marks = cpus * source->plan->event_count;
-	watchdog =
-		sys_alloc(sizeof(*watchdog) + marks * sizeof(struct mark) + 2 * cpus * sizeof(u64));
+	watchdog = sys_alloc(sizeof(*watchdog) + marks * sizeof(struct mark) +
+			     (USES_TICKS ? 2 * cpus * sizeof(struct cpu_ticks) : 0));
 	if (!watchdog)
 		return NULL;
 	watchdog->source = source;
 	watchdog->findings = &source->sink->profile->findings;
 	watchdog->cpus = (u32)cpus;
-	watchdog->ticks_then = (u64 *)(watchdog->marks + marks);
-	watchdog->ticks_now = watchdog->ticks_then + cpus;
+	if (USES_TICKS) {
+		watchdog->ticks_then = (struct cpu_ticks *)(watchdog->marks + marks);
+		watchdog->ticks_now = watchdog->ticks_then + cpus;
+	}
 	start_afresh(watchdog);
 	watchdog->run_start_ns = watchdog->opened_ns;
 	return watchdog;
@@ -118,9 +121,10 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 		suspicion->seen.ns = held ? 0 : ran;
 		return held ? FAULT_BUSY : FAULT_STALLED;
 	}
-	if (sampled >= counted / 4 || now->throttled != mark->throttled) {
+	if (now->throttled != mark->throttled)
+		sampled = counted;
+	if (sampled >= counted / 4) {
 		mark->good_ns = sys_now();
-		periods = 0;
 	} else if (periods < SUSPECT_PERIODS) {
 		return FAULT_NONE;
 	} else if (sampled * TRICKLE < counted) {
@@ -130,10 +134,12 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 		suspicion->seen.ns = ran;
 		return FAULT_SILENT_INTERRUPT;
 	}
+	if (periods >= SURE_PERIODS && ran >= MIN_PATIENCE && sampled < counted / 2)
+		mark->missed += counted - sampled;
 	mark->counter = now->counter;
 	mark->weight = now->weight;
 	mark->throttled = now->throttled;
-	return periods ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
+	return sampled < counted / 4 ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
 }
 
 /* The old OProfile driver shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
@@ -282,13 +288,13 @@ void watchdog_judge(struct watchdog *watchdog, bool at_end)
 	char gap[96];
 
 	read_ticks(watchdog);
-	if (ENABLED(FEATURE_TICK_CHECK))
-		judge_ticks(watchdog);
 	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
 		if (inspect(watchdog, event, &suspicion)) {
 			account_gap(watchdog, &suspicion, gap, sizeof(gap));
 			diagnosis_report(&suspicion.seen, gap, watchdog->findings);
 		}
 	judge_rates(watchdog);
+	if (ENABLED(FEATURE_TICK_CHECK))
+		judge_ticks(watchdog);
 	judge_sample_count(watchdog, SEVERITY_WARNING);
 }

@@ -3,12 +3,14 @@
 /* What watchdog.c, which acts during a run, shares with the files that sum it up. */
 
 #include "core/health/health.h"
+#include "core/task/proc.h"
 
 /* Where one event on one CPU stood when it was last seen to work. */
 struct mark {
 	u64 counter, weight, throttled; /* when its samples last kept up with its counter */
 	u64 good_ns;                    /* and when that was */
 	u64 moved_counter, moved_counter_ns, moved_ran_ns; /* when its counter last advanced */
+	u64 missed; /* events without a sample, in busy stretches that had under half of theirs */
 	u64 longest_period; /* threads that were inherited keep the period they were born with */
 };
 
@@ -19,8 +21,8 @@ struct watchdog {
 	u64 run_start_ns, opened_ns;
 	u64 reopened_ns; /* after a fault; 0 if there was none */
 	u64 patience_ns; /* for how long the target may run while a counter stands still */
-	u64 *ticks_then, *ticks_now; /* busy time by /proc/stat, for each CPU */
-	struct mark marks[];         /* by event, then CPU */
+	struct cpu_ticks *ticks_then, *ticks_now; /* for each CPU */
+	struct mark marks[];                      /* by event, then CPU */
 };
 
 /*
@@ -32,4 +34,6 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct r
 /* Explains a profile that has too few samples, or takes that back once it has enough. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity);
 void judge_rates(const struct watchdog *watchdog);
+/* Holds a whole CPU's busy time by clock samples against /proc/stat. */
+void judge_busy_time(const struct watchdog *watchdog);
 void judge_ticks(const struct watchdog *watchdog);

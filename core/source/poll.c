@@ -111,19 +111,21 @@ static void report_crowding(const struct source *source)
 			"These favour code that makes system calls.");
 }
 
-static void report_rate(const struct source *source)
+/* Until the end it keeps its first figure: new words would be written out again and again. */
+static void report_rate(const struct source *source, bool at_end)
 {
 	const struct poller *poller = source->state;
 	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
+	struct findings *findings = &source->sink->profile->findings;
 
-	if (due >= 100 && poller->looks < due - due / 5 &&
-	    !finding_of(&source->sink->profile->findings, FINDING_RATE_MISMATCH))
+	if (due < 100 || poller->looks >= due - due / 5)
+		finding_clear(findings, FINDING_RATE_MISMATCH);
+	else if (at_end || !finding_of(findings, FINDING_RATE_MISMATCH))
 		finding_set(
-			&source->sink->profile->findings, FINDING_RATE_MISMATCH, SEVERITY_NOTE,
+			findings, FINDING_RATE_MISMATCH, SEVERITY_NOTE,
 			"Record for longer, name fewer targets, or give opbox priority with -r 1.",
 			"Polling ran at %llu%% of the rate that was asked for: it keeps to a sixth "
-			"of "
-			"a CPU, and waits for its turn like any process.",
+			"of a CPU, and waits for its turn like any process.",
 			poller->looks * 100 / due);
 }
 
@@ -141,6 +143,7 @@ static void poll_close(struct source *source)
 	struct poller *poller = source->state;
 
 	looker_settle(&poller->looker, true);
+	report_rate(source, true);
 	release(source);
 }
 
@@ -205,10 +208,10 @@ static void poll_drain(struct source *source, bool all)
 		sys_await_child_signal(OWN_SLEEP);
 		stopper_collect(stopper);
 	}
-	if (all)
+	if (all) {
 		looker_settle(&poller->looker, false);
-	if (all)
-		report_rate(source);
+		report_rate(source, false);
+	}
 	/* The wait for stops may have taken the command's SIGCHLD, which the collector awaits. */
 	if (target->command_pid && !target->command_ended && target_ended(target))
 		sys_kill(sys_pid(), SIGCHLD);

@@ -1,10 +1,12 @@
 """top and polling on a whole system."""
 
 import json
+import re
 
 import pytest
 from support import lab
 from support.builds import build_workload
+from support.health import finding
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +21,11 @@ step report32 opbox report -i p --format json
 lockstep 4000 1000 sleep &
 step json opbox top --format json -n 1 -d 2
 step text opbox top -b -n 1 -d 2
+kill $!
+lockstep 20000 1000 sleep &
+step sleeper opbox top --format json -n 1 -d 2
+sysctl -qw kernel.perf_event_max_sample_rate=1000
+step throttled opbox top --format json -n 1 -d 2
 """
 
 
@@ -33,18 +40,22 @@ def board():
     return lab.boot("a53", ONE_CPU, files, cpus=1, icount=True)
 
 
-# QEMU's instruction clock ignores a busy host, but starves the CPU that opbox runs on. So it suits
-# a run that leaves opbox's own time out, and the whole system needs the real clock of an idle host.
-@pytest.mark.parametrize(
-    "target, icount", [("-p $!", True), pytest.param("-a", False, marks=pytest.mark.long)]
-)
-def test_one_busy_loop_on_two_cpus_is_half(target, icount):
-    script = f"taskset 2 family spin 1000000 & step top opbox top --format json -n 2 -d 2 {target}"
-    board = lab.boot("a53", script, lab.programs("aarch64", "family"), cpus=2, icount=icount)
-    frame = frames_of(board["top"])[-1]
-    print(frame["busy_percent"], frame["cpus"])
-    assert frame["busy_percent"] == pytest.approx(50, abs=2)
-    assert frame["threads"][0]["thread"] == "family" and frame["functions"][0]["symbol"] == "work"
+# Under -icount the CPUs take turns on one clock, so work on a second CPU lasts for as long as the
+# first one's turns. Where opbox counts itself, it therefore shares the loop's CPU.
+TWO_CPUS = """
+taskset 2 family spin 1000000 &
+step system taskset 2 opbox top --format json -n 3 -d 1
+step process opbox top --format json -n 2 -d 1 -p $!
+"""
+
+
+def test_one_busy_loop_on_two_cpus_is_half():
+    board = lab.boot("a53", TWO_CPUS, lab.programs("aarch64", "family"), cpus=2, icount=True)
+    for frame in frames_of(board["system"]) + frames_of(board["process"]):
+        assert frame["busy_percent"] == pytest.approx(50, abs=2)
+        assert [cpu["cpu_percent"] for cpu in frame["cpus"]] == pytest.approx([0, 100], abs=4)
+        assert frame["threads"][0]["thread"] == "family"
+        assert (frame["functions"][0]["symbol"], frame["verdict"]) == ("work", "good")
 
 
 def test_an_ordinary_user_sees_who_runs_but_not_their_code(board):
@@ -64,3 +75,12 @@ def test_both_figures_are_shown_where_ticks_mislead(board):
     assert cpu["cpu_percent"] == pytest.approx(21, abs=5)
     assert abs(cpu["tick_percent"] - cpu["cpu_percent"]) > 10
     assert "by ticks" in board["text"].ok().stdout
+
+
+def test_work_that_a_throttled_cpu_missed_is_a_warning(board):
+    sleeper, throttled = board["sleeper"].json(), board["throttled"].json()
+    assert sleeper["busy_percent"] == pytest.approx(21, abs=3) and not sleeper["findings"]
+    missed = finding(throttled, "rate-mismatch")
+    seen, busy = map(int, re.findall(r"(\d+)%", missed["message"]))
+    assert seen < 15 and busy == pytest.approx(21, abs=4)
+    assert missed["severity"] == "warning" and "max_sample_rate" in missed["advice"]

@@ -9,6 +9,7 @@ from subprocess import PIPE
 
 import pytest
 from support.builds import build_seam
+from support.health import finding
 from support.opbox import finding_codes, shares, wait_until
 
 POLL = ("record", "--source", "poll")
@@ -68,13 +69,13 @@ def test_finds_the_split(any_opbox):
 @pytest.mark.parametrize("kernel", ["no-seize jiffies", "pc-in-stat no-ptrace jiffies"])
 def test_auto_falls_back_on_an_old_kernel(old, kernel):
     report = check_split(old, env={"KERNEL": kernel})
-    assert not any("refused" in finding["message"] for finding in report["findings"])
+    assert not any("refused" in each["message"] for each in report["findings"])
 
 
 def test_gives_use_by_thread_where_ptrace_is_refused(old):
     old.run("record", "--", old.workload("family"), "threads", 400, env={"KERNEL": "no-ptrace"})
     report = old.report("--by", "thread")
-    assert any("ptrace was refused" in finding["message"] for finding in report["findings"])
+    assert any("ptrace was refused" in each["message"] for each in report["findings"])
     for name in ("one", "two"):
         (row,) = [row for row in report["rows"] if row["thread"] == name]
         assert row["cpu_percent"] / 100 * report["seconds"] == pytest.approx(0.4, abs=0.06)
@@ -105,6 +106,11 @@ def test_does_not_lock_onto_periodic_work(opbox, period_us):
     opbox.run(*POLL, "--", opbox.workload("lockstep"), period_us, 2)
     found = shares(opbox.report())
     assert 100 * found["burst"] / (found["burst"] + found["rest"]) == pytest.approx(20, abs=6)
+
+
+def test_a_rate_that_it_cannot_keep_is_in_the_profile(opbox):
+    opbox.run(*POLL, "-F", 50000, "--", opbox.workload("split"), 0.3)
+    assert "Polling ran at" in finding(opbox.report(), "rate-mismatch")["message"]
 
 
 @pytest.mark.parametrize("how", ["auto", "fp", "table"])

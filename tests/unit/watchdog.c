@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/health/health.h"
 #include "core/health/probe.h"
+#include "core/health/timing.h"
 #include "core/sys/clock.h"
 #include "tests/support/check.h"
 
@@ -248,6 +249,37 @@ TEST(samples_that_fall_short_of_the_counter_give_both_figures)
 	CHECK_EQ(found(FINDING_RATE_MISMATCH)->severity, SEVERITY_WARNING);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
 	watchdog_free(watchdog);
+}
+
+TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
+{
+	for (int seconds = 6; seconds < 100; seconds *= 10) {
+		struct watchdog *watchdog = start("cycles", false);
+
+		for (int i = 0; i < seconds; i++)
+			second(watchdog, 100);
+		pass(300, 100);
+		cpu.state = SILENT;
+		pass(700, 100);
+		CHECK_EQ(watchdog_check(watchdog, &err), WATCH_CONTINUE);
+		pass(700, 100);
+		cpu.state = HEALTHY;
+		pass(300, 100);
+		watchdog_judge(watchdog, true);
+		CHECK_STR(findings_verdict(&profile.findings), seconds == 6 ? "degraded" : "good");
+		if (seconds == 6)
+			CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message,
+				       "6600 samples where 8000");
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_note_on_one_event_does_not_hide_a_warning_on_another)
+{
+	findings_free(&profile.findings);
+	report_rate(&profile.findings, "cycles", 100, 1000, 1000, false);
+	report_rate(&profile.findings, "instructions", 700, 1000, 1000, false);
+	CHECK_STR(findings_verdict(&profile.findings), "degraded");
 }
 
 TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
