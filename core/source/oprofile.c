@@ -6,6 +6,8 @@
 //kconfig:	  On kernels from before perf_event, the only way to the PMU and to
 //kconfig:	  samples of the kernel.
 #include "core/sys/oprofile.h"
+#include "core/base/file.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/event/generic.h"
 #include "core/source/oprofile_driver.h"
@@ -22,10 +24,13 @@
 /* It never throttles, so a short period can keep a CPU in its interrupt for good. */
 #define MAX_RATE_HZ_OF_DRIVER 5000
 #define MIN_RARE_PERIOD 500
+#define MIN_DUE_SAMPLES 200
+#define STAT_UNIT_US 10000
 
 struct cpu_totals {
 	u64 samples[OPROFILE_COUNTERS];
 	u64 lost;
+	i64 busy_us;
 };
 
 struct oprofile {
@@ -36,6 +41,7 @@ struct oprofile {
 	u8 event_of[OPROFILE_COUNTERS]; /* in the plan */
 	bool stacks;
 	u64 started_ns, read_ns, lost_elsewhere;
+	struct cpuset online_at_start;
 	u32 cpus;
 	struct cpu_totals totals[];
 };
@@ -139,7 +145,8 @@ static int plan_counters(struct oprofile *oprofile, struct err *err)
 	finding_add(findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_NOTE,
 		    "Compare two recordings, or use --source perf where the kernel has it.",
 		    "The OProfile driver keeps one period and hides its counters, so work in step "
-		    "with that period, or interrupts that come late, can move shares unnoticed.");
+		    "with that period, or interrupts that are always late, can move shares "
+		    "unnoticed.");
 	return 0;
 }
 
@@ -163,10 +170,76 @@ static int prove_interrupt(struct oprofile *oprofile, struct err *err)
 		     : 0;
 }
 
+/*
+ * The first call notes each CPU's time that was not idle, and the second leaves its growth.
+ * Busy time itself is counted in ticks, which go missing along with the samples. But a device that
+ * scales its clock also turns CPUs off, which is not idle time either, so there the ticks must do.
+ */
+static void take_busy_time(struct oprofile *oprofile)
+{
+	enum { SYSTEM = 2, IDLE, IO_WAIT, STOLEN = 7 };
+	bool by_ticks = oprofile->driver.scales_clock;
+	u64 now = sys_now() / MICROSECOND, sum, cpu, time;
+	struct lines lines;
+	const char *line;
+
+	lines_open(&lines, "/proc/stat");
+	while ((line = lines_next(&lines)) && (line = text_after(line, "cpu"))) {
+		if (*line == ' ' || !scan_u64(&line, 10, &cpu) || cpu >= oprofile->cpus)
+			continue;
+		sum = by_ticks ? 0 : now;
+		for (u32 i = 0; scan_u64(&line, 10, &time); i++)
+			if (by_ticks && i <= SYSTEM)
+				sum += time * STAT_UNIT_US;
+			else if (!by_ticks && (i == IDLE || i == IO_WAIT || i == STOLEN))
+				sum -= time * STAT_UNIT_US;
+		oprofile->totals[cpu].busy_us = (i64)sum - oprofile->totals[cpu].busy_us;
+	}
+	lines_close(&lines);
+}
+
+/* With no counter to read, the cycles that were due come from the time that the CPUs were busy. */
+static void judge_rate(struct oprofile *oprofile)
+{
+	const struct source *source = oprofile->source;
+	struct cpuset online;
+
+	cpuset_online(&online);
+	take_busy_time(oprofile);
+	if (memcmp(&online, &oprofile->online_at_start, sizeof(online)) != 0)
+		return;
+	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
+		u64 period = oprofile->counters[i].period, came = oprofile->lost_elsewhere, due = 0;
+
+		if (!period || !source->plan->events[oprofile->event_of[i]].event.is_cycles)
+			continue;
+		for (u32 cpu = 0; cpu < oprofile->cpus; cpu++) {
+			const struct cpu_totals *totals = &oprofile->totals[cpu];
+			u64 here =
+				(u64)MAX(totals->busy_us, 0) * oprofile->driver.least_mhz / period;
+
+			if (!cpuset_has(&source->target->cpus, cpu))
+				continue;
+			/* Some cores count while they idle, which must not make up for a busy one. */
+			came += MIN(here, totals->samples[i] + totals->lost);
+			due += here;
+		}
+		if (due >= MIN_DUE_SAMPLES && came < due / 5 * 4)
+			finding_set(
+				findings_of(source), FINDING_RATE_MISMATCH, SEVERITY_WARNING,
+				"In a virtual machine, record while the host is quiet.",
+				"The OProfile driver gave %llu samples where at least %llu were "
+				"due, so the shares may be off.",
+				came, due);
+	}
+}
+
 static void oprofile_close(struct source *source)
 {
 	struct oprofile *oprofile = source->state;
 
+	if (oprofile->started_ns)
+		judge_rate(oprofile);
 	driver_stop(&oprofile->driver);
 	oprofile_tasks_close(&oprofile->tasks);
 	sys_free(oprofile);
@@ -244,6 +317,8 @@ static int oprofile_open(struct source *source, struct err *err)
 		oprofile_close(source);
 		return rc < 0 ? rc : hand_over(source, err);
 	}
+	take_busy_time(oprofile);
+	cpuset_online(&oprofile->online_at_start);
 	source->wake_ns = oprofile->started_ns = oprofile->read_ns = sys_now();
 	return 0;
 }

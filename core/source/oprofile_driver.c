@@ -18,6 +18,8 @@
 /* Patience is also in work, as the CPU time of an old kernel moves only on the tick. */
 #define PROBE_ROUNDS 100
 #define SPINS_A_ROUND 20000
+#define TIMED_SAMPLES 10
+#define TIMINGS 4
 
 static int set(const char *name, u64 value)
 {
@@ -257,14 +259,36 @@ static bool interrupts(u32 cpu)
 	return false;
 }
 
+/* Each timing errs low, by up to a period and by whatever held the CPU up, so the best one counts. */
+static u32 time_cycles(u32 cpu)
+{
+	u64 best = 0;
+
+	for (u32 i = 0; i < TIMINGS; i++) {
+		u64 began = sys_now(), first = driver_statistic(cpu, "sample_received"), came, ns;
+
+		do {
+			came = driver_statistic(cpu, "sample_received") - first;
+			ns = sys_now() - began + sys_clock_resolution();
+		} while (came < TIMED_SAMPLES && ns < PROBE_PATIENCE);
+		if (came && ns)
+			best = MAX(best, (came - 1) * PROBE_PERIOD * 1000 / ns);
+	}
+	return (u32)best;
+}
+
 int driver_probe(struct oprofile_driver *driver, const struct machine *machine,
 		 const struct cpuset *cpus, struct cpuset *silent, struct err *err)
 {
 	struct oprofile_counter counters[OPROFILE_COUNTERS] = { 0 };
 	struct cpuset home = { 0 };
 	struct event cycles;
+	i64 khz = 0;
 	int rc;
 
+	file_read_number(&khz, "/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_min_freq");
+	driver->least_mhz = (u32)khz / 1000;
+	driver->scales_clock = khz;
 	*silent = (struct cpuset){ 0 };
 	generic_find("cycles", &cycles);
 	cycles.period = PROBE_PERIOD;
@@ -276,8 +300,12 @@ int driver_probe(struct oprofile_driver *driver, const struct machine *machine,
 		struct cpuset only = { 0 };
 
 		cpuset_add(&only, cpu);
-		if (!rc && !sys_set_affinity(0, only.words, sizeof(only)) && !interrupts(cpu))
+		if (rc || sys_set_affinity(0, only.words, sizeof(only)))
+			continue;
+		if (!interrupts(cpu))
 			cpuset_add(silent, cpu);
+		else if (!driver->least_mhz)
+			driver->least_mhz = time_cycles(cpu);
 	}
 	sys_set_affinity(0, home.words, sizeof(home));
 	driver_stop(driver);

@@ -15,6 +15,8 @@ struct oprofile_driver {
 	char cpu_type[32];
 	bool timer_mode; /* chosen when the module was loaded */
 	unsigned word_bytes;
+	u32 least_mhz; /* at which a busy CPU counts cycles, from driver_probe; 0 if unknown */
+	bool scales_clock;
 	int buffer_fd;
 	u8 *buffer;
 };

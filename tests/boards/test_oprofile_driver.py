@@ -38,6 +38,10 @@ step second opbox record --source oprofile -o /tmp/second -- true
 kill -9 $collector; wait $collector
 step released cat /dev/oprofile/enable
 
+# Masks the PMU's interrupt, and unmasks it before the watchdog would step in.
+record late -- sh -c '(devmem 0x08000180 32 0x00800000; sleep 0.4
+    devmem 0x08000100 32 0x00800000) & exec split 0.7'
+
 # Masks the PMU's interrupt at the interrupt controller.
 record masked -- sh -c '(sleep 0.3; devmem 0x08000180 32 0x00800000) & exec split 3'
 step afterwards opbox report -i /tmp/masked -e cpu-clock --format json
@@ -96,6 +100,11 @@ def test_counter_mode(healthy):
     report = checked_split(healthy, "cycles")
     assert (report["event"], report["verdict"]) == ("cycles", "good")
     assert "fixed-period" in finding_codes(report)
+
+
+def test_interrupts_that_come_late_are_warned_of(healthy):
+    report = report_of(healthy, "late")
+    assert "rate-mismatch" in finding_codes(report) and report["verdict"] == "degraded"
 
 
 def test_without_perf_event_its_wide_event_numbers_are_refused(healthy):
