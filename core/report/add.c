@@ -275,7 +275,7 @@ static bool add_run(struct report *report, const struct profile *profile, const 
 	struct profile_run *run = &report->run;
 
 	*run = profile->run;
-	report->end_ns = MAX(report->end_ns, run->start_ns + run->duration_ns);
+	report->end_ns = MAX(report->end_ns, run->start_ns + run->duration_ns + run->paused_ns);
 	if (report->profiles++)
 		run->start_ns = MIN(run->start_ns, before.start_ns);
 	run->duration_ns += before.duration_ns;

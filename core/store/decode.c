@@ -113,6 +113,7 @@ static void read_info(struct decoder *decoder, struct cursor *in)
 	start = cursor_uleb(in);
 	if (decoder->runs == 1)
 		run->start_ns = start;
+	run->paused_ns = start - MIN(start, run->start_ns + run->duration_ns);
 	run->cpu_mhz = (u32)cursor_uleb(in);
 	run->collector_pid = (i32)cursor_uleb(in);
 	flags = cursor_uleb(in);

@@ -70,6 +70,15 @@ def test_bad_spans_name_their_cause(opbox, options, status, cause):
     assert cause in result.stderr
 
 
+def test_an_appended_profile_ends_with_its_last_run(opbox):
+    opbox.session.mkdir()
+    Profile(HOUR, start=MIDNIGHT).add("old", 200).write(opbox.session / "current.opbox")
+    opbox.run("start", "--append", "-p", opbox.spawn("sleep", 600).pid)
+    opbox.run("stop")
+    assert " s old" in opbox.run("report").stdout
+    assert opbox.report("--since", "10m")["samples"] >= 200
+
+
 def test_a_ruined_file_does_not_hide_the_rest_of_a_series(opbox):
     opbox.session.mkdir()
     for number, path in enumerate(hours(opbox, MIDNIGHT, 3)):
