@@ -10,6 +10,7 @@
 //kconfig:	depends on APPLET_COUNT
 //kconfig:	default SET_DEFAULT
 #include "applets/applet.h"
+#include "applets/output.h"
 #include "applets/recording.h"
 #include "core/base/grouped.h"
 #include "core/base/parse.h"
@@ -231,6 +232,8 @@ static int count_and_write(struct counting *counting, const char *path, bool wan
 	struct view view = { counting, false, json.out, wants_json ? &json : NULL };
 	int rc = 0;
 
+	if (to_file && output_check(path, err))
+		return -1;
 	if (to_file && (file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT, 0666)) < 0)
 		return err_sys(err, file.fd, "write %s", path);
 	sys_signal_ignore(SIGPIPE);

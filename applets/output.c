@@ -4,19 +4,26 @@
 #include "core/store/guard.h"
 #include "core/store/layout.h"
 
+int output_check(const char *path, struct err *err)
+{
+	if (guard_links(AT_FDCWD, path, err))
+		return -1;
+	/* -o names a profile in record, so a slip of the hand could cost the recording. */
+	if (file_starts_with(path, FILE_MAGIC))
+		return err_usage(err, "%s is a profile, and this would replace it; give another name",
+				 path);
+	if (file_starts_with(path, "\177ELF"))
+		return err_usage(err, "%s is a program; give -o another name", path);
+	return 0;
+}
+
 int output_open(struct output *output, const char *path, struct err *err)
 {
 	struct stat st = { .st_mode = S_IFREG | 0666 };
 	int fd;
 
-	if (guard_links(AT_FDCWD, path, err))
+	if (output_check(path, err))
 		return -1;
-	/* -o names a profile in record, so a slip of the hand could cost the recording. */
-	if (file_starts_with(path, FILE_MAGIC))
-		return err_usage(err, "%s is a profile, and -o would replace it; read it with -i",
-				 path);
-	if (file_starts_with(path, "\177ELF"))
-		return err_usage(err, "%s is a program; give -o another name", path);
 	fd = sys_stat(AT_FDCWD, path, &st, AT_SYMLINK_NOFOLLOW);
 	if (!fd)
 		fd = S_ISREG(st.st_mode) ? sys_access(path, W_OK) : -EACCES;

@@ -12,7 +12,9 @@ struct output {
 	bool in_place;
 };
 
-/* Refuses a profile, a program, and a path through another user's link. Zero `output` first. */
+/* Refuses a profile, a program, and a path through another user's link. */
+int output_check(const char *path, struct err *err);
+/* Checks the path too. Zero `output` first. */
 int output_open(struct output *output, const char *path, struct err *err);
 /* After a successful open. With an `rc` of -1, or a failed write, the old file stays. */
 int output_close(struct output *output, const char *path, int rc, struct err *err);

@@ -6,6 +6,7 @@
 
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/events.h"
+#include "applets/output.h"
 #include "core/base/grouped.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
@@ -279,6 +280,8 @@ static int count_to_output(struct ocount *ocount, struct err *err)
 	struct out file = { .fd = -1 };
 	int status;
 
+	if (path && output_check(path, err))
+		return -1;
 	if (path && (file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666)) < 0)
 		return err_sys(err, file.fd, "write %s", path);
 	ocount->out = path ? &file : &standard_output;

@@ -5,7 +5,7 @@
 #include "applets/oprofile/opreport.h"
 
 #include "applets/oprofile/common.h"
-#include "core/sys/file.h"
+#include "applets/output.h"
 
 struct opreport_request {
 	struct op_spec spec;
@@ -153,14 +153,12 @@ static int settle_style(struct opreport_request *request, struct err *err)
 
 static int write_report(struct opreport *job, const char *path, struct err *err)
 {
-	struct out file = { .fd = -1 };
+	struct output file = { 0 };
+	int rc;
 
-	job->out = path ? &file : &standard_output;
-	if (path) {
-		file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-		if (file.fd < 0)
-			return err_sys(err, file.fd, "write %s", path);
-	}
+	if (path && output_open(&file, path, err))
+		return -1;
+	job->out = path ? &file.out : &standard_output;
 	if (job->style.symbols)
 		list_symbols(job);
 	if (!job->style.xml && !job->style.no_header)
@@ -172,12 +170,8 @@ static int write_report(struct opreport *job, const char *path, struct err *err)
 	else
 		opreport_write_summary(job);
 	job->out = NULL;
-	if (path)
-		out_flush(&file);
-	sys_close(file.fd);
-	if (file.error)
-		return err_sys(err, file.error, "write %s", path);
-	return job->table.out_of_memory ? err_memory(err) : 0;
+	rc = job->table.out_of_memory ? err_memory(err) : 0;
+	return path ? output_close(&file, path, rc, err) : rc;
 }
 
 static int opreport_run(void *untyped, char **operands, struct err *err)

@@ -232,3 +232,17 @@ def test_a_program_that_the_kernel_hides_has_no_count(user_opbox):
 def test_earlier_children_of_the_shell_are_not_taken_for_hidden_time(opbox):
     script = f"{opbox.workload('split')} 0.3; exec {opbox.binary} count -e task-clock true"
     assert "Verdict: good" in opbox.execute("sh", "-c", script).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("count", "-o", "p", "true"), ("ocount", "-f", "p", "true"), ("opreport", "-o", "p")],
+    ids=lambda words: words[0],
+)
+def test_results_never_replace_a_profile(opbox, words):
+    opbox.run("operf", opbox.workload("split"), 0.2)
+    opbox.run("record", "-o", "p", "true")
+    profile = (opbox.dir / "p").read_bytes()
+    done = opbox.run(*words, status=2 if words[0] == "count" else 1)
+    assert "p is a profile" in done.stderr
+    assert (opbox.dir / "p").read_bytes() == profile
