@@ -106,7 +106,10 @@ void request_describe(const struct recording *request, const struct machine *mac
 	struct utsname system = { 0 };
 
 	sys_uname(&system);
-	TEXT_COPY(run->isa, system.machine);
+	/* Under a 32-bit personality, as in some Android shells, uname denies the 64-bit kernel. */
+	TEXT_COPY(run->isa, ENABLED(TARGET_AARCH64)  ? "aarch64"
+			    : ENABLED(TARGET_X86_64) ? "x86_64"
+						     : system.machine);
 	TEXT_COPY(run->kernel, system.release);
 	TEXT_COPY(run->host, system.nodename);
 	TEXT_COPY(run->cpu, machine->cpu);

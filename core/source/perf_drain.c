@@ -104,15 +104,22 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 		sink_sample(perf->source->sink, sample);
 }
 
-/* An idle CPU has no tick to renew its allowance, so it gets throttled, at no busy sample's cost. */
+/*
+ * An idle CPU has no tick to renew its allowance, so it gets throttled until the next one. That
+ * hides little work, unless the allowance is so small that every short sleep uses it up.
+ */
 static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes)
 {
-	enum { ID_OFFSET = 16, THREAD_OFFSET = 32 };
+	enum { ID_OFFSET = 16, THREAD_OFFSET = 32, SMALL_ALLOWANCE = 32 };
 	const struct descriptor *descriptor = descriptor_at_tail(perf, post, ID_OFFSET);
+	bool is_often = false;
 
-	if (descriptor)
-		post->readings[descriptor->stream].throttled++;
-	if (bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
+	if (descriptor) {
+		struct reading *reading = &post->readings[descriptor->stream];
+
+		is_often = reading->throttled++ > reading->samples / SMALL_ALLOWANCE;
+	}
+	if (is_often || bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
 		perf->source->sink->profile->run.throttled++;
 }
 

@@ -75,7 +75,7 @@ static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 		covered = 0;
 	if (cpu)
 		cpu->covered_ns += covered;
-	post->watched_since_ns = now;
+	post->watched_since_ns = sys_now(); /* after the reading, which may have come late */
 	post->surveyed_ns = post->target_ns;
 	return !perf->source->target->system || covered + CLOCK_SLACK_NS + passed / 16 >= passed;
 }

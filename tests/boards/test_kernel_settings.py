@@ -13,6 +13,8 @@ pytestmark = pytest.mark.slow
 SCRIPT = f"""{PROFILE}
 dd="dd if=/dev/urandom of=/dev/null bs=64k count=48"
 profile compat -- split32 1.2
+step personality linux32 opbox record -g -o /tmp/personality -- split 0.5
+step personality.report opbox report -i /tmp/personality --format folded
 step native32 opbox32 record -o /out/native32.opbox -- split32 1.2
 step native32.report opbox32 report -i /out/native32.opbox --format json
 step kernel32 opbox32 record -o /tmp/kernel32 -- $dd
@@ -44,12 +46,14 @@ step restricted.doctor opbox doctor --format json
 sysctl -w kernel.perf_event_max_sample_rate=500
 profile limited -F 4000 -- split 2
 profile limited-clock -F 4000 -e cpu-clock -- split 2
+sysctl -w kernel.perf_event_max_sample_rate=1000
+profile limited-idle -a -e cpu-clock -- lockstep 20000 2 sleep
 """
 
 
 @pytest.fixture(scope="module")
 def board():
-    files = lab.programs("aarch64", "split") | {
+    files = lab.programs("aarch64", "split", "lockstep") | {
         "opbox32": build_opbox(arch="armv7"),
         "split32": build_workload("split", "armv7"),
     }
@@ -59,6 +63,12 @@ def board():
 @pytest.mark.parametrize("opbox_for", ["compat", "native32"])
 def test_32_bit_programs_on_a_64_bit_kernel(board, opbox_for):
     assert check_profile(board, opbox_for)["event"] == "cycles"
+
+
+def test_a_32_bit_personality_costs_no_stacks(board):
+    stacks = [line.rsplit(" ", 1) for line in board["personality.report"].stdout.splitlines()]
+    whole = sum(int(count) for stack, count in stacks if ";main;" in stack)
+    assert whole > 0.9 * sum(int(count) for _, count in stacks)
 
 
 def test_a_32_bit_opbox_names_a_64_bit_kernel(board):
@@ -114,3 +124,7 @@ def test_a_rate_above_the_kernels_limit_is_lowered(board, name):
     # Periods vary about the mean, and at the limit the kernel holds back the shorter ones.
     assert 350 < report["samples"] / board[name].json()["seconds"] < 550
     assert "rate-mismatch" not in finding_codes(report)
+
+
+def test_work_that_wakes_a_throttled_cpu_is_not_missed_in_silence(board):
+    assert finding(board["limited-idle.report"].json(), "throttled")["severity"] == "warning"
