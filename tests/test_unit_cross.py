@@ -3,8 +3,8 @@
 import pytest
 from support.builds import ARCHES, UNIT_TESTS, build_unit, check_run, emulator
 
-# CI covers both word sizes and byte orders, strict alignment and soft float.
-IN_CI = ("armv5", "mips", "riscv64")
+# It has no board, and differs most from the host: 32 bits, big-endian, strict alignment, soft float.
+IN_CI = ("mips",)
 
 
 @pytest.mark.parametrize("name", UNIT_TESTS)

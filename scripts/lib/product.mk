@@ -63,7 +63,7 @@ $(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
 
 $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)
-	$(Q)$(STRIP) -R .comment -o $@.new $< && mv $@.new $@
+	$(Q)$(STRIP) -R .comment -R .ARM.attributes -o $@.new $< && mv $@.new $@
 
 # For the linters and the benchmarks.
 .PHONY: print-cc print-flags

@@ -71,10 +71,10 @@ def test_passes_on_how_the_command_ended(opbox, ending, status):
 
 
 def test_the_command_inherits_nothing_of_ours(opbox):
-    script = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status; ulimit -n"
-    assert (
-        opbox.run("record", "sh", "-c", script).stdout == opbox.execute("sh", "-c", script).stdout
-    )
+    # A shell blocks signals while it forks, so grep must look at its own.
+    signals = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
+    for command in signals, ["sh", "-c", "ls /proc/$$/fd; ulimit -n"]:
+        assert opbox.run("record", *command).stdout == opbox.execute(*command).stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
