@@ -10,8 +10,8 @@ int output_check(const char *path, struct err *err)
 		return -1;
 	/* -o names a profile in record, so a slip of the hand could cost the recording. */
 	if (file_starts_with(path, FILE_MAGIC))
-		return err_usage(err, "%s is a profile, and this would replace it; give another name",
-				 path);
+		return err_usage(
+			err, "%s is a profile, and this would replace it; give another name", path);
 	if (file_starts_with(path, "\177ELF"))
 		return err_usage(err, "%s is a program; give -o another name", path);
 	return 0;

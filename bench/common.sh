@@ -32,11 +32,17 @@ stop_workloads() {
 	workloads=
 }
 
+# json_number KEY: the first number with that key, or 0.
+json_number() {
+	awk -v key="\"$1\": *" '!seen && match($0, key) { seen = 1; value = substr($0, RSTART + RLENGTH) }
+		END { print value + 0 }'
+}
+
 # describe_profile NAME: notes the size of the file "profile", its samples and its losses.
 describe_profile() {
 	figure "$1" size "$(wc -c <profile)"
 	opbox report -i profile --by image --format json >report.json
 	for key in samples lost; do
-		figure "$1" "$key" "$(grep -o "\"$key\": *[0-9]*" report.json | head -n 1 | tr -cd 0-9)"
+		figure "$1" "$key" "$(json_number $key <report.json)"
 	done
 }

@@ -8,16 +8,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+import aliasing
 import tables
 from lablib import boards
 from lablib.guest import Guest
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
-PARTS = ("versus", "steady", "scale", "guest")
+PARTS = ("versus", "steady", "scale", "lockstep", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
+    "lockstep": ("../tests/workloads/lockstep.c", "-pthread"),
     "paths-fp": ("paths.c", "-fno-omit-frame-pointer"),
     "paths-table": ("paths.c", "-fomit-frame-pointer", "-Wl,--eh-frame-hdr"),
 }
@@ -51,12 +53,12 @@ def run_here(programs: Path, script: str, *arguments: str) -> tables.Figures:
         return tables.Figures(Path(work, "figures").read_text())
 
 
-def run_in_guest(rounds: int) -> tables.Figures:
+def run_in_guest(commands: str, icount: bool = False) -> tables.Figures:
     programs = build_programs("aarch64")
     files = {name: programs / name for name in ("opbox", *PROGRAMS)}
     files |= {f"/bench/{path.name}": path for path in BENCH.glob("*.sh")}
-    script = f"cd /tmp && sh /bench/idle.sh && sh /bench/versus.sh {rounds} 3 && cp figures /out"
-    outcome = Guest(boards.load("a53"), files, memory=1024, perf=True).run(script, 1800)
+    guest = Guest(boards.load("a53"), files, memory=1024, icount=icount, perf=True)
+    outcome = guest.run(f"cd /tmp && {commands} && cp figures /out", 3600)
     if outcome.status:
         sys.exit(f"{outcome.console.decode(errors='replace')[-2000:]}\nbench: the guest failed")
     return tables.Figures(outcome.files["figures"].decode())
@@ -93,9 +95,20 @@ def main() -> int:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
     if also:
         holds &= tables.print_table(ALSO_HEADER, also)
+    timers = [str(options.rounds), *map(str, aliasing.PERIODS_US)]
+    if "lockstep" in parts:
+        print("### A function in step with a timer\n", flush=True)
+        figures = run_here(programs, "lockstep.sh", *timers)
+        holds &= aliasing.print_errors(figures, ("opbox", "perf"), limit=3)
+    if "sleeper" in parts:
+        print("### A thread that sleeps on a timer, in an emulated Cortex-A53\n", flush=True)
+        figures = run_in_guest(f"sh /bench/sleeper.sh {' '.join(timers)}", icount=True)
+        holds &= aliasing.print_errors(figures, ("opbox", "perf", "stat"), limit=4)
     if "guest" in parts:
         print("### In an emulated Cortex-A53\n", flush=True)
-        figures = run_in_guest(min(options.rounds, 2))
+        figures = run_in_guest(
+            f"sh /bench/idle.sh && sh /bench/versus.sh {min(options.rounds, 2)} 3"
+        )
         tables.print_table(VERSUS_HEADER, tables.versus_rows(figures), binding=False)
         holds &= tables.print_table(ALSO_HEADER, tables.idle_rows(figures))
     return 0 if holds else 1

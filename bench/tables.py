@@ -141,9 +141,13 @@ def print_table(header: tuple[str, ...], rows: list[Row], binding: bool = True) 
         lines = [(*header, "holds"), *((*cells, "yes" if ok else "NO") for cells, ok in rows)]
     else:
         lines = [header[:-1], *(cells[:-1] for cells, _ in rows)]
+    print_markdown(lines)
+    return not binding or all(ok for _, ok in rows)
+
+
+def print_markdown(lines: list[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines)]
     lines.insert(1, tuple("-" * width for width in widths))
     for line in lines:
         print("|", " | ".join(map(str.ljust, line, widths)), "|")
     print(flush=True)
-    return not binding or all(ok for _, ok in rows)

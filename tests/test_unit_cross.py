@@ -3,7 +3,7 @@
 import pytest
 from support.builds import ARCHES, UNIT_TESTS, build_unit, check_run, emulator
 
-# It has no board, and differs most from the host: 32 bits, big-endian, strict alignment, soft float.
+# It has no board, and is least like the host: 32 bits, big-endian, strict alignment, soft float.
 IN_CI = ("mips",)
 
 
