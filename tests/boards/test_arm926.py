@@ -61,7 +61,10 @@ def test_an_ordinary_user(board):
 def test_a_periodic_thread_gets_its_use_of_the_cpu(board):
     used = sum(row["cpu_percent"] for row in board["periodic-report"].json()["rows"])
     print(board.board, used, board["periodic"].stdout)
-    assert used == pytest.approx(board["periodic"].json()["cpu_percent"], abs=3)
+    truth = board["periodic"].json()["cpu_percent"]
+    assert used == pytest.approx(truth, abs=3)
+    # With only the tick, the thread wakes when its burst is already over.
+    assert truth > 15 or board.board == "arm926-tick"
 
 
 def test_the_session_and_top_see_the_whole_system(board):

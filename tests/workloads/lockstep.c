@@ -63,7 +63,7 @@ static void *work(void *unused)
 	}
 	cpu = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	printf("{\"burst\": %.2f, \"cpu_percent\": %.2f, \"seconds\": %.3f}\n",
-	       100.0 * (double)in_burst / (double)(in_burst + in_rest),
+	       in_burst ? 100.0 * (double)in_burst / (double)(in_burst + in_rest) : 0,
 	       100.0 * (double)cpu / (double)(now - begun), (double)cpu / SECOND);
 	return unused;
 }
