@@ -33,7 +33,8 @@ def build_and_run(arch, choose):
     assert {applet.upper().replace("-", "_") for applet in listed} == set(kept), chosen
 
 
-@pytest.mark.parametrize("seed", seeds(6, 100))
+# 28 seeds pair each of seven ISAs with each of four densities.
+@pytest.mark.parametrize("seed", seeds(6, 28))
 def test_random_config(seed):
     chance = random.Random(seed)
     share = (0.1, 0.3, 0.5, 0.8)[seed % 4]
