@@ -21,8 +21,9 @@ struct walk {
 	const u64 *chain, *chain_end; /* what is left of the kernel's */
 	isa_word stack_start;
 	bool left_signal_stack;
-	isa_word registers[SLOTS + 1]; /* and BASE_CALLER_SP */
-	u32 known;                     /* a bit for each */
+	isa_word *registers, *spare;  /* each in `banks` */
+	u32 known;                    /* a bit for each register */
+	isa_word banks[2][SLOTS + 1]; /* and BASE_CALLER_SP */
 };
 
 void walker_forget_frames(struct walker *walker)
@@ -170,6 +171,8 @@ static bool load_registers(struct walk *walk)
 	const u64 *value = walk->isa ? sample->registers : NULL;
 	u64 mask = sample->register_mask;
 
+	walk->registers = walk->banks[0];
+	walk->spare = walk->banks[1];
 	for (u32 number = 0; value && mask; number++, value += mask & 1, mask >>= 1)
 		for (u32 slot = 0; mask & 1 && slot < SLOTS; slot++)
 			if (walk->isa->perf_register[slot] == number) {
@@ -205,38 +208,44 @@ static bool read_stack(struct walk *walk, isa_word address, isa_word *word)
 	return true;
 }
 
-/* Turns the registers into the caller's. */
+/*
+ * Turns the registers into the caller's. It runs for every frame, and x86's block copies start
+ * slowly, so the two banks change places.
+ */
 static bool step(struct walk *walk, const struct site *site, bool is_caller)
 {
-	isa_word caller[SLOTS] = { 0 }, sp = walk->registers[SLOT_SP];
-	u32 known = 0;
+	isa_word *own = walk->registers, *caller = walk->spare, sp = own[SLOT_SP];
+	u32 had = walk->known, known = 0;
 
 	walk->trouble = CUT_NO_RULE;
 	if (site->kind == RULE_NONE)
 		return false;
 	for (u32 slot = 0; slot < SLOTS; slot++) {
 		struct value value = site->rule.caller[slot];
-		bool found = walk->known >> value.base & 1;
+		isa_word *word = &caller[slot];
+		bool found = had >> value.base & 1;
 
-		if (found)
-			caller[slot] =
-				to_word(walk, walk->registers[value.base] + (isa_word)value.offset);
-		if (found && value.loaded && caller[slot] < sp && slot > SLOT_PC) {
+		*word = found ? to_word(walk, own[value.base] + (isa_word)value.offset) : 0;
+		if (found && value.loaded && *word < sp && slot > SLOT_PC) {
 			/* Tables go on naming a register's place after an epilogue has popped it. */
-			caller[slot] = walk->registers[slot];
-			found = walk->known >> slot & 1;
+			*word = own[slot];
+			found = had >> slot & 1;
 		} else if (found && value.loaded) {
-			found = read_stack(walk, caller[slot], &caller[slot]);
+			found = read_stack(walk, *word, word);
 			if (ENABLED(UNWIND_TABLE) && slot == SLOT_SP)
-				caller[slot] += site->rule.sp_extra;
+				*word += site->rule.sp_extra;
 		}
-		if (!found && slot <= SLOT_PC)
+		if (found)
+			known |= 1U << slot;
+		else if (slot <= SLOT_PC)
 			return false;
-		known |= (u32)found << slot;
-		walk->registers[BASE_CALLER_SP] = caller[SLOT_SP];
-		walk->known |= 1U << BASE_CALLER_SP;
+		if (slot == SLOT_SP) {
+			own[BASE_CALLER_SP] = *word;
+			had |= 1U << BASE_CALLER_SP;
+		}
 	}
-	__builtin_memcpy(walk->registers, caller, sizeof(caller));
+	walk->registers = caller;
+	walk->spare = own;
 	walk->known = known;
 	walk->trouble = CUT_BAD_CALLER;
 	if (ENABLED(UNWIND_CODE) && site->kind == RULE_SIGNAL)

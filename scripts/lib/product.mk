@@ -49,6 +49,13 @@ endef
 objects_in = $(patsubst %.c,$(O)/$1/%.o,$2)
 
 $(eval $(call object_rules,obj,$$(CC) $$(static_flags) $$(lto)))
+ifdef CONFIG_FAST_SAMPLE_PATH
+sample_path := $(addprefix core/,base/cursor.c base/table.c source/perf_drain.c source/perf_record.c \
+	unwind/interner.c unwind/walk.c)
+$(call objects_in,obj,$(sample_path)): file_flags := -O2 \
+	$(if $(compiler_is_clang),,$(patsubst -fno-%,-f%,$(filter -fno-%,$(size_flags))) \
+	-fpeel-loops --param=max-completely-peeled-insns=1000)
+endif
 link_stamp := $(O)/generated/link.command
 $(call remember,$(link_stamp),$(static_link) $(own_printf) $(sources) $(libraries) $(LDLIBS))
 
