@@ -112,10 +112,10 @@ def test_attaches_to_2000_threads_under_the_usual_limit(opbox, source):
     assert len(opbox.report("--by", "thread")["rows"]) > 500
 
 
-def record_brood(opbox, count):
+def record_brood(opbox, count, *options):
     """Returns the collector's peak memory in KiB, and the size of the profile."""
     script = f"{opbox.workload('family')} brood 100 {count}; grep VmHWM /proc/$PPID/status"
-    command = ("record", "-F", 10000, "-o", "p", "--", "sh", "-c", script)
+    command = ("record", "-F", 10000, *options, "-o", "p", "--", "sh", "-c", script)
     done = opbox.run(*command, preexec_fn=usual_limit, timeout=900)
     assert user_shares(opbox, "-i", "p")["family", "first"] > 0.5
     return int(done.stdout.split()[1]), (opbox.dir / "p").stat().st_size
@@ -123,7 +123,9 @@ def record_brood(opbox, count):
 
 @pytest.mark.long
 def test_50000_short_processes_cost_little_more_than_10000(opbox):
-    (few_kib, few_bytes), (many_kib, many_bytes) = (record_brood(opbox, n) for n in (10000, 50000))
+    # A longer run meets more of the kernel's code, whose cost is not that of the processes.
+    runs = (record_brood(opbox, n, "-e", "cpu-clock:u") for n in (10000, 50000))
+    (few_kib, few_bytes), (many_kib, many_bytes) = runs
     print(f"{few_kib} and {many_kib} KiB of memory; {few_bytes} and {many_bytes} bytes of profile")
     assert many_kib < 1.5 * few_kib
     assert many_bytes < 3 * few_bytes
