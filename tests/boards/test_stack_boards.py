@@ -101,7 +101,8 @@ def boot(board):
         for name, flags in TINY_FLAGS.items():
             files[f"deep-{name}"] = build_workload("deep", arch, flags)
             script += recording(f"tiny-{name}", f"deep-{name}", "shallow", "tiny")
-    return lab.boot(board, script, files=files, cpus=1)
+    # A busy host would make the collector fall behind, and so shorten the stacks.
+    return lab.boot(board, script, files=files, cpus=1, icount=True)
 
 
 def on_board(board, value):

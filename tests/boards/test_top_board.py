@@ -41,10 +41,12 @@ def board():
 
 
 # Under -icount the CPUs take turns on one clock, so work on a second CPU lasts for as long as the
-# first one's turns. Where opbox counts itself, it therefore shares the loop's CPU.
+# first one's turns. Where opbox counts itself, it therefore shares the loop's CPU. Where it does
+# not, a pass over kallsyms would stop the loop for as long as it takes, so the kernel is hidden.
 TWO_CPUS = """
 taskset 2 family spin 1000000 &
 step system taskset 2 opbox top --format json -n 3 -d 1
+sysctl -qw kernel.kptr_restrict=2
 step process opbox top --format json -n 2 -d 1 -p $!
 """
 
