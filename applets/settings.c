@@ -147,7 +147,10 @@ static bool add_pair(char *text, size_t size, bool as_file, const char *name, co
 
 	if (!value)
 		return text_append(text, size, as_file ? "%s=yes\n" : " --%s", name);
-	return !value[strcspn(value, "\r\n")] &&
+	if (strchr(value, '\''))
+		quote = "\"";
+	/* After a quote of the kind that encloses it, a # would be read as a comment. */
+	return !value[strcspn(value, strchr(value, *quote) && *quote ? "#\r\n" : "\r\n")] &&
 	       text_append(text, size, as_file ? "%s=%s%s%s\n" : " --%s %s%s%s", name, quote, value,
 			   quote);
 }
@@ -185,6 +188,7 @@ int settings_save(const struct settings *settings, const struct session *session
 	char text[MAX_SETTINGS_BYTES];
 
 	if (!settings_format(settings, true, text, sizeof(text)))
-		return err_usage(err, "give settings of one line and under 16 KiB");
+		return err_usage(
+			err, "give settings of one line, under 16 KiB, and without all of ' \" #");
 	return text_file_write(session, SETTINGS_FILE, text, err);
 }
