@@ -200,7 +200,7 @@ def test_settings_merge_and_reset(user_opbox):
     box.run("start", "-p", pid, "-c", 500000)
     assert status(box)["settings"] == f"-p {pid} -c 500000 -g"
     box.run("setup", "--reset", "--wait", "-p", "not yet's here")
-    assert saved(box) == "--pid 'not yet's here' --wait"
+    assert saved(box) == '--pid "not yet\'s here" --wait'
     box.run("setup", "--reset", "--wait", "-p", "#1", "-p", " #2 of #3")
     assert saved(box) == "--pid #1 --pid ' #2 of #3' --wait"
     box.run("setup", "--reset")
