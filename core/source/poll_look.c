@@ -23,6 +23,7 @@
 #define MAX_ADVANCE_SAMPLES 4 /* that a thread may be given beyond its runtime */
 #define MAX_OWED_SAMPLES 32
 #define LEAST_TIME (250 * MICROSECOND) /* that is worth a sample of its own */
+#define ACCOUNT_LAG (5 * STAT_TICK_NS)
 #define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
@@ -116,9 +117,13 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 	if (!watch_read_runtime(&looker->watch, thread, stat, &runtime))
 		return;
 	if (runtime > thread->runtime_ns) {
+		u64 used = runtime - thread->runtime_ns;
+
 		thread->active_ns = now;
-		if (cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
-			thread->owed_ns += (i64)(runtime - thread->runtime_ns);
+		/* More than has passed is the account of a thread whose exec gave it this id. */
+		if (used <= sys_now() - thread->read_ns + ACCOUNT_LAG &&
+		    cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
+			thread->owed_ns += (i64)used;
 	}
 	thread->runtime_ns = runtime;
 	thread->read_ns = now;
@@ -151,6 +156,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 				 .cpu = thread->cpu,
 				 .weight = weigh(looker, thread) };
 	int rc = -ENOEXEC;
+	bool refused;
 
 	if (!sample.weight)
 		return;
@@ -159,9 +165,12 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 	if (rc == -EBUSY)
 		return;
 	thread->owed_ns -= (i64)sample.weight;
+	/* One that is exiting is refused too, but only once. */
+	refused = rc && rc != -ESRCH && has_user_code && !pc;
+	looker->refusals += refused && thread->was_refused;
+	thread->was_refused = refused;
 	if (!rc)
 		return;
-	looker->refusals += rc != -ESRCH && has_user_code && !pc;
 	sample.ip = has_user_code ? pc : 0;
 	deliver(looker, &sample, sample.ip ? sys_now() - looker->due_ns : 0);
 }
@@ -205,8 +214,10 @@ static void visit_row(struct looker *looker, u32 row, struct cpuset *busy, u64 n
 {
 	struct watched *thread = &looker->watch.threads.at[row];
 
-	if (visit(looker, thread, busy, now))
-		return;
+	/* A leader seems gone for the instant in which another thread's exec takes its place. */
+	for (int tries = thread->key == thread->pid ? 2 : 1; tries--;)
+		if (visit(looker, thread, busy, now))
+			return;
 	settle_thread(looker, thread);
 	tasks_exit(looker->watch.source->sink->tasks, thread->pid, thread->key);
 	table_remove(&looker->watch.threads, row);

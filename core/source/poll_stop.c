@@ -108,7 +108,7 @@ static int begin(struct stopper *stopper, const struct stop *stop, i32 pid, i32 
 
 	if (!stopper->guarded) {
 		rc = attach(stopper, PTRACE_SEIZE, pid, tid);
-		if (!rc) /* this fails only for a thread that is exiting, which a check will find */
+		if (!rc) /* this fails after an exit or an exec, which a check will find */
 			sys_ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 		/* An old kernel takes SEIZE for a request to a thread that is not traced. */
 		if (!rc || (rc != -EIO && (rc != -ESRCH || sys_signal_thread(pid, tid, 0))))
@@ -137,8 +137,8 @@ int stopper_request(struct stopper *stopper, const struct sample *sample, u64 du
 	if (!vacant)
 		return -EBUSY;
 	rc = begin(stopper, vacant, sample->pid, sample->tid);
-	if (rc < 0)
-		return rc;
+	if (rc < 0) /* We may have it already, under the id that it had before an exec. */
+		return rc == -EPERM && is_traced(sample->tid) ? -EBUSY : rc;
 	*vacant = (struct stop){ .sample = *sample,
 				 .due_ns = due_ns,
 				 .check_ns = sys_now() + CHECK_EVERY };
@@ -205,10 +205,12 @@ static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 
 	stop->check_ns = sys_now() + CHECK_EVERY;
 	if (rc == -ENOENT || rc == -ESRCH) {
-		if (sample->tid != sample->pid && is_traced(sample->pid))
+		if (sample->tid != sample->pid && is_traced(sample->pid)) {
 			sample->tid = sample->pid; /* as exec does to any thread */
-		else
+			stop->check_ns = 0;
+		} else {
 			finish(stopper, stop);
+		}
 	} else if (!rc && proc_is_dead(&stat)) {
 		/* Its parent hears of the exit only after the tracer has. */
 		stopper->awaited -= !stop->exited;
@@ -221,7 +223,10 @@ static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 		if (stop->resent)
 			sys_kill(sample->pid, SIGCONT);
 		finish(stopper, stop);
-	} else if (!rc && stopper->guarded && !stop_is_queued(sample->tid)) {
+	} else if (!stopper->guarded) {
+		/* If it was seized in an exec, the first request went to an id that was gone. */
+		sys_ptrace(PTRACE_INTERRUPT, sample->tid, 0, 0);
+	} else if (!rc && !stop_is_queued(sample->tid)) {
 		/* Someone's SIGCONT has cancelled our SIGSTOP. */
 		stop->resent = true;
 		sys_signal_thread(sample->pid, sample->tid, SIGSTOP);

@@ -16,7 +16,7 @@ struct watched {
 	u64 layout;     /* changes with an exec */
 	u32 name_hash;
 	u32 cpu;
-	bool was_running;
+	bool was_running, was_refused;
 };
 
 struct watch {

@@ -179,6 +179,31 @@ def test_stops_that_meet_an_exec_or_exit_do_no_harm(old, kernel):
     assert "first" in shares(old.report())
 
 
+@pytest.mark.slow
+@both_kinds_of_stop
+def test_a_process_is_kept_whenever_a_second_thread_executes(old, kernel):
+    """At this rate, about one such exec in four meets a stop that is under way."""
+    command = ("--", old.workload("family"), "exec", 15, old.workload("family"), "spin", 60)
+    for _ in range(25):
+        old.run("record", "-F", 5000, *command, env={"KERNEL": kernel})
+        report = old.report()
+        assert "work" in shares(report)
+        assert not any("refused" in each["message"] for each in report["findings"])
+
+
+def test_threads_that_exit_are_not_said_to_refuse(opbox):
+    opbox.run(*POLL, "-F", 10000, "--", opbox.workload("family"), "brood", 1000, 400)
+    assert not any("refused" in each["message"] for each in opbox.report()["findings"])
+
+
+def test_a_thread_that_executes_is_charged_once(opbox):
+    family = opbox.workload("family")
+    opbox.run(*POLL, "--", family, "heir", 400, family, "spin", 400)
+    report = opbox.report("--by", "process")
+    seconds = sum(row["cpu_percent"] for row in report["rows"]) / 100 * report["seconds"]
+    assert seconds == pytest.approx(0.8, abs=0.15)
+
+
 @may_attach
 def test_the_whole_session_works(old):
     target = old.spawn(old.workload("family"), "spin", 100000)

@@ -6,6 +6,7 @@
  *	family orphan MS      forks and exits at once; the child spins in `first`
  *	family headless MS    the main thread exits; another spins in `first`
  *	family exec MS CMD... spins in `first`; then a second thread executes CMD
+ *	family heir MS CMD... a second thread spins in `first`, and then executes CMD
  *	family plugins MS LIB...  loads each library, spins in its `run` and unloads it
  *	family crowd MS N     once standard input ends, N threads each spin for MS in `first`
  *	family brood US N     N children, one after another, each spin for US in `first`
@@ -71,6 +72,12 @@ static void *exec_thread(void *command)
 {
 	execv(*(char **)command, command);
 	exit(127);
+}
+
+static void *heir_thread(void *command)
+{
+	first(span_us);
+	return exec_thread(command);
 }
 
 /* They take turns, so as not to starve whatever else runs on the machine. */
@@ -162,6 +169,9 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "exec")) {
 		first(span_us);
 		pthread_create(&threads[0], NULL, exec_thread, argv + 3);
+		pause();
+	} else if (!strcmp(mode, "heir")) {
+		pthread_create(&threads[0], NULL, heir_thread, argv + 3);
 		pause();
 	} else if (!strcmp(mode, "plugins")) {
 		return plugins(argv + 3);
