@@ -30,6 +30,7 @@ class Board:
     dtb: str = ""
     fdtput: list[str] = field(default_factory=list)
     append: list[str] = field(default_factory=list)
+    needs_icount: bool = False
     icount_append: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
 

@@ -67,13 +67,16 @@ class Guest:
         argv += ["-m", str(self.memory or board.memory)]
         if board.cpu:
             argv += ["-cpu", board.cpu]
-        if self.icount:
+        if self._counts_instructions():
             # Malta's kernel measures its timer against the real-time clock.
             argv += ["-icount", "shift=2,sleep=off", "-rtc", "clock=vm"]
         return [*argv, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"]
 
+    def _counts_instructions(self) -> bool:
+        return self.icount or self.board.needs_icount
+
     def _cpus(self) -> int:
-        return self.cpus or (1 if self.icount else self.board.cpus)
+        return self.cpus or (1 if self._counts_instructions() else self.board.cpus)
 
     def _device_tree(self, dtb: Path) -> None:
         if self.board.dtb:
@@ -106,7 +109,7 @@ class Guest:
     def _qemu(self, work: Path, command: str | None) -> list[str | Path]:
         board = self.board
         append = [f"console={board.console}", f"maxcpus={self._cpus()}", QUICK_BOOT]
-        if self.icount:
+        if self._counts_instructions():
             append += board.icount_append
         # The list comes last: Malta's firmware cuts the line at 255 bytes.
         append += [*board.append, self.append, "initcall_blacklist=" + ",".join(SKIPPED_INITCALLS)]
