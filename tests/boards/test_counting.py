@@ -64,7 +64,8 @@ MORE = {
 def boot(board):
     arch = lab.arch(board)
     files = {"opbox": build_opbox(arch=arch), "spin": build_workload("busy_faults", arch=arch)}
-    return lab.boot(board, COMMON + MORE.get(board, ""), files=files, icount=board == "a53")
+    cpus = 2 if board in ("a53-mixed", "a53-cpu0only") else 1
+    return lab.boot(board, COMMON + MORE.get(board, ""), files=files, icount=True, cpus=cpus)
 
 
 def counted(board, step):

@@ -48,7 +48,7 @@ def board():
         name: build_workload("named", "armv7", f"-O1 -DHOT={name}")
         for name in ("inside", "outside")
     }
-    return lab.boot("a15", SCRIPT, files, cpus=1, modules=["sha3_generic", "algif_hash"])
+    return lab.boot("a15", SCRIPT, files, icount=True, modules=["sha3_generic", "algif_hash"])
 
 
 def hottest(report, image):
