@@ -32,7 +32,10 @@ describe_arch() {
 	case $1 in
 	x86_64) size_flags+=' -Oz -malign-data=abi' ;;
 	aarch64) size_flags+=' -mcmodel=tiny -fomit-frame-pointer' ;;
-	armv7) size_flags+=' -fno-optimize-sibling-calls' ;;
+	armv7)
+		size_flags+=' -fno-optimize-sibling-calls -fno-tree-dominator-opts -fno-if-conversion'
+		size_flags+=' -fno-partial-inlining -fno-tree-reassoc'
+		;;
 	armv5) ;; # Thumb would be smaller, but needs a kernel option that small boards turn off
 	riscv64) size_flags+=' -msave-restore -malign-data=natural' ;;
 	mips | mipsel) size_flags+=' -mips16 -mno-check-zero-division' ;;
