@@ -7,7 +7,6 @@
 //kconfig:	  samples of the kernel.
 #include "core/sys/oprofile.h"
 #include "core/base/file.h"
-#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/event/generic.h"
 #include "core/source/oprofile_driver.h"
@@ -15,6 +14,7 @@
 #include "core/source/periods.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
+#include "core/task/proc.h"
 
 #define READ_GAP_NS (200 * MILLISECOND)
 #define WATCH_GAP_NS (10 * MILLISECOND)
@@ -25,7 +25,6 @@
 #define MAX_RATE_HZ_OF_DRIVER 5000
 #define MIN_RARE_PERIOD 500
 #define MIN_DUE_SAMPLES 200
-#define STAT_UNIT_US 10000
 
 struct cpu_totals {
 	u64 samples[OPROFILE_COUNTERS];
@@ -177,23 +176,18 @@ static int prove_interrupt(struct oprofile *oprofile, struct err *err)
  */
 static void take_busy_time(struct oprofile *oprofile)
 {
-	enum { SYSTEM = 2, IDLE, IO_WAIT, STOLEN = 7 };
-	bool by_ticks = oprofile->driver.scales_clock;
-	u64 now = sys_now() / MICROSECOND, sum, cpu, time;
+	u64 now = sys_now();
+	struct cpu_ticks ticks;
 	struct lines lines;
-	const char *line;
 
 	lines_open(&lines, "/proc/stat");
-	while ((line = lines_next(&lines)) && (line = text_after(line, "cpu"))) {
-		if (*line == ' ' || !scan_u64(&line, 10, &cpu) || cpu >= oprofile->cpus)
-			continue;
-		sum = by_ticks ? 0 : now;
-		for (u32 i = 0; scan_u64(&line, 10, &time); i++)
-			if (by_ticks && i <= SYSTEM)
-				sum += time * STAT_UNIT_US;
-			else if (!by_ticks && (i == IDLE || i == IO_WAIT || i == STOLEN))
-				sum -= time * STAT_UNIT_US;
-		oprofile->totals[cpu].busy_us = (i64)sum - oprofile->totals[cpu].busy_us;
+	while (proc_next_cpu(&lines, &ticks) && ticks.cpu < oprofile->cpus) {
+		struct cpu_totals *totals = &oprofile->totals[ticks.cpu];
+		i64 busy_ns = (i64)(oprofile->driver.scales_clock
+					    ? ticks.task_ns
+					    : now - ticks.idle_ns - ticks.stolen_ns);
+
+		totals->busy_us = busy_ns / (i64)MICROSECOND - totals->busy_us;
 	}
 	lines_close(&lines);
 }

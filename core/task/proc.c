@@ -88,18 +88,22 @@ u64 proc_status_number(i32 tid, const char *label, unsigned base)
 
 bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks)
 {
-	enum { IDLE = 3, IO_WAIT, GUEST = 8 };
+	enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STOLEN, COLUMNS };
 	const char *line;
-	u64 value;
+	u64 cpu;
 
 	while ((line = lines_next(stat)) && (line = text_after(line, "cpu"))) {
-		if (*line == ' ' || !scan_u64(&line, 10, &value))
+		u64 ns[COLUMNS] = { 0 };
+
+		if (*line == ' ' || !scan_u64(&line, 10, &cpu))
 			continue;
-		*ticks = (struct cpu_ticks){ .cpu = (u32)value };
-		for (int column = 0; column < GUEST && scan_u64(&line, 10, &value); column++)
-			*(column == IDLE || column == IO_WAIT ? &ticks->idle_ns
-							      : &ticks->busy_ns) +=
-				value * STAT_TICK_NS;
+		for (u64 *each = ns; each < ns + COLUMNS && scan_u64(&line, 10, each); each++)
+			*each *= STAT_TICK_NS;
+		ticks->cpu = (u32)cpu;
+		ticks->task_ns = ns[USER] + ns[NICE] + ns[SYSTEM];
+		ticks->stolen_ns = ns[STOLEN];
+		ticks->busy_ns = ticks->task_ns + ns[IRQ] + ns[SOFT_IRQ] + ns[STOLEN];
+		ticks->idle_ns = ns[IDLE] + ns[IO_WAIT];
 		return true;
 	}
 	return false;

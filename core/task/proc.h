@@ -58,6 +58,7 @@ u64 proc_status_number(i32 tid, const char *label, unsigned base);
 struct cpu_ticks {
 	u32 cpu;
 	u64 busy_ns, idle_ns;
+	u64 task_ns, stolen_ns; /* parts of the busy time; the rest went to interrupts */
 };
 
 /* Steps through the online CPUs of /proc/stat. */
