@@ -78,21 +78,6 @@ static bool watch_cpu(struct counting *counting, u32 cpu)
 	return rc >= 0;
 }
 
-static void report_hotplug(struct counting *counting)
-{
-	u64 unwatched_ns = counting->hotplug.unwatched_ns;
-	char cpus[48];
-
-	cpuset_format(&counting->hotplug.changed, cpus, sizeof(cpus));
-	if (*cpus)
-		finding_set(&counting->findings, FINDING_CPU_HOTPLUG,
-			    unwatched_ns > counting->elapsed_ns / HARMLESS_SHARE ? SEVERITY_WARNING
-										 : SEVERITY_NOTE,
-			    "To miss nothing, keep the CPUs online.",
-			    "CPU %s went offline or came online; up to %llu ms of work is missing.",
-			    cpus, unwatched_ns / MILLISECOND);
-}
-
 void counting_follow_cpus(struct counting *counting)
 {
 	__typeof__(counting->hotplug) *hotplug = &counting->hotplug;
@@ -122,5 +107,7 @@ void counting_follow_cpus(struct counting *counting)
 			hotplug->unwatched_ns += passed;
 	}
 	hotplug->watched = watched;
-	report_hotplug(counting);
+	finding_set_hotplug(&counting->findings, &hotplug->changed, hotplug->unwatched_ns,
+			    counting->elapsed_ns / HARMLESS_SHARE,
+			    "To miss nothing, keep the CPUs online.");
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/printf.h"
 #include "core/base/text.h"
+#include "core/sys/clock.h"
 
 const char *finding_code_name(enum finding_code code)
 {
@@ -103,6 +104,19 @@ void finding_add(struct findings *findings, enum finding_code code, enum severit
 void finding_merge(struct findings *findings, const struct finding *finding)
 {
 	insert(findings, finding, false);
+}
+
+void finding_set_hotplug(struct findings *findings, const struct cpuset *changed, u64 missing_ns,
+			 u64 harmless_ns, const char *advice)
+{
+	char cpus[64];
+
+	cpuset_format(changed, cpus, sizeof(cpus));
+	if (*cpus)
+		finding_set(findings, FINDING_CPU_HOTPLUG,
+			    missing_ns > harmless_ns ? SEVERITY_WARNING : SEVERITY_NOTE, advice,
+			    "CPU %s went offline or came online; up to %llu ms of work is missing.",
+			    cpus, missing_ns / MILLISECOND);
 }
 
 const struct finding *finding_of(const struct findings *findings, enum finding_code code)

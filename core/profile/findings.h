@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/cpuset.h"
 #include "core/base/json.h"
 #include "core/base/vec.h"
 
@@ -59,6 +60,9 @@ void finding_set(struct findings *findings, enum finding_code code, enum severit
 /* Adds a finding beside others of its code, unless one has the same message. */
 void finding_add(struct findings *findings, enum finding_code code, enum severity severity,
 		 const char *advice, const char *message, ...) PRINTF(5, 6);
+/* Sets cpu-hotplug if any CPU has `changed`. It warns once more than `harmless_ns` is missing. */
+void finding_set_hotplug(struct findings *findings, const struct cpuset *changed, u64 missing_ns,
+			 u64 harmless_ns, const char *advice);
 void finding_merge(struct findings *findings, const struct finding *finding); /* as finding_add */
 const struct finding *finding_of(const struct findings *findings, enum finding_code code);
 void finding_clear(struct findings *findings, enum finding_code code);

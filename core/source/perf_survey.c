@@ -84,18 +84,14 @@ static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 static void judge_hotplug(const struct perf_source *perf)
 {
 	u64 busy_ns = 0;
-	char list[64];
 
-	cpuset_format(&perf->hotplugged, list, sizeof(list));
-	if (!*list || perf->has_blind_cpu)
+	if (perf->has_blind_cpu)
 		return;
 	vec_each(&perf->posts, post)
 		busy_ns += post->busy_ns;
-	finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
-		    perf->unwatched_ns > busy_ns / 4 ? SEVERITY_WARNING : SEVERITY_NOTE,
-		    "'opbox report --by cpu' shows how long each CPU was covered.",
-		    "CPU %s went offline or came online; up to %llu ms of work is missing.", list,
-		    perf->unwatched_ns / MILLISECOND);
+	finding_set_hotplug(&perf->source->sink->profile->findings, &perf->hotplugged,
+			    perf->unwatched_ns, busy_ns / 4,
+			    "'opbox report --by cpu' shows how long each CPU was covered.");
 }
 
 void perf_survey_cpus(struct perf_source *perf)
