@@ -39,7 +39,7 @@ static int add_if_within(struct window *window, const char *path, struct report 
 	struct profile summary = { 0 };
 	int rc = store_read_summary(&summary, AT_FDCWD, path, err);
 	u64 start = summary.run.start_ns;
-	u64 end = start + summary.run.duration_ns + summary.run.paused_ns;
+	u64 end = profile_run_end_ns(&summary.run);
 
 	profile_free(&summary);
 	if (rc)

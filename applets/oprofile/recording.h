@@ -5,7 +5,7 @@
 #include "applets/oprofile/events.h"
 #include "core/session/session.h"
 
-enum op_separation { OP_BY_LIB = 1, OP_BY_KERNEL = 2, OP_BY_THREAD = 4, OP_BY_CPU = 8 };
+enum op_view_separation { OP_BY_LIB = 1, OP_BY_KERNEL = 2, OP_BY_THREAD = 4, OP_BY_CPU = 8 };
 
 /*
  * Raises counts below the minimum, with a warning: their interrupts would leave no time to collect.

@@ -149,25 +149,16 @@ void op_module_path(const char *image, char *path, size_t size)
 	text_format(path, size, "/%.*s", (int)strcspn(image + 1, "]"), image + 1);
 }
 
-/* A module is known only by its name in brackets, which no mapping of a process has. */
-static bool is_in_kernel(const struct profile *profile, const char *image)
-{
-	if (*image != '[' || !strcmp(image, "[unknown]"))
-		return false;
-	vec_each(&profile->images, each)
-		if (!strcmp(profile_text(profile, each->key.path), image))
-			return each->key.kind == IMAGE_KERNEL;
-	return true;
-}
-
 /* The kernel and its modules answer to every name that opreport may give them. */
-static bool image_matches(const struct op_spec *spec, const char *pattern, const char *image)
+static bool image_matches(const struct op_spec *spec, const char *pattern,
+			  const struct report_sample *sample)
 {
+	const char *image = sample->image;
 	char module[128];
 
 	if (!image)
 		return false;
-	if (!is_in_kernel(spec->profile, image))
+	if (!sample->in_kernel)
 		return path_matches(pattern, image);
 	if (path_matches(pattern, "/no-vmlinux"))
 		return true;
@@ -185,8 +176,8 @@ static bool app_matches(const struct op_spec *spec, const char *pattern,
 {
 	const char *image = sample->image ? sample->image : "";
 
-	if (*image == '/' ? !spec->app_has_libraries
-			  : !spec->app_has_kernel && is_in_kernel(spec->profile, image))
+	if (*image == '/' ? !(spec->separation & OP_LIB)
+			  : !(spec->separation & OP_KERNEL) && sample->in_kernel)
 		return false;
 	return path_matches(pattern, sample->program);
 }
@@ -220,10 +211,9 @@ static bool term_matches(const struct op_spec *spec, enum op_tag tag, const char
 	case TAG_NONE:
 	case TAG_IMAGE:
 	case TAG_IMAGE_EXCLUDE:
-		return app_matches(spec, value, sample) ||
-		       image_matches(spec, value, sample->image);
+		return app_matches(spec, value, sample) || image_matches(spec, value, sample);
 	case TAG_LIB_IMAGE:
-		return image_matches(spec, value, sample->image);
+		return image_matches(spec, value, sample);
 	case TAG_TGID:
 		return number_matches(value, (u64)sample->pid);
 	case TAG_TID:

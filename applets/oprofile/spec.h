@@ -11,6 +11,15 @@
 
 #define SETTING_BYTES sizeof(((struct profile_run *)0)->settings)
 
+enum op_separation {
+	OP_LIB = 1 << 0,    /* libraries are charged to the application */
+	OP_KERNEL = 1 << 1, /* and the kernel */
+	OP_TID = 1 << 2,
+	OP_TGID = 1 << 3,
+	OP_CPU = 1 << 4,
+	OP_ALL_SEPARATION = OP_LIB | OP_KERNEL | OP_TID | OP_TGID | OP_CPU,
+};
+
 struct op_term {
 	u32 value; /* one item of a comma list, in `strings` */
 	u8 tag;
@@ -37,9 +46,8 @@ struct op_spec {
 	u32 side;
 
 	/* Of the session being read. */
-	const struct profile *profile;
 	char images[SETTING_BYTES], vmlinux[SETTING_BYTES];
-	bool app_has_libraries, app_has_kernel;
+	unsigned separation;
 };
 
 /* --session-dir, -p, -R, -v and -V, for OPTIONS_OF. */
@@ -60,5 +68,6 @@ int op_spec_read(struct op_spec *spec, const char *command, struct report *repor
 bool op_spec_shows(const struct report_event *event);
 /* The value of --NAME=VALUE, or "" for --NAME, in the settings of a recording; false if absent. */
 bool op_setting(const struct profile_run *run, const char *name, char *value, size_t size);
+unsigned op_recorded_separation(const struct profile_run *run);
 void op_module_path(const char *image, char *path, size_t size); /* "[ext4]" gives "/ext4" */
 void op_spec_free(struct op_spec *spec, struct report *report);  /* frees both */

@@ -60,18 +60,26 @@ bool op_setting(const struct profile_run *run, const char *name, char *value, si
 	return false;
 }
 
-static void take_settings(struct op_spec *spec, const struct profile *profile)
+unsigned op_recorded_separation(const struct profile_run *run)
 {
 	char list[64] = "kernel";
 
-	spec->profile = profile;
+	op_setting(run, "--separate", list, sizeof(list));
+	if (names_include(list, "all"))
+		return OP_ALL_SEPARATION;
+	return (names_include(list, "lib") ? OP_LIB : 0U) |
+	       (names_include(list, "kernel") ? OP_LIB | OP_KERNEL : 0U) |
+	       (names_include(list, "thread") ? OP_TID | OP_TGID : 0U) |
+	       (names_include(list, "cpu") ? OP_CPU : 0U);
+}
+
+static void take_settings(struct op_spec *spec, const struct profile *profile)
+{
 	spec->backend = op_backend(profile->run.cpu, profile->run.isa);
 	*spec->images = *spec->vmlinux = 0;
 	op_setting(&profile->run, "--image", spec->images, sizeof(spec->images));
 	op_setting(&profile->run, "--vmlinux", spec->vmlinux, sizeof(spec->vmlinux));
-	op_setting(&profile->run, "--separate", list, sizeof(list));
-	spec->app_has_kernel = strstr(list, "kernel") || strstr(list, "all");
-	spec->app_has_libraries = spec->app_has_kernel || strstr(list, "lib");
+	spec->separation = op_recorded_separation(&profile->run);
 }
 
 static int read_session(struct op_spec *spec, const char *session, struct report *report,
@@ -100,7 +108,6 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 		if (*spec->vmlinux)
 			symbolizer_use_vmlinux(report->symbolizer, spec->vmlinux);
 		rc = report_add(report, &profile, path, err);
-		spec->profile = NULL;
 	}
 	profile_free(&profile);
 	if (rc)

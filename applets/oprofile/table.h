@@ -3,16 +3,9 @@
 /* A report's samples as OProfile arranges them: by application, image and symbol, in columns. */
 
 #include "applets/oprofile/events.h"
+#include "applets/oprofile/spec.h"
 #include "core/base/out.h"
 #include "core/report/report.h"
-
-enum op_separation {
-	OP_LIB = 1 << 0,    /* libraries are charged to the application */
-	OP_KERNEL = 1 << 1, /* and the kernel */
-	OP_TID = 1 << 2,
-	OP_TGID = 1 << 3,
-	OP_CPU = 1 << 4,
-};
 
 #define OP_TABLE_FIELDS                                                                            \
 	(BY_SYMBOL | FIELD_START | FIELD_ADDRESS | FIELD_PROGRAM | BY_THREAD | FIELD_CPU)

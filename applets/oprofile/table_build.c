@@ -1,7 +1,6 @@
 //build: APPLET_OPREPORT APPLET_OPANNOTATE
 #include "applets/oprofile/table.h"
 
-#include "applets/oprofile/spec.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 
@@ -9,22 +8,10 @@
 /* The mean square of the periods over their squared mean. Varying one count gives under 1.05. */
 #define UNEVEN 1.1
 #define LEAST_SAMPLES_TO_JUDGE 50
-#define ALL_SEPARATION (OP_LIB | OP_KERNEL | OP_TID | OP_TGID | OP_CPU)
 
 struct separation_word {
 	char name[9];
 	u8 bits;
-};
-
-static const struct separation_word separate_words[] = {
-	{ "lib", OP_LIB },
-	{ "library", OP_LIB },
-	{ "kernel", OP_LIB | OP_KERNEL },
-	{ "thread", OP_TID | OP_TGID },
-	{ "cpu", OP_CPU },
-	{ "all", ALL_SEPARATION },
-	{ "none" },
-	{ "" },
 };
 
 /* A process cannot be merged while its threads stay apart. */
@@ -33,17 +20,17 @@ static const struct separation_word merge_words[] = {
 	{ "tid", OP_TID },
 	{ "tgid", OP_TID | OP_TGID },
 	{ "cpu", OP_CPU },
-	{ "all", ALL_SEPARATION },
+	{ "all", OP_ALL_SEPARATION },
 	{ "unitmask" },
 	{ "" },
 };
 
-static bool add_words(const struct separation_word *known, const char *list, unsigned *bits)
+static bool add_merge_words(const char *list, unsigned *bits)
 {
 	char word[16];
 
 	while (text_next_item(&list, word, sizeof(word))) {
-		const struct separation_word *each = known;
+		const struct separation_word *each = merge_words;
 
 		while (each->name[0] && !names_equal(each->name, word))
 			each++;
@@ -63,12 +50,12 @@ int op_table_check_choices(struct op_table *table, struct err *err)
 	u64 millionths = 0;
 
 	vec_each(&choices->merge, list)
-		if (!add_words(merge_words, *list, &merged))
+		if (!add_merge_words(*list, &merged))
 			return err_usage(err,
 					 "unknown merge option in '%s'; choose from cpu, lib, tid, "
 					 "tgid, unitmask and all",
 					 *list);
-	table->separation = ALL_SEPARATION & ~merged;
+	table->separation = OP_ALL_SEPARATION & ~merged;
 	if (choices->exclude_dependent && merged & OP_LIB)
 		return err_usage(err, "--exclude-dependent is incompatible with --merge=lib; give "
 				      "only one of them");
@@ -109,12 +96,9 @@ static u32 intern(struct op_table *table, const char *text)
 static void read_settings(struct op_table *table)
 {
 	const struct profile_run *run = &table->report.run;
-	unsigned recorded = 0;
-	char list[64] = "kernel", kernel[SETTING_BYTES] = "/proc/kallsyms";
+	char list[64], kernel[SETTING_BYTES] = "/proc/kallsyms";
 
-	op_setting(run, "--separate", list, sizeof(list));
-	add_words(separate_words, list, &recorded);
-	table->separation &= recorded;
+	table->separation &= op_recorded_separation(run);
 	table->hides_kernel = op_setting(run, "--no-vmlinux", list, sizeof(list)) ||
 			      !has_kernel_names(&table->report);
 	op_setting(run, "--vmlinux", kernel, sizeof(kernel));

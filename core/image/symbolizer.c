@@ -381,9 +381,7 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 	file_read_text(job.boot_id, sizeof(job.boot_id), "/proc/sys/kernel/random/boot_id");
 	if (ENABLED(APPLET_IMPORT))
 		symbolizer->ended_here_ns =
-			is_this_machine(&profile->run)
-				? profile->run.start_ns + profile->run.duration_ns
-				: 0;
+			is_this_machine(&profile->run) ? profile_run_end_ns(&profile->run) : 0;
 	symbolizer->profiles++;
 	symbolizer->names.len = 0;
 	job.images = sys_alloc((profile->images.len + 1) * sizeof(*job.images));

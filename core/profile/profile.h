@@ -139,6 +139,11 @@ struct profile_run {
 	bool has_stacks, system_wide;
 };
 
+static inline u64 profile_run_end_ns(const struct profile_run *run)
+{
+	return run->start_ns + run->duration_ns + run->paused_ns;
+}
+
 /* All zeros is an empty profile. */
 struct profile {
 	struct profile_run run;

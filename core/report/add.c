@@ -150,10 +150,9 @@ static u32 sample_task(struct report *report, const struct report_sample *sample
 	return report_task(report, task, report->fields);
 }
 
-static bool is_idle(const struct adding *adding, u32 frame)
+static bool is_idle(const struct adding *adding, u32 frame, u32 kind)
 {
 	const struct symbolizer *symbolizer = adding->report->symbolizer;
-	u32 kind = frame == NONE ? IMAGE_UNKNOWN : frame_kind(adding->profile, frame);
 
 	/* Pid 0 in user code is a process outside the recorder's pid namespace. */
 	if (kind != IMAGE_KERNEL)
@@ -172,7 +171,8 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 	const struct thread_key *thread = &profile->threads.at[context->thread].key;
 	u32 stack = count->key.stack, *task = &adding->tasks[count->key.context], id;
 	u32 frame = stack == NONE ? NONE : profile->stacks.at[stack].key.frame;
-	bool idle = !thread->pid && is_idle(adding, frame);
+	u32 kind = frame == NONE ? IMAGE_UNKNOWN : frame_kind(profile, frame);
+	bool idle = !thread->pid && is_idle(adding, frame, kind);
 	struct report_count_key key = { .event = adding->events[context->event] };
 	struct report_event *event = &report->events.at[key.event];
 	struct report_sample sample = {
@@ -183,6 +183,7 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 		.tid = thread->tid,
 		.cpu = context->cpu,
 		.event = &profile->events.at[context->event],
+		.in_kernel = kind == IMAGE_KERNEL,
 	};
 	struct tally tally = { count->samples, count->weight };
 
@@ -275,7 +276,7 @@ static bool add_run(struct report *report, const struct profile *profile, const 
 	struct profile_run *run = &report->run;
 
 	*run = profile->run;
-	report->end_ns = MAX(report->end_ns, run->start_ns + run->duration_ns + run->paused_ns);
+	report->end_ns = MAX(report->end_ns, profile_run_end_ns(run));
 	if (report->profiles++)
 		run->start_ns = MIN(run->start_ns, before.start_ns);
 	run->duration_ns += before.duration_ns;

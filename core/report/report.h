@@ -98,6 +98,7 @@ struct report_sample {
 	i32 pid, tid;
 	u32 cpu;
 	const struct profile_event *event;
+	bool in_kernel; /* or in one of its modules */
 };
 
 /* Zero it, set the first group of members, then add profiles. */
