@@ -60,10 +60,13 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 	if (reading_load(&request->reading, &report, err) != NONE && !archive_open(&archive, err) &&
 	    !archive_add_binaries(&archive, &report, err) &&
 	    !add_profiles(&archive, &request->reading, report.symbolizer, err)) {
+		char word[PATH_MAX] = "";
+
+		text_append_word(word, sizeof(word), archive.path);
 		reading_tell(&request->reading, &report);
 		applet_say("Archived it with %u binaries, %llu KiB in all. To read it anywhere:",
 			   archive.binaries, (archive.bytes + 1023) / 1024);
-		applet_say("  opbox report -i %s/profile --symfs %s", archive.path, archive.path);
+		applet_say("  opbox report -i %s/profile --symfs %s", word, word);
 		status = EXIT_DONE;
 	}
 	archive_close(&archive);

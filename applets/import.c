@@ -2,7 +2,10 @@
 //kconfig:	bool "import: turn a perf.data file into a profile"
 //kconfig:	default SET_FULL
 
+#include <limits.h>
+
 #include "applets/applet.h"
+#include "core/base/text.h"
 #include "core/source/perf_data.h"
 #include "core/store/store.h"
 #include "core/sys/file.h"
@@ -34,10 +37,13 @@ static int convert(int fd, const char *input, const struct import_request *reque
 		      store_write(store, &profile, STORE_FINISH, err);
 
 	if (!failed) {
+		char word[PATH_MAX] = "";
+
+		text_append_word(word, sizeof(word), strcmp(output, "-") ? output : "FILE");
 		applet_show_findings(&profile.findings);
 		applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox report -i %s",
 			   profile.samples, profile.run.lost, findings_verdict(&profile.findings),
-			   strcmp(output, "-") ? output : "FILE");
+			   word);
 	}
 	store_close(store);
 	profile_free(&profile);

@@ -4,6 +4,13 @@
 #include "core/store/guard.h"
 #include "core/store/layout.h"
 
+int output_spare_program(const char *path, struct err *err)
+{
+	if (file_starts_with(path, "\177ELF"))
+		return err_usage(err, "%s is a program; give -o another name", path);
+	return 0;
+}
+
 int output_check(const char *path, struct err *err)
 {
 	if (guard_links(AT_FDCWD, path, err))
@@ -12,9 +19,7 @@ int output_check(const char *path, struct err *err)
 	if (file_starts_with(path, FILE_MAGIC))
 		return err_usage(
 			err, "%s is a profile, and this would replace it; give another name", path);
-	if (file_starts_with(path, "\177ELF"))
-		return err_usage(err, "%s is a program; give -o another name", path);
-	return 0;
+	return output_spare_program(path, err);
 }
 
 int output_open(struct output *output, const char *path, struct err *err)

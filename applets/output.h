@@ -12,6 +12,8 @@ struct output {
 	bool in_place;
 };
 
+/* Refuses a program, as in "-o ./app" where the file's name was forgotten. */
+int output_spare_program(const char *path, struct err *err);
 /* Refuses a profile, a program, and a path through another user's link. */
 int output_check(const char *path, struct err *err);
 /* Checks the path too. Zero `output` first. */

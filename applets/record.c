@@ -1,9 +1,11 @@
 //kconfig: config APPLET_RECORD
 //kconfig:	bool "record: sample in the foreground"
 //kconfig:	default y
+#include <limits.h>
+
 #include "applets/applet.h"
+#include "applets/output.h"
 #include "applets/recording.h"
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/collect/collector.h"
 #include "core/session/control.h"
@@ -50,7 +52,7 @@ static void show_news(struct recorder *recorder)
 static void show_summary(const struct profile *profile, const struct record_request *request)
 {
 	const char *option = "", *place = "";
-	char seconds[DECIMAL_BYTES];
+	char seconds[DECIMAL_BYTES], word[PATH_MAX] = "";
 
 	if (request->output) {
 		option = " -i ";
@@ -60,10 +62,11 @@ static void show_summary(const struct profile *profile, const struct record_requ
 		option = " --session-dir ";
 		place = request->session_dir;
 	}
+	text_append_word(word, sizeof(word), place);
 	text_decimal(seconds, (double)profile->run.duration_ns / SECOND, 1);
 	applet_say("opbox: %llu samples in %s s, %llu lost, verdict %s; next: opbox report%s%s",
 		   profile->samples, seconds, profile->run.lost,
-		   findings_verdict(&profile->findings), option, place);
+		   findings_verdict(&profile->findings), option, word);
 }
 
 static int choose_place(struct recorder *recorder, const struct record_request *request,
@@ -142,9 +145,8 @@ static int run_record(void *parsed, char **operands, struct err *err)
 	if (target->command_output_to_stderr && sys_is_terminal(STDOUT_FILENO))
 		return err_usage(err, "a profile is binary and this is a terminal; redirect it, or "
 				      "use ssh -T or adb exec-out");
-	/* As in "record -o ./app", where the file's name was forgotten. */
-	if (request->output && file_starts_with(request->output, "\177ELF"))
-		return err_usage(err, "%s is a program; give -o another name", request->output);
+	if (request->output && output_spare_program(request->output, err))
+		return -1;
 	recorder = sys_alloc(sizeof(*recorder));
 	if (!recorder)
 		return err_memory(err);

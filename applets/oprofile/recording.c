@@ -41,14 +41,8 @@ word_list op_event_words(const struct op_events *events, const char *words[OP_MA
 
 static bool add_paths(char *text, size_t size, const char *option, const char *paths)
 {
-	bool fits = true;
-
-	if (!paths || !*paths)
-		return true;
-	text_append(text, size, " %s=", option);
-	for (; *paths && fits; paths++)
-		fits = text_append(text, size, "%s%c", strchr(" \\", *paths) ? "\\" : "", *paths);
-	return fits;
+	return !paths || !*paths ||
+	       (text_append(text, size, " %s=", option) && text_append_word(text, size, paths));
 }
 
 int op_note_view(struct profile_run *run, const struct op_view *view, struct err *err)

@@ -37,6 +37,16 @@ bool text_append(char *to, size_t size, const char *format, ...)
 	return (size_t)length < size - used;
 }
 
+bool text_append_word(char *to, size_t size, const char *from)
+{
+	bool fits = true;
+
+	for (; *from && fits; from++)
+		fits = text_append(to, size,
+				   strchr(" !\"#$&'()*;<>?[\\`{|~", *from) ? "\\%c" : "%c", *from);
+	return fits;
+}
+
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals)
 {
 	double size = value < 0 ? -value : value;

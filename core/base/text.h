@@ -11,6 +11,9 @@ bool text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
 bool text_append(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
 
+/* Appends `from` as one word for a shell, with backslashes where it needs them. */
+bool text_append_word(char *to, size_t size, const char *from);
+
 #define DECIMAL_BYTES 24
 /* A rounded number with up to 9 decimals. It spares the binary printf's floating-point code. */
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals);
