@@ -10,7 +10,7 @@ figure() {
 	echo "$*" >>figures
 }
 
-# start_workload MODE [COUNTER-FILE]: also sets pid, and the flags of both profilers for the mode.
+# start_workload MODE [PACE-FILE]: also sets pid, and the flags of both profilers for the mode.
 # shellcheck disable=SC2034
 start_workload() {
 	case $1 in
@@ -18,7 +18,7 @@ start_workload() {
 	fp) program=paths-fp opbox_flags='-g --unwind fp' perf_flags='--call-graph fp' ;;
 	table) program=paths-table opbox_flags='-g --unwind table' perf_flags='--call-graph dwarf' ;;
 	esac
-	$program "${2-counter}" &
+	$program ${2+"$2"} &
 	pid=$!
 	workloads="$workloads $pid"
 	sleep 0.2
@@ -32,10 +32,10 @@ stop_workloads() {
 	workloads=
 }
 
-# json_number KEY: the first number with that key, or 0.
+# json_number KEY: the first number with that key, or a word that fails the tables.
 json_number() {
 	awk -v key="\"$1\": *" '!seen && match($0, key) { seen = 1; value = substr($0, RSTART + RLENGTH) }
-		END { print value + 0 }'
+		END { print seen ? value + 0 : "missing" }'
 }
 
 # describe_profile NAME: notes the size of the file "profile", its samples and its losses.

@@ -15,7 +15,7 @@ from lablib.guest import Guest
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
-PARTS = ("versus", "steady", "scale", "lockstep", "sleeper", "guest")
+PARTS = ("versus", "slowdown", "steady", "scale", "lockstep", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
@@ -88,7 +88,9 @@ def main() -> int:
     if "versus" in parts:
         figures = run_here(programs, "versus.sh", str(options.rounds), "5")
         holds &= tables.print_table(VERSUS_HEADER, tables.versus_rows(figures))
-        also += tables.workload_rows(figures)
+        also += tables.fairness_rows(figures)
+    if "slowdown" in parts:
+        also += tables.slowdown_rows(run_here(programs, "slowdown.sh", str(3 * options.rounds)))
     if "steady" in parts:
         also += tables.steady_rows(run_here(programs, "steady.sh"))
     if "scale" in parts:

@@ -1,7 +1,7 @@
 /*
  * Usage: measure NAME COMMAND...
  * Runs the command and appends lines of "NAME KEY VALUE" to the file "figures": its wall and CPU
- * time, its peak memory, and how fast the file "counter" grew meanwhile. It is a small program
+ * time, its peak memory, and how fast the file "pace" grew meanwhile. It is a small program
  * because a child's peak memory starts from its parent's.
  */
 #include <fcntl.h>
@@ -33,7 +33,7 @@ static unsigned long read_counter(int fd)
 
 int main(int argc, char **argv)
 {
-	int status, counter = open("counter", O_RDONLY | O_CLOEXEC);
+	int status, counter = open("pace", O_RDONLY | O_CLOEXEC);
 	FILE *figures = fopen("figures", "ae");
 	unsigned long work = read_counter(counter);
 	double wall = now();
@@ -55,6 +55,6 @@ int main(int argc, char **argv)
 	fprintf(figures, "%s cpu %.6f\n", argv[1],
 		seconds(usage.ru_utime) + seconds(usage.ru_stime));
 	fprintf(figures, "%s memory %ld\n", argv[1], usage.ru_maxrss * 1024);
-	fprintf(figures, "%s work %.1f\n", argv[1], (read_counter(counter) - work) / wall);
+	fprintf(figures, "%s pace %.1f\n", argv[1], (read_counter(counter) - work) / wall);
 	return fclose(figures) != 0;
 }

@@ -1,12 +1,16 @@
 /*
- * Usage: paths COUNTER-FILE
- * Stays busy in 1,024 call paths, each 22 frames deep from main to leaf, until it is killed. It
- * counts its work in the file, where `measure` reads it.
+ * Usage: paths [PACE-FILE]
+ * Stays busy in 1,024 call paths, each 22 frames deep from main to leaf, until it is killed. In
+ * the file, where `measure` reads it, it sums how long its work would have taken undisturbed.
  */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
+#define SLICE_ROUNDS 4 /* far shorter than the gap between two samples */
+#define WINDOW_SLICES 255
 #define FRAME __attribute__((noipa)) static unsigned
 
 FRAME leaf(unsigned value)
@@ -42,16 +46,53 @@ LEVEL(2, level3)
 LEVEL(1, level2)
 LEVEL(0, level1)
 
+static unsigned long now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000UL + time.tv_nsec;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/*
+ * A shared machine changes speed by more than a profiler costs. But most slices meet no interrupt,
+ * so their median is the speed of the moment.
+ */
+static _Noreturn void keep_pace(volatile unsigned long *undisturbed_ns)
+{
+	long took[WINDOW_SLICES];
+
+	for (unsigned path = 0;;) {
+		unsigned long start = now_ns();
+
+		for (int slice = 0; slice < WINDOW_SLICES; slice++) {
+			for (int round = 0; round < SLICE_ROUNDS; round++)
+				level0(path++);
+			took[slice] = (long)(now_ns() - start);
+			start += took[slice];
+		}
+		qsort(took, WINDOW_SLICES, sizeof(*took), compare);
+		*undisturbed_ns += took[WINDOW_SLICES / 2] * WINDOW_SLICES;
+	}
+}
+
 int main(int argc, char **argv)
 {
-	int fd = argc == 2 ? open(argv[1], O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
-	volatile unsigned long *counter;
+	unsigned long *pace;
+	int fd;
 
-	if (fd < 0 || ftruncate(fd, sizeof(*counter)))
+	for (unsigned path = 0; argc < 2; path++)
+		level0(path);
+	fd = open(argv[1], O_RDWR | O_CREAT | O_TRUNC, 0600);
+	if (fd < 0 || ftruncate(fd, sizeof(*pace)))
 		return 1;
-	counter = mmap(NULL, sizeof(*counter), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (counter == MAP_FAILED)
+	pace = mmap(NULL, sizeof(*pace), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (pace == MAP_FAILED)
 		return 1;
-	for (;;)
-		level0((unsigned)++*counter);
+	keep_pace(pace);
 }

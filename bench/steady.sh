@@ -23,8 +23,8 @@ for mode in plain table; do
 done
 
 pids=
-for cpu in $(seq "$(nproc)"); do
-	start_workload fp "counter$cpu"
+for _ in $(seq "$(nproc)"); do
+	start_workload fp
 	pids=${pids:+$pids,}$pid
 done
 measure fast opbox record -e cpu-clock -F 20000 $opbox_flags -p "$pids" --duration 5 -o profile

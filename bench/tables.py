@@ -67,16 +67,25 @@ def versus_rows(figures: Figures) -> list[Row]:
     return rows
 
 
-def workload_rows(figures: Figures) -> list[Row]:
+def slowdown_rows(figures: Figures) -> list[Row]:
     rows: list[Row] = []
     for mode, title in MODES.items():
-        ratios = figures.ratios(f"opbox.{mode}.workload", f"perf.{mode}.workload", "work")
+        ratios = figures.ratios(f"under_opbox.{mode}", f"under_perf.{mode}", "pace")
+        opbox, perf = (
+            1 - median(figures.ratios(f"under_{tool}.{mode}", f"alone.{mode}", "pace"))
+            for tool in ("opbox", "perf")
+        )
         cells = (
             f"workload's speed against that under perf, {title}",
-            spread(ratios),
+            f"{spread(ratios)}; slowed by {opbox:.1%} and {perf:.1%}",
             "1, within 1%",
         )
         rows.append((cells, median(ratios) >= 0.99))
+    return rows
+
+
+def fairness_rows(figures: Figures) -> list[Row]:
+    rows: list[Row] = []
     # A collector that dropped samples or cut stacks would win the other rows unfairly.
     lost = sum(sum(figures.values[f"opbox.{mode}", "lost"]) for mode in MODES)
     rows.append((("samples lost in those recordings", f"{lost:.0f}", "0"), lost == 0))

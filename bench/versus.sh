@@ -4,21 +4,12 @@
 . "${0%/*}/common.sh"
 rounds=$1 seconds=$2
 
-# attach NAME COMMAND...: measures the profiler, and the workload's speed while it samples.
-attach() {
-	measure "$@" &
-	profiler=$!
-	sleep 1
-	measure "$1.workload" sleep $((seconds - 2))
-	wait $profiler
-}
-
 for _ in $(seq "$rounds"); do
 	for mode in plain fp table; do
 		start_workload $mode
-		attach opbox.$mode opbox record -e cpu-clock -F 4000 $opbox_flags -p "$pid" \
+		measure opbox.$mode opbox record -e cpu-clock -F 4000 $opbox_flags -p "$pid" \
 			--duration "$seconds" -o profile
-		attach perf.$mode perf record -e cpu-clock -F 4000 $perf_flags -p "$pid" \
+		measure perf.$mode perf record -e cpu-clock -F 4000 $perf_flags -p "$pid" \
 			-o perf.data -- sleep "$seconds"
 		stop_workloads
 		describe_profile opbox.$mode
