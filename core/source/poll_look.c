@@ -117,13 +117,9 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 	if (!watch_read_runtime(&looker->watch, thread, stat, &runtime))
 		return;
 	if (runtime > thread->runtime_ns) {
-		u64 used = runtime - thread->runtime_ns;
-
 		thread->active_ns = now;
-		/* More than has passed is the account of a thread whose exec gave it this id. */
-		if (used <= sys_now() - thread->read_ns + ACCOUNT_LAG &&
-		    cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
-			thread->owed_ns += (i64)used;
+		if (cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
+			thread->owed_ns += (i64)(runtime - thread->runtime_ns);
 	}
 	thread->runtime_ns = runtime;
 	thread->read_ns = now;
@@ -179,7 +175,9 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 static bool visit(struct looker *looker, struct watched *thread, struct cpuset *busy, u64 now)
 {
 	bool due = !busy || thread->was_running || now - thread->read_ns >= READ_EVERY;
-	bool fine = looker->watch.has_fine_runtime;
+	bool fine = looker->watch.has_fine_runtime, left_alone;
+	i64 owed_before = thread->owed_ns;
+	u64 read_before = thread->read_ns;
 	struct proc_stat stat;
 	int rc;
 
@@ -191,8 +189,14 @@ static bool visit(struct looker *looker, struct watched *thread, struct cpuset *
 	if (stat.field[STAT_START_TIME] != thread->start_time)
 		return false;
 	thread->cpu = (u32)stat.field[STAT_CPU];
-	if (!fine || (!due && proc_is_dead(&stat)))
+	left_alone = thread->had_siblings && stat.field[STAT_THREADS] == 1;
+	thread->had_siblings = stat.field[STAT_THREADS] > 1;
+	if (!fine || left_alone || (!due && proc_is_dead(&stat)))
 		read_runtime(looker, thread, &stat, now);
+	/* More time than has passed is the account of a sibling, whose exec has given it this id. */
+	if (left_alone &&
+	    thread->owed_ns - owed_before > (i64)(sys_now() - read_before + ACCOUNT_LAG))
+		thread->owed_ns = owed_before;
 	thread->was_running = stat.state == 'R' && thread->key != looker->self;
 	if (thread->was_running)
 		thread->active_ns = now;

@@ -137,8 +137,9 @@ int stopper_request(struct stopper *stopper, const struct sample *sample, u64 du
 	if (!vacant)
 		return -EBUSY;
 	rc = begin(stopper, vacant, sample->pid, sample->tid);
-	if (rc < 0) /* We may have it already, under the id that it had before an exec. */
-		return rc == -EPERM && is_traced(sample->tid) ? -EBUSY : rc;
+	/* We may have it already, under the id that it had before an exec. */
+	if (rc < 0 && (rc != -EPERM || !is_traced(sample->tid)))
+		return rc;
 	*vacant = (struct stop){ .sample = *sample,
 				 .due_ns = due_ns,
 				 .check_ns = sys_now() + CHECK_EVERY };
@@ -197,6 +198,17 @@ static int signal_to_return(const struct stopper *stopper, const struct stop *st
 	return info->si_signo == SIGSTOP ? 0 : info->si_signo;
 }
 
+/* The id names no thread of ours now. An exec gives any thread the id of its leader. */
+static void follow_or_finish(struct stopper *stopper, struct stop *stop)
+{
+	if (stop->sample.tid != stop->sample.pid && is_traced(stop->sample.pid)) {
+		stop->sample.tid = stop->sample.pid;
+		stop->check_ns = 0;
+	} else {
+		finish(stopper, stop);
+	}
+}
+
 static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 {
 	struct sample *sample = &stop->sample;
@@ -205,24 +217,23 @@ static void check_on_latecomer(struct stopper *stopper, struct stop *stop)
 
 	stop->check_ns = sys_now() + CHECK_EVERY;
 	if (rc == -ENOENT || rc == -ESRCH) {
-		if (sample->tid != sample->pid && is_traced(sample->pid)) {
-			sample->tid = sample->pid; /* as exec does to any thread */
-			stop->check_ns = 0;
-		} else {
-			finish(stopper, stop);
-		}
+		follow_or_finish(stopper, stop);
 	} else if (!rc && proc_is_dead(&stat)) {
 		/* Its parent hears of the exit only after the tracer has. */
-		stopper->awaited -= !stop->exited;
-		stop->exited = true;
 		if (sample->tid == stopper->command_pid ||
-		    sys_wait(sample->tid, NULL, WNOHANG | __WALL, NULL))
+		    (rc = sys_wait(sample->tid, NULL, WNOHANG | __WALL, NULL)) > 0) {
 			finish(stopper, stop);
+		} else if (rc < 0) {
+			follow_or_finish(stopper, stop);
+		} else {
+			stopper->awaited -= !stop->exited;
+			stop->exited = true;
+		}
 	} else if (!rc && !is_traced(sample->tid)) {
-		/* It was a leader, and another thread's exec has taken its id. */
+		/* An exec has swapped it with another thread. */
 		if (stop->resent)
 			sys_kill(sample->pid, SIGCONT);
-		finish(stopper, stop);
+		follow_or_finish(stopper, stop);
 	} else if (!stopper->guarded) {
 		/* If it was seized in an exec, the first request went to an id that was gone. */
 		sys_ptrace(PTRACE_INTERRUPT, sample->tid, 0, 0);

@@ -16,7 +16,7 @@ struct watched {
 	u64 layout;     /* changes with an exec */
 	u32 name_hash;
 	u32 cpu;
-	bool was_running, was_refused;
+	bool was_running, was_refused, had_siblings;
 };
 
 struct watch {
