@@ -160,9 +160,9 @@ static const struct site *add_frame(struct walk *walk, u64 address, bool is_call
 	return &cached->site;
 }
 
-static isa_word to_word(const struct walk *walk, isa_word number)
+static isa_word word_mask(const struct walk *walk)
 {
-	return isa_is_64(walk->isa) ? number : (u32)number;
+	return isa_is_64(walk->isa) ? ~(isa_word)0 : UINT32_MAX;
 }
 
 static bool load_registers(struct walk *walk)
@@ -176,7 +176,7 @@ static bool load_registers(struct walk *walk)
 	for (u32 number = 0; value && mask; number++, value += mask & 1, mask >>= 1)
 		for (u32 slot = 0; mask & 1 && slot < SLOTS; slot++)
 			if (walk->isa->perf_register[slot] == number) {
-				walk->registers[slot] = to_word(walk, (isa_word)*value);
+				walk->registers[slot] = (isa_word)*value & word_mask(walk);
 				walk->known |= 1U << slot;
 			}
 	walk->stack_start = walk->registers[SLOT_SP];
@@ -215,6 +215,7 @@ static bool read_stack(struct walk *walk, isa_word address, isa_word *word)
 static bool step(struct walk *walk, const struct site *site, bool is_caller)
 {
 	isa_word *own = walk->registers, *caller = walk->spare, sp = own[SLOT_SP];
+	isa_word mask = word_mask(walk);
 	u32 had = walk->known, known = 0;
 
 	walk->trouble = CUT_NO_RULE;
@@ -225,7 +226,7 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 		isa_word *word = &caller[slot];
 		bool found = had >> value.base & 1;
 
-		*word = found ? to_word(walk, own[value.base] + (isa_word)value.offset) : 0;
+		*word = found ? (own[value.base] + (isa_word)value.offset) & mask : 0;
 		if (found && value.loaded && *word < sp && slot > SLOT_PC) {
 			/* Tables go on naming a register's place after an epilogue has popped it. */
 			*word = own[slot];
