@@ -45,7 +45,7 @@ def test_agrees_with_perf_stat_on_the_same_run(any_opbox):
     any_opbox.execute(
         *("perf", "stat", "-x,", "-o", "perf.csv", "-e", "task-clock,page-faults", "--"),
         *(any_opbox.binary, "count", "--format=json", "-o", "ours.json", "--"),
-        *("sh", "-c", f"{work} 0.5 10000; {work} 0.5 10000"),
+        *("sh", "-c", f"{work} 2 10000; {work} 2 10000"),
     )
     rows = [line.split(",") for line in (any_opbox.dir / "perf.csv").read_text().splitlines()]
     theirs = {row[2].split(":")[0]: float(row[0]) for row in rows if len(row) > 2}

@@ -28,7 +28,7 @@ def usual_limit():
 
 @each_source
 def test_new_threads(any_opbox, source):
-    record(any_opbox, source, any_opbox.workload("family"), "threads", 400)
+    record(any_opbox, source, any_opbox.workload("family"), "threads", 1000)
     by_thread = shares(any_opbox.report("--by", "thread"), "thread")
     assert by_thread["one"] == pytest.approx(50, abs=10)
     assert by_thread["two"] == pytest.approx(50, abs=10)
@@ -48,7 +48,7 @@ def test_a_process_whose_main_thread_has_exited(opbox, source):
 
 @each_source
 def test_exec_by_a_second_thread_into_a_program_at_the_same_address(opbox, source):
-    record(opbox, source, opbox.workload("family"), "exec", 400, opbox.workload("split"), 0.4)
+    record(opbox, source, opbox.workload("family"), "exec", 2000, opbox.workload("split"), 2)
     found = user_shares(opbox)
     assert found["family", "first"] == pytest.approx(0.5, abs=0.12)
     assert found["split", "large"] == pytest.approx(0.3, abs=0.12)

@@ -62,11 +62,16 @@ def perf_record(opbox, *options, seconds=0.3, output="perf.data", **how):
     "options",
     [
         pytest.param(options, marks=[pytest.mark.slow] if options else [])
-        for options in ["", "-g -e page-faults -c 20000", "--call-graph dwarf", "--buildid-mmap"]
+        for options in [
+            "",
+            "-g -e page-faults -c 20000",
+            "-F 500 --call-graph dwarf",  # any faster, and perf loses samples on a busy machine
+            "--buildid-mmap",
+        ]
     ],
 )
 def test_agrees_with_perf_report(opbox, options):
-    perf_record(opbox, *options.split())
+    perf_record(opbox, *options.split(), seconds=1.5)
     opbox.run("import", "perf.data", "-o", "p")
     assert samples_by_image(opbox) == samples_by_perf(opbox, "perf.data")
     found, truth = shares(opbox.report("-i", "p")), json.loads((opbox.dir / "truth").read_text())
@@ -95,7 +100,7 @@ def test_a_binary_that_has_changed_gives_no_names(opbox, options):
 def record_copies(opbox, program, mode, output):
     options = ("-q", "-N", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", "-o", output)
     # A stream would hold what the program prints.
-    script = f"exec {program} 0.3 {mode} >/dev/null"
+    script = f"exec {program} 1.2 {mode} >/dev/null"
     return opbox.execute("perf", "record", *options, "--", "sh", "-c", script, text=False).stdout
 
 

@@ -28,7 +28,7 @@ def old(make_opbox):
 
 
 def check_split(opbox, *options, **how):
-    done = opbox.run("record", *options, "--", opbox.workload("split"), 2, **how)
+    done = opbox.run("record", *options, "--", opbox.workload("split"), 5, **how)
     truth, report = json.loads(done.stdout), opbox.report()
     assert "polled" in finding_codes(report)
     assert (report["event"], report["verdict"]) == ("cpu-clock", "degraded")
@@ -73,12 +73,12 @@ def test_auto_falls_back_on_an_old_kernel(old, kernel):
 
 
 def test_gives_use_by_thread_where_ptrace_is_refused(old):
-    old.run("record", "--", old.workload("family"), "threads", 400, env={"KERNEL": "no-ptrace"})
+    old.run("record", "--", old.workload("family"), "threads", 1500, env={"KERNEL": "no-ptrace"})
     report = old.report("--by", "thread")
     assert any("ptrace was refused" in each["message"] for each in report["findings"])
     for name in ("one", "two"):
         (row,) = [row for row in report["rows"] if row["thread"] == name]
-        assert row["cpu_percent"] / 100 * report["seconds"] == pytest.approx(0.4, abs=0.06)
+        assert row["cpu_percent"] / 100 * report["seconds"] == pytest.approx(1.5, rel=0.1)
     assert set(shares(old.report())) == {None}
 
 
@@ -183,7 +183,7 @@ def test_stops_that_meet_an_exec_or_exit_do_no_harm(old, kernel):
 @both_kinds_of_stop
 def test_a_process_is_kept_whenever_a_second_thread_executes(old, kernel):
     """At this rate, about one such exec in four meets a stop that is under way."""
-    command = ("--", old.workload("family"), "exec", 15, old.workload("family"), "spin", 60)
+    command = ("--", old.workload("family"), "exec", 15, old.workload("family"), "spin", 200)
     for _ in range(25):
         old.run("record", "-F", 5000, *command, env={"KERNEL": kernel})
         report = old.report()
@@ -198,10 +198,10 @@ def test_threads_that_exit_are_not_said_to_refuse(opbox):
 
 def test_a_thread_that_executes_is_charged_once(opbox):
     family = opbox.workload("family")
-    opbox.run(*POLL, "--", family, "heir", 400, family, "spin", 400)
+    opbox.run(*POLL, "--", family, "heir", 1000, family, "spin", 1000)
     report = opbox.report("--by", "process")
     seconds = sum(row["cpu_percent"] for row in report["rows"]) / 100 * report["seconds"]
-    assert seconds == pytest.approx(0.8, abs=0.15)
+    assert seconds == pytest.approx(2, rel=0.15)
 
 
 @may_attach

@@ -195,7 +195,9 @@ def test_a_program_is_not_replaced_by_its_profile(opbox):
     assert program.read_bytes() == before
 
 
-@pytest.mark.parametrize("place", [(), ("-o", "named"), ("--session-dir", "other"), ("-o", "it's (a) $run")])
+@pytest.mark.parametrize(
+    "place", [(), ("-o", "named"), ("--session-dir", "other"), ("-o", "it's (a) $run")]
+)
 def test_the_next_step_that_it_gives_reads_the_recording(opbox, place):
     hint = opbox.run("record", *place, "--", "true").stderr.split("next: opbox ")[1]
     assert "Run:     -- true" in opbox.run(*shlex.split(hint)).stdout

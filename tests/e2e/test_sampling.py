@@ -50,7 +50,7 @@ def test_stated_intervals_hold_the_truth(opbox, runs, least):
     ],
 )
 def test_samples_are_the_rate_times_the_cpu_time(opbox, options, rate):
-    report, seconds = recorded(opbox, 1.5, *options)
+    report, seconds = recorded(opbox, 4, *options)
     assert report["samples"] == pytest.approx(rate * seconds, rel=0.05)
     assert ("fixed-period" in finding_codes(report)) == ("--fixed-period" in options)
 

@@ -48,7 +48,7 @@ def cut_finding(opbox):
     + [(build, mode) for build in ("gcc", "musl") for mode in ("thread", "signal")],
 )
 def test_stacks_through_qsort_are_exactly_right(opbox, build, mode):
-    stacks = record(opbox, *USER_ONLY, "--", deep(opbox, build), 0.5, mode)
+    stacks = record(opbox, *USER_ONLY, "--", deep(opbox, build), 1.6, mode)
     Score(stacks, mode).check(99)
 
 
@@ -70,7 +70,7 @@ def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, build_
 
 
 def test_an_ordinary_user_gets_whole_stacks(user_opbox):
-    Score(record(user_opbox, *USER_ONLY, "--", deep(user_opbox, "gcc"), 0.5)).check(99)
+    Score(record(user_opbox, *USER_ONLY, "--", deep(user_opbox, "gcc"), 1.6)).check(99)
     assert user_opbox.report()["verdict"] == "good"
 
 
