@@ -16,7 +16,7 @@ for _ in $(seq "$rounds"); do
 	for period; do
 		opbox record -a -e cpu-clock -F 1000 -o profile -- lockstep "$period" $seconds sleep >own
 		note opbox "$(opbox report -i profile --by thread --format json |
-			grep '"thread": *"lockstep"' | json_number cpu_percent)"
+			grep '"thread": *"lockstep"' | json_number cpu_percent | sed s/missing/0/)"
 
 		perf record -a -B -e cpu-clock -F 1000 -o perf.data -- lockstep "$period" $seconds sleep >own
 		note perf "$(perf script -F comm | awk -v seconds=$seconds '$1 == "lockstep" { seen++ }
