@@ -24,6 +24,7 @@
 #define MAX_OWED_SAMPLES 32
 #define LEAST_TIME (250 * MICROSECOND) /* that is worth a sample of its own */
 #define ACCOUNT_LAG (5 * STAT_TICK_NS)
+#define MANY_TICKS (12 * STAT_TICK_NS)
 #define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
@@ -117,9 +118,14 @@ static void read_runtime(struct looker *looker, struct watched *thread,
 	if (!watch_read_runtime(&looker->watch, thread, stat, &runtime))
 		return;
 	if (runtime > thread->runtime_ns) {
+		u64 used = runtime - thread->runtime_ns;
+		/* More than has passed is the account of a thread whose exec gave it this id. */
+		bool inherited = thread->key == thread->pid &&
+				 used > sys_now() - thread->rested_ns + ACCOUNT_LAG;
+
 		thread->active_ns = now;
-		if (cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
-			thread->owed_ns += (i64)(runtime - thread->runtime_ns);
+		if (!inherited && cpuset_has(&looker->watch.source->target->cpus, thread->cpu))
+			thread->owed_ns += (i64)used;
 	}
 	thread->runtime_ns = runtime;
 	thread->read_ns = now;
@@ -137,7 +143,11 @@ static u64 weigh(const struct looker *looker, struct watched *thread)
 		return thread->owed_ns < -advance
 			       ? 0
 			       : (u64)(share + thread->owed_ns / SETTLING_SAMPLES);
-	/* Ticks can miss a thread altogether, so they do not hold back one that runs alone. */
+	/* No tick misses a thread that never sleeps. It is held back slowly, over many of them. */
+	if (thread->owed_ns < 0 && thread->read_ns - thread->rested_ns > MANY_TICKS)
+		return (u64)share * (MANY_TICKS - MIN((u64)-thread->owed_ns, MANY_TICKS)) /
+		       MANY_TICKS;
+	/* Any other they can miss altogether, so they do not hold it back where it runs alone. */
 	thread->owed_ns = MAX(thread->owed_ns, -advance - 2 * (i64)STAT_TICK_NS);
 	return (u64)(share + MAX(thread->owed_ns, 0) / SETTLING_SAMPLES);
 }
@@ -175,9 +185,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 static bool visit(struct looker *looker, struct watched *thread, struct cpuset *busy, u64 now)
 {
 	bool due = !busy || thread->was_running || now - thread->read_ns >= READ_EVERY;
-	bool fine = looker->watch.has_fine_runtime, left_alone;
-	i64 owed_before = thread->owed_ns;
-	u64 read_before = thread->read_ns;
+	bool fine = looker->watch.has_fine_runtime;
 	struct proc_stat stat;
 	int rc;
 
@@ -189,14 +197,10 @@ static bool visit(struct looker *looker, struct watched *thread, struct cpuset *
 	if (stat.field[STAT_START_TIME] != thread->start_time)
 		return false;
 	thread->cpu = (u32)stat.field[STAT_CPU];
-	left_alone = thread->had_siblings && stat.field[STAT_THREADS] == 1;
-	thread->had_siblings = stat.field[STAT_THREADS] > 1;
-	if (!fine || left_alone || (!due && proc_is_dead(&stat)))
+	if (!fine || (!due && proc_is_dead(&stat)))
 		read_runtime(looker, thread, &stat, now);
-	/* More time than has passed is the account of a sibling, whose exec has given it this id. */
-	if (left_alone &&
-	    thread->owed_ns - owed_before > (i64)(sys_now() - read_before + ACCOUNT_LAG))
-		thread->owed_ns = owed_before;
+	if (!strchr("RtT", stat.state)) /* a stop may be ours */
+		thread->rested_ns = thread->read_ns;
 	thread->was_running = stat.state == 'R' && thread->key != looker->self;
 	if (thread->was_running)
 		thread->active_ns = now;

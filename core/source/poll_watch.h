@@ -12,11 +12,12 @@ struct watched {
 	u64 runtime_ns; /* by the kernel's account, at the last reading */
 	i64 owed_ns;    /* how much of that no sample stands for yet; below 0 if too many do */
 	u64 read_ns;    /* when the runtime was read */
+	u64 rested_ns;  /* the last such time before it was seen asleep */
 	u64 active_ns;  /* when it was last known to have run */
 	u64 layout;     /* changes with an exec */
 	u32 name_hash;
 	u32 cpu;
-	bool was_running, was_refused, had_siblings;
+	bool was_running, was_refused;
 };
 
 struct watch {
