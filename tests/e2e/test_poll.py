@@ -87,10 +87,15 @@ def test_gives_use_by_thread_where_ptrace_is_refused(old):
 def test_a_thread_that_waits_for_the_cpu_is_not_charged_for_it(old, kernel):
     family, cpu = old.workload("family"), min(os.sched_getaffinity(0))
     meek = old.copy(family, "meek")
-    script = f"nice -n 19 {meek} spin 100000 & {family} spin 1500; kill $!"
-    old.run("record", "--", "taskset", "-c", cpu, "sh", "-c", script, env={"KERNEL": kernel})
+    script = f"nice -n 19 {meek} spin 100000 & {family} spin 1500; cat /proc/$!/schedstat; kill $!"
+    command = ("taskset", "-c", cpu, "sh", "-c", script)
+    done = old.run("record", "--", *command, env={"KERNEL": kernel})
+    # It really runs while its rival is stopped, which on a busy machine can be for long.
+    seconds = int(done.stdout.split()[0]) / 1e9
+    truth = 100 * seconds / (seconds + 1.5)
     by_process = shares(old.report("--by", "process"), "process")
-    assert by_process["family"] > 85 and by_process.get("meek", 0) < 12
+    assert by_process.get("meek", 0) == pytest.approx(truth, abs=10)
+    assert by_process["family"] == pytest.approx(100 - truth, abs=13)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The same recorded events give the same report on every ISA, whatever its word size or order."""
 
 import json
+import re
 
 import pytest
 from support.builds import ARCHES, HOST, build_opbox, check_run, emulator
@@ -36,12 +37,18 @@ def run_on(arch, box, *arguments):
     return check_run(command, cwd=box.dir, env=box.env)
 
 
+def ageless(report):
+    """The profile grows older between two reports."""
+    return re.sub(r", \d+ (s|min) old", ", AGE", report)
+
+
 @pytest.mark.parametrize("arch", OTHERS)
 def test_one_profile_gives_one_report(here, arch):
     assert "{lambda()#2}" in here.report("-i", "recorded")["rows"][0]["symbol"]
     for view in VIEWS:
         arguments = ["report", "-i", "recorded", *view]
-        assert run_on(arch, here, *arguments) == here.run(*arguments).stdout, view
+        there = run_on(arch, here, *arguments)
+        assert ageless(there) == ageless(here.run(*arguments).stdout), view
 
 
 @pytest.mark.parametrize("arch", OTHERS)
