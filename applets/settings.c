@@ -90,7 +90,7 @@ static int take_pair(struct settings *settings, const struct settings *given,
 int settings_parse(struct settings *settings, char *text, struct err *err)
 {
 	const struct settings given = *settings;
-	struct pair_walk pair = { .rest = text, .cuts_comments = true };
+	struct pair_walk pair = { .rest = text };
 
 	while (pair_next(&pair))
 		if (take_pair(settings, &given, &pair, err))
@@ -143,16 +143,13 @@ static void format_number(char *text, size_t size, u8 type, u64 number)
 
 static bool add_pair(char *text, size_t size, bool as_file, const char *name, const char *value)
 {
-	const char *quote = value && value[strcspn(value, " \t\"'")] ? "'" : "";
+	const char *quote;
 
 	if (!value)
 		return text_append(text, size, as_file ? "%s=yes\n" : " --%s", name);
-	if (strchr(value, '\''))
-		quote = "\"";
-	/* After a quote of the kind that encloses it, a # would be read as a comment. */
-	return !value[strcspn(value, strchr(value, *quote) && *quote ? "#\r\n" : "\r\n")] &&
-	       text_append(text, size, as_file ? "%s=%s%s%s\n" : " --%s %s%s%s", name, quote, value,
-			   quote);
+	quote = pair_quote(value);
+	return quote && text_append(text, size, as_file ? "%s=%s%s%s\n" : " --%s %s%s%s", name,
+				    quote, value, quote);
 }
 
 bool settings_format(const struct settings *settings, bool as_file, char *text, size_t size)

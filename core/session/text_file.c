@@ -88,8 +88,7 @@ bool pair_next(struct pair_walk *walk)
 		line = text_trim(line);
 		if (!*line || *line == '#')
 			continue;
-		if (walk->cuts_comments)
-			cut_comment(line);
+		cut_comment(line);
 		end = line + strcspn(line, "= \t");
 		value = end + strspn(end, " \t");
 		walk->value = unquote(text_trim(value + (*value == '=')));
@@ -98,4 +97,15 @@ bool pair_next(struct pair_walk *walk)
 		return true;
 	}
 	return false;
+}
+
+const char *pair_quote(const char *value)
+{
+	const char *quote = value[strcspn(value, " \t\"")] ? "'" : "";
+
+	if (strchr(value, '\''))
+		quote = "\"";
+	/* After a quote of the kind that encloses it, a # would be read as a comment. */
+	return value[strcspn(value, *quote && strchr(value, *quote) ? "#\r\n" : "\r\n")] ? NULL
+											 : quote;
 }

@@ -14,11 +14,12 @@ int text_file_write(const struct session *session, const char *name, const char 
 		    struct err *err);
 
 struct pair_walk {
-	char *rest;         /* the text, which is cut up in place */
-	bool cuts_comments; /* after a value; for files whose writer quotes blanks */
+	char *rest; /* the text, which is cut up in place */
 	u32 line;
 	const char *name, *value; /* a name alone has the value "" */
 };
 
 /* Passes over blank lines and # comments, and takes quotes off a value. */
 bool pair_next(struct pair_walk *walk);
+/* What to put around a value for pair_next to give it back unchanged; NULL if nothing would do. */
+const char *pair_quote(const char *value);

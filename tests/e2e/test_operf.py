@@ -71,7 +71,8 @@ def test_refusals_keep_the_samples(opbox, arguments, cause):
 def test_opcontrol_reads_the_settings_that_oprofile_left(user_opbox):
     box = user_opbox
     text = "SESSION_DIR={}/op\r\nCHOSEN_EVENTS_0=CPU_CYCLES:200000:0:1:1\r\nNR_CHOSEN=1\r\n"
-    text += "SEPARATE_LIB=1\r\nVMLINUX=none\r\nIMAGE_FILTER=\r\nCALLGRAPH=4\r\nXENIMAGE=none\r\n"
+    text += "SEPARATE_LIB=1\r\nVMLINUX=none # for now\r\nIMAGE_FILTER=\r\n"
+    text += "CALLGRAPH=4\t# deep enough\r\nXENIMAGE=none\r\n"
     box.execute("sh", "-c", "mkdir .oprofile; cat >.oprofile/daemonrc", input=text.format(box.dir))
     box.run("opcontrol", "--image", "bin/opbox,lib*")
     assert box.run("opcontrol", "--status").stdout.splitlines() == [
@@ -83,3 +84,14 @@ def test_opcontrol_reads_the_settings_that_oprofile_left(user_opbox):
         f"Image filter: {box.binary},lib*",
         "Call-graph depth: 4",
     ]
+
+
+def test_opcontrol_keeps_an_odd_path_or_refuses_it(user_opbox):
+    box = user_opbox
+    for name in "run #2", "it's #2", 'a "b" c':
+        box.run("opcontrol", f"--session-dir={box.dir}/{name}")
+        kept = box.run("opcontrol", "--status").stdout
+        assert f"Session-dir: {box.dir}/{name}\n" in kept
+    refused = box.run("opcontrol", f"--session-dir={box.dir}/'a' \"b\" #c", status=1)
+    assert "another name" in refused.stderr
+    assert box.run("opcontrol", "--status").stdout == kept
