@@ -89,7 +89,7 @@ static int load_files(struct reading *reading, struct report *report, struct err
 	return 0;
 }
 
-/* The collector judged each run; what a filter or a merge leaves is judged here. */
+/* The collector judged each run as a whole; what is shown of it is judged here. */
 static void judge_amount(struct report *report, const struct report_event *event)
 {
 	struct findings *findings = &report->findings;
@@ -100,7 +100,7 @@ static void judge_amount(struct report *report, const struct report_event *event
 			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			"Leave the filters out, and use --by thread or --by image to see names.",
 			"None of the %llu samples passes the filters.", event->unselected.samples);
-	else if (samples + event->unselected.samples < (report->merging ? FEW_SAMPLES : 1) &&
+	else if (samples + event->unselected.samples < FEW_SAMPLES &&
 		 !finding_of(findings, FINDING_FEW_SAMPLES))
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise -F. If it still runs, 'opbox dump' first.",

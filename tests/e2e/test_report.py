@@ -374,6 +374,14 @@ def test_1000_profiles_merge_in_the_memory_of_a_few(opbox):
         assert many < few * 1.5 + 1024
 
 
+def test_a_rare_event_is_not_vouched_for_by_a_frequent_one(opbox):
+    profile = Profile(events=[Event(), Event("page-faults", flags=0, period=1000)])
+    path = profile.add("hot", 1000).add("touch", 99, event=1).write(opbox.dir / "p")
+    assert opbox.report("-i", path, "-e", "cpu-clock")["verdict"] == "good"
+    rare = opbox.report("-i", path, "-e", "page-faults")
+    assert (rare["verdict"], finding_codes(rare)) == ("degraded", {"few-samples"})
+
+
 def test_zero_samples_are_explained_in_every_format(opbox):
     path = Profile().write(opbox.dir / "p")
     assert finding_codes(opbox.report("-i", path)) == {"few-samples"}
