@@ -5,6 +5,7 @@ import json
 import pytest
 from support import lab
 from support.builds import build_opbox, build_workload
+from support.health import NEVER_THROTTLE, PROFILE, check_split
 from support.lockstep import PERIODS_US
 
 TICK_US = 4000
@@ -62,3 +63,24 @@ def test_98_of_100_sleeping_threads_are_within_4_points():
     print(f"worst by task-clock {sorted(held)[-3:]}; missed by the CPU clock {missed}")
     assert sum(error <= 4 for error in held) >= 98
     assert sum(period > 250 for period in missed) <= 1
+
+
+@pytest.mark.slow
+def test_real_time_priority_outranks_the_target_and_is_not_the_commands():
+    script = f"""{PROFILE}
+    {NEVER_THROTTLE}
+    taskset -p -c 0 $$
+    taskset -c 1 realtime split 5 >/out/truth.json &
+    sleep 0.1
+    profile taken -r 2 -p $! --duration 1
+    wait
+    step policies opbox record -r 2 -- sh -c 'cut -d " " -f 40,41 /proc/$PPID/stat /proc/$$/stat'
+    step user as-user opbox record -r 2 -o /tmp/refused -- true
+    """
+    files = lab.programs("aarch64", "split", "realtime")
+    board = lab.boot("a53", script, files, cpus=2, icount=True)
+    report = board["taken.report"].ok().json()
+    check_split(report, board.json("truth.json"))
+    assert report["event"] == "cycles"
+    assert board["policies"].ok().stdout == "2 1\n0 0\n"
+    assert board["user"].returncode == 1 and "leave out -r" in board["user"].stderr
