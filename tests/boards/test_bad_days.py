@@ -33,12 +33,10 @@ step full-start opbox start
 step kept-report opbox report --format json
 
 export OPBOX_SESSION_DIR=/tmp/clock
-opbox start --rotate 1 --keep 100 -p $busy
-read -r began _ </proc/uptime
-sleep 0.7; date -s '2037-01-01 00:00'; sleep 0.7; date -s '2001-01-01 00:00'; sleep 1.2
-opbox stop
-read -r ended _ </proc/uptime
-echo "$began $ended" >/out/uptimes
+mark() { cut -d ' ' -f 1 /proc/uptime >>/out/uptimes; }
+mark; opbox start --rotate 1 --keep 100 -p $busy; mark
+sleep 0.7; date -s '2037-01-01 00:00'; sleep 0.7; date -s '2001-01-01 00:00'; sleep 2.2
+mark; opbox stop; mark
 step stepped opbox report --format json $(for f in /tmp/clock/*.opbox; do echo -i $f; done)
 ls /tmp/clock >/out/series
 
@@ -83,6 +81,7 @@ step previous opbox report --format json -i /disk/session/previous.opbox
 step again sh -ec 'opbox start --append; opbox status; opbox stop'
 """
 MODULES = "virtio_pci virtio_blk crc32c_generic ext4 loop vfat nls_cp437 nls_ascii".split()
+UPTIME_STEP = 0.01
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,9 +123,11 @@ def test_a_start_on_a_full_disk_keeps_the_profile(boots):
 
 
 def test_steps_of_the_wall_clock_change_no_duration(boots):
-    began, ended = map(float, boots[0].text("uptimes").split())
-    assert boots[0]["stepped"].json()["seconds"] == pytest.approx(ended - began, abs=0.4)
-    assert 2 <= boots[0].text("series").count("series-") <= ended - began + 1
+    # Beside the busy process, start and stop can each wait a second for the guest's one CPU.
+    starting, started, stopping, stopped = map(float, boots[0].text("uptimes").split())
+    seconds = boots[0]["stepped"].json()["seconds"]
+    assert stopping - started - UPTIME_STEP <= seconds <= stopped - starting + UPTIME_STEP
+    assert 2 <= boots[0].text("series").count("series-") <= seconds + 1
 
 
 def test_a_reused_pid_is_not_taken_for_its_last_owner(boots):
