@@ -22,6 +22,8 @@ static void write_part(const char *part, size_t length, void *user)
 	struct writer *writer = user;
 	size_t kept = MIN(length, (size_t)(writer->end - writer->at));
 
+	if (!length) /* an empty Rust name comes as NULL */
+		return;
 	memcpy(writer->at, part, kept);
 	writer->at += kept;
 	*writer->at = 0;
