@@ -101,7 +101,7 @@ bool pair_next(struct pair_walk *walk)
 
 const char *pair_quote(const char *value)
 {
-	const char *quote = value[strcspn(value, " \t\"")] ? "'" : "";
+	const char *quote = value[strcspn(value, " \t\v\f\"")] ? "'" : "";
 
 	if (strchr(value, '\''))
 		quote = "\"";
