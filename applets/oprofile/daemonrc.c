@@ -108,16 +108,17 @@ int daemonrc_save(const struct daemonrc *rc, bool android, struct err *err)
 		TEXT_APPEND(text, EVENT_KEY "%u=%s\n", i, rc->events[i]);
 	for (const struct key *key = keys; key < keys + ARRAY_LEN(keys); key++) {
 		const void *field = (const char *)rc + key->at;
-		const char *quote = key->text_bytes ? pair_quote(field) : "";
+		const char *quote;
 
+		if (!key->text_bytes) {
+			TEXT_APPEND(text, "%s=%llu\n", key->name, *(const u64 *)field);
+			continue;
+		}
+		quote = pair_quote(field);
 		if (!quote)
 			return err_set(err, "%s cannot hold all of ' \" #; give another name",
 				       key->name);
-		if (key->text_bytes)
-			TEXT_APPEND(text, "%s=%s%s%s\n", key->name, quote, (const char *)field,
-				    quote);
-		else
-			TEXT_APPEND(text, "%s=%llu\n", key->name, *(const u64 *)field);
+		TEXT_APPEND(text, "%s=%s%s%s\n", key->name, quote, (const char *)field, quote);
 	}
 	status = open_home(&home, android, true, err) ? -1
 						      : text_file_write(&home, DAEMONRC, text, err);
