@@ -66,7 +66,7 @@ def test_98_of_100_sleeping_threads_are_within_4_points():
 
 
 @pytest.mark.slow
-def test_real_time_priority_outranks_the_target_and_is_not_the_commands():
+def test_real_time_priority_is_the_collectors_and_not_the_commands():
     script = f"""{PROFILE}
     {NEVER_THROTTLE}
     taskset -p -c 0 $$
