@@ -6,7 +6,7 @@
 
 #include "applets/applet.h"
 #include "core/base/text.h"
-#include "core/source/perf_data.h"
+#include "core/source/import/perf_data.h"
 #include "core/store/store.h"
 #include "core/sys/file.h"
 

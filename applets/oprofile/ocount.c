@@ -10,7 +10,7 @@
 #include "core/base/grouped.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
-#include "core/collect/counting.h"
+#include "core/count/counting.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"

@@ -1,6 +1,6 @@
 /* The decoder of the OProfile driver's buffer. The first byte picks the word size and order. */
 
-#include "core/source/oprofile_buffer.h"
+#include "core/source/oprofile/buffer.h"
 
 #include <stdlib.h>
 

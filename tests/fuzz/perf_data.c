@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 
 #include "core/base/file.h"
-#include "core/source/perf_data.h"
+#include "core/source/import/perf_data.h"
 #include "core/sys/file.h"
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t count)

@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 
 #include "core/base/text.h"
-#include "core/source/poll_registers.h"
+#include "core/source/poll/registers.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/perf.h"

@@ -1,6 +1,6 @@
 /* The decoder of the OProfile driver's buffer. */
 
-#include "core/source/oprofile_buffer.h"
+#include "core/source/oprofile/buffer.h"
 
 #include "core/base/text.h"
 #include "tests/support/check.h"

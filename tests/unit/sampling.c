@@ -1,8 +1,8 @@
 /* The periods that are drawn, the ring, and the records in it. */
 
-#include "core/source/perf_record.h"
+#include "core/source/perf/record.h"
+#include "core/source/perf/ring.h"
 #include "core/source/periods.h"
-#include "core/source/ring.h"
 #include "tests/support/check.h"
 
 TEST(a_pair_of_periods_has_the_mean_rate)

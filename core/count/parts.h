@@ -1,0 +1,34 @@
+#pragma once
+
+/* What the files behind counting.h share. */
+
+#include "core/count/counting.h"
+
+static inline struct tally *tallies_of(const struct counting *counting, u32 event)
+{
+	return counting->tallies.at + (size_t)event * counting->slots.len;
+}
+
+static inline bool counts_its_command(const struct target *target)
+{
+	return !target->system && target->threads.at[0].tid == target->command_pid;
+}
+
+/* Parses the events and opens each for every slot. */
+int counters_open(struct counting *counting, struct err *err);
+/* Opens one, disabled. Returns 0, also where the CPU has no PMU or the thread is gone, or -errno. */
+int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times);
+/* Leaves an event without a count, and reports why. */
+void counting_reject(struct counting *counting, struct counted_event *counted,
+		     struct diagnosis *diagnosis);
+/* Holds the last reading against the time, and tries the PMU where a count looks wrong. */
+void counting_check(struct counting *counting);
+/* After a reading of whole CPUs: opens counters on those that have come online. */
+void counting_follow_cpus(struct counting *counting);
+u64 counting_children_ns(void); /* the CPU time of all that this process has waited for */
+
+/* The kernel's own books, for what perf_event cannot count here. */
+bool accounting_offers(const struct counting *counting, const struct event *event);
+int accounting_read(struct counting *counting, struct err *err); /* the first call is the zero */
+u64 accounting_value(const struct accounting *accounting, const struct event *event);
+void accounting_free(struct accounting *accounting);

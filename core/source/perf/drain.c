@@ -1,0 +1,193 @@
+//build: SOURCE_PERF
+/* Takes the records out of the rings, in the order of their times. */
+
+#include "core/source/perf/perf.h"
+
+#define DRAINED (~0ULL) /* a post's next_time */
+#define BIRTH_NS 200000 /* about what a fork takes, which no sample may show */
+
+static const struct perf_event_header *header_at_tail(const struct post *post)
+{
+	return ring_peek(&post->ring, 0);
+}
+
+static u64 word_at_tail(const struct post *post, u32 offset)
+{
+	return *(const u64 *)ring_peek(&post->ring, offset);
+}
+
+static void look_at_tail(const struct perf_source *perf, struct post *post)
+{
+	const struct perf_event_header *header;
+	u32 offset;
+
+	post->next_time = DRAINED;
+	if (post->ring.tail == post->head)
+		return;
+	header = header_at_tail(post);
+	offset = perf_time_offset(&perf->streams[0].layout, header->type, header->size);
+	post->next_time = offset ? word_at_tail(post, offset) : 0;
+}
+
+/*
+ * A clock's samples tell the period that their event was born with. That is right for a thread
+ * that inherited it, but the event that we opened has whatever we last gave it.
+ */
+static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
+		 const struct perf_sample *parsed)
+{
+	const struct stream *stream = &perf->streams[descriptor->stream];
+	const struct plan *plan = perf->source->plan;
+	u64 weight = parsed->sample.weight ? parsed->sample.weight : descriptor->period;
+	u64 unit = stream->weight_unit;
+
+	if (parsed->stream_id == parsed->id) {
+		if (stream->planned.event.is_clock)
+			weight = descriptor->period;
+		weight += descriptor->credit;
+		descriptor->credit = 0;
+		descriptor->samples++;
+		if (plan_has_interval(plan) && stream->redraws)
+			perf_redraw(descriptor, random_between(&perf->random, plan->min_gap_ns,
+							       plan->max_gap_ns));
+	}
+	if (ENABLED(FEATURE_BRIEF_THREADS))
+		weight = perf_thin(perf, stream, weight);
+	return (weight + unit / 2) / unit * unit;
+}
+
+static struct descriptor *descriptor_at_tail(struct perf_source *perf, const struct post *post,
+					     u32 offset)
+{
+	__typeof__(perf->descriptors.at->key) key = { word_at_tail(post, offset) };
+	u32 row = table_find(&perf->descriptors, &key);
+
+	return row == NONE || perf->descriptors.at[row].stream == TRACKER
+		       ? NULL
+		       : &perf->descriptors.at[row];
+}
+
+static void take_sample(struct perf_source *perf, struct post *post, void *record, u32 bytes)
+{
+	struct descriptor *descriptor = descriptor_at_tail(perf, post, SAMPLE_ID_OFFSET);
+	struct perf_sample parsed;
+	struct sample *sample = &parsed.sample;
+	const struct stream *stream;
+	struct reading *reading;
+
+	if (!descriptor)
+		return; /* its event was replaced a moment after it was taken */
+	stream = &perf->streams[descriptor->stream];
+	if (!perf_parse_sample(&stream->layout, record, bytes, &parsed)) {
+		sink_lost(perf->source->sink, (u32)post->cpu, 1);
+		return;
+	}
+	sample->event = stream->event;
+	sample->weight = weigh(perf, descriptor, &parsed);
+	if (!sample->weight)
+		return;
+	sample->hurry = post->head - post->ring.tail > post->ring.bytes / 4 * 3;
+	if (post->cpu >= 0)
+		sample->cpu = (u32)post->cpu;
+	if (parsed.in_guest)
+		sample->ip = 0; /* the address is another machine's */
+	reading = &post->readings[descriptor->stream];
+	reading->samples++;
+	reading->weight += sample->weight;
+	if (sample->pid && descriptor->stream == perf->clock_stream) {
+		post->busy_ns += sample->weight;
+		perf->turn_busy_ns += sample->weight;
+	}
+	if (!stream->planned.filter_modes ||
+	    !(sample->in_kernel ? stream->planned.event.exclude_kernel
+				: stream->planned.event.exclude_user))
+		sink_sample(perf->source->sink, sample);
+}
+
+/*
+ * An idle CPU has no tick to renew its allowance, so it gets throttled until the next one. That
+ * hides little work, unless the allowance is so small that every short sleep uses it up.
+ */
+static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes)
+{
+	enum { ID_OFFSET = 16, THREAD_OFFSET = 32, SMALL_ALLOWANCE = 32 };
+	const struct descriptor *descriptor = descriptor_at_tail(perf, post, ID_OFFSET);
+	bool is_often = false;
+
+	if (descriptor) {
+		struct reading *reading = &post->readings[descriptor->stream];
+
+		is_often = reading->throttled++ > reading->samples / SMALL_ALLOWANCE;
+	}
+	if (is_often || bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
+		perf->source->sink->profile->run.throttled++;
+}
+
+static void take_record(struct perf_source *perf, struct post *post)
+{
+	enum { LOST_COUNT_OFFSET = 16 };
+	struct perf_event_header header = *header_at_tail(post);
+	struct sink *sink = perf->source->sink;
+	void *record;
+
+	if (header.size < sizeof(header) || header.size > post->head - post->ring.tail) {
+		/* No later record can be found, so the kernel gets the whole ring back. */
+		ring_release(&post->ring, post->head - post->ring.tail);
+		sink_lost(sink, (u32)post->cpu, 1);
+		return;
+	}
+	record = ring_record(&post->ring, header.size, perf->spare);
+	if (header.type == PERF_RECORD_SAMPLE) {
+		take_sample(perf, post, record, header.size);
+	} else if (header.type == PERF_RECORD_LOST) {
+		post->lost_told += word_at_tail(post, LOST_COUNT_OFFSET);
+		post->overflowed = post->full; /* this record tells only of what came before it */
+		tasks_distrust(sink->tasks);
+	} else if (header.type == PERF_RECORD_THROTTLE) {
+		take_throttle(perf, post, header.size);
+	} else {
+		if (header.type == PERF_RECORD_FORK) {
+			perf->births++;
+			perf->source->unseen_ns += perf_mean_gap_ns(perf) / perf->speedup / 2;
+			perf->turn_busy_ns += BIRTH_NS;
+		}
+		if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
+			perf_watch_for_hiding(perf, record);
+		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
+				  (u32)post->cpu);
+	}
+	ring_release(&post->ring, header.size);
+}
+
+/*
+ * A sample may depend on a mapping that was reported in a ring whose head was read a moment too
+ * early. So the heads are read twice: all up to the first reading is due, and whatever came before
+ * that, on any CPU, is complete by the second.
+ */
+void perf_drain_rings(struct perf_source *perf)
+{
+	vec_each(&perf->posts, post)
+		post->due = post->ring.control ? ring_head(&post->ring) : 0;
+	vec_each(&perf->posts, post) {
+		post->head = post->ring.control ? ring_head(&post->ring) : 0;
+		post->full = post->ring.control &&
+			     post->head - post->ring.tail + perf->needs.stack_bytes + 512 >
+				     post->ring.bytes;
+		post->overflowed |= post->full;
+		look_at_tail(perf, post);
+	}
+	for (;;) {
+		struct post *first = perf->posts.at;
+		bool any_due = false;
+
+		vec_each(&perf->posts, post) {
+			any_due |= (i32)(post->due - post->ring.tail) > 0;
+			if (post->next_time < first->next_time)
+				first = post;
+		}
+		if (!any_due)
+			break;
+		take_record(perf, first);
+		look_at_tail(perf, first);
+	}
+}

@@ -1,0 +1,161 @@
+//kconfig: config SOURCE_PERF
+//kconfig:	bool "perf: samples from the kernel's perf_event"
+//kconfig:	default y
+//kconfig:	help
+//kconfig:	  The usual source, in Linux since 2.6.32.
+#include "core/source/perf/perf.h"
+
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+
+#define SURVEY_NS (200 * MILLISECOND)
+#define FIRST_TURN_NS (40 * MILLISECOND)
+
+static int perf_usable(const struct machine *machine, const struct target *target, struct err *err)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.disabled = 1,
+					.exclude_kernel = 1 };
+	int pid = target->system || !target->threads.len ? -1 : target->threads.at[0].tid;
+	int fd = machine->perf.refusal;
+	struct cpuset online;
+
+	if (!fd) {
+		cpuset_online(&online);
+		fd = sys_perf_open(&attr, pid, pid < 0 ? (int)cpuset_next(&online, 0) : -1, -1);
+		sys_close(fd);
+	}
+	return fd < 0 && fd != -ESRCH ? machine_explain(machine, fd, pid, err) : 0;
+}
+
+static void perf_close(struct source *source)
+{
+	struct perf_source *perf = source->state;
+
+	perf_close_events(perf, NONE);
+	perf_close_rings(perf);
+	table_free(&perf->descriptors);
+	sys_free(perf->spare);
+	sys_free(perf);
+	source->state = NULL;
+}
+
+/* The kernel reports only what changes, so what is there already comes from /proc. */
+static void learn_running_tasks(const struct source *source)
+{
+	i32 last = 0;
+
+	if (source->target->system) {
+		tasks_scan(source->sink->tasks, -1);
+		return;
+	}
+	vec_each(&source->target->threads, thread) {
+		if (thread->pid != last)
+			tasks_scan(source->sink->tasks, thread->pid);
+		last = thread->pid;
+	}
+}
+
+static void begin_turns(struct perf_source *perf)
+{
+	perf->opened_ns = perf->turn_started_ns = perf->births_since_ns = sys_now();
+	perf->turn_ends_ns = perf->opened_ns + FIRST_TURN_NS;
+	perf->surveyed_at_ns = perf->opened_ns;
+	perf->source->wake_ns = perf->turn_ends_ns;
+}
+
+static int perf_open(struct source *source, struct err *err)
+{
+	struct perf_source *perf = sys_alloc(sizeof(*perf));
+
+	if (!perf)
+		return err_memory(err);
+	source->state = perf;
+	perf->source = source;
+	random_seed(&perf->random);
+	perf->spare = sys_realloc(NULL, PERF_MAX_RECORD_BYTES);
+	if ((!perf->spare && err_memory(err)) || perf_plan_streams(perf, err) ||
+	    perf_open_rings(perf, err) || perf_open_events(perf, false, err)) {
+		perf_close(source);
+		return -1;
+	}
+	learn_running_tasks(source);
+	begin_turns(perf);
+	return 0;
+}
+
+static void perf_drain(struct source *source, bool all)
+{
+	struct perf_source *perf = source->state;
+	u64 now = sys_now();
+
+	perf->readings_are_fresh = false;
+	perf_drain_rings(perf);
+	if (all || now >= perf->surveyed_at_ns + SURVEY_NS) {
+		perf_survey_cpus(perf);
+		perf_follow_rates(perf);
+	}
+	perf_count_losses(perf, all);
+	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
+		perf_report_hiding(perf, all);
+	if (now >= perf->turn_ends_ns)
+		perf_take_turn(perf);
+	source->wake_ns = perf->turn_ends_ns;
+}
+
+static int perf_restart(struct source *source, struct err *err)
+{
+	struct perf_source *perf = source->state;
+
+	perf_close_events(perf, NONE);
+	if (perf_plan_streams(perf, err) || perf_open_events(perf, true, err)) {
+		perf_close_events(perf, NONE);
+		return -1;
+	}
+	tasks_distrust(source->sink->tasks); /* nothing was reported in between */
+	begin_turns(perf);
+	return 0;
+}
+
+static bool perf_read(struct source *source, u32 event, u32 cpu, struct reading *reading)
+{
+	struct perf_source *perf = source->state;
+	bool watched = false;
+
+	perf_read_counters(perf);
+	*reading = (struct reading){ .has_counter = true,
+				     .period = perf->streams[event].planned.event.period };
+	vec_each(&perf->posts, post) {
+		const struct reading *part = &post->readings[event];
+
+		/* Rings that belong to threads all count as the first CPU's. */
+		if (!post->watched ||
+		    cpu != (post->cpu < 0 ? cpuset_next(&source->target->cpus, 0) : (u32)post->cpu))
+			continue;
+		watched = true;
+		reading->counter += part->counter;
+		reading->counter_ns += part->counter_ns;
+		reading->target_ns += post->target_ns;
+		reading->busy_ns += post->busy_ns;
+		reading->samples += part->samples;
+		reading->weight += part->weight;
+		reading->lost += part->lost;
+		reading->throttled += part->throttled;
+	}
+	return watched;
+}
+
+static const struct source_kind perf_kind = {
+	.name = "perf",
+	.rank = 0,
+	.uses_perf_event = true,
+	.counts_coverage = true,
+	.usable = perf_usable,
+	.open = perf_open,
+	.drain = perf_drain,
+	.restart = perf_restart,
+	.read = perf_read,
+	.close = perf_close,
+};
+REGISTER(sources, perf_kind);

@@ -1,0 +1,138 @@
+#pragma once
+
+/*
+ * What the files of the perf_event source share.
+ *
+ * A post is a CPU with its ring. For each thread of the target (or once, for the whole system) a
+ * post holds a tracker, which reports tasks and mappings and tells how long the target ran, and
+ * for each stream of samples one or two lanes. The two differ in period and take turns.
+ */
+
+#include "core/base/random.h"
+#include "core/source/perf/record.h"
+#include "core/source/perf/ring.h"
+#include "core/source/source.h"
+#include "core/task/proc.h"
+
+#define MAX_STREAMS (MAX_SAMPLED_EVENTS + 1)
+#define TRACKER MAX_STREAMS /* in place of a stream */
+/*
+ * In place of a lane: a disabled event that is not inherited. Without one the kernel swaps a
+ * thread's events with its child's copies, and once that child ends no period can be changed.
+ */
+#define ANCHOR 2
+#define SAMPLE_ID_OFFSET 32 /* after the header, ip, tid and time */
+
+/* A planned event, or the slow clock that times the others. */
+struct stream {
+	struct planned_event planned; /* its period follows the rate */
+	struct perf_layout layout;
+	u32 event; /* the profile's id */
+	u32 lanes;
+	u64 periods[2];   /* what each lane should have next */
+	u64 weight_unit;  /* weights are rounded to it, which makes them small to store */
+	bool kernel_rate; /* the kernel chooses its periods */
+	bool redraws;     /* its periods can be changed during the run */
+	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
+};
+
+struct post {
+	int cpu; /* -1 on kernels that need a ring for each thread */
+	i32 tid; /* only then */
+	int fd;  /* a disabled event that owns the ring; its task outlives the target's */
+	struct ring ring;
+	bool watched;
+	u64 watched_since_ns; /* how far its coverage is counted */
+	u32 due, head;        /* during a drain: must be read up to, and may be */
+	u64 next_time;        /* during a drain: of the record at the tail */
+	bool full;            /* at the start of this drain */
+	bool overflowed;      /* it may have lost records that no record has told of yet */
+	u64 target_ns, busy_ns;
+	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
+	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
+	struct reading *readings;               /* one a stream */
+};
+
+struct descriptor {
+	struct {
+		u64 id; /* the kernel's, which samples carry */
+	} key;
+	int fd, partner_fd; /* the second is the other lane's */
+	u32 post;
+	u8 stream, lane;
+	bool tracks;
+	bool starts_short; /* it keeps its first, shortened period until it has earned another */
+	u32 samples;       /* of its own, since its period was set */
+	u64 period;        /* threads that inherited it may have an older one */
+	u64 credit;        /* events that a change of period discarded, owed to the next sample */
+	u64 counter, ran_ns, lost; /* as last read */
+};
+
+struct perf_source {
+	struct source *source;
+	struct stream streams[MAX_STREAMS];
+	u32 stream_count;
+	u32 clock_stream; /* the one that tells busy time */
+	VEC(struct post) posts;
+	TABLE(struct descriptor) descriptors;
+	struct unwind_needs needs;
+	struct cpuset online, hotplugged;
+	bool has_blind_cpu;
+	struct random random;
+	u32 lane;  /* whose turn it is */
+	bool lean; /* descriptors are short: one lane a stream, and the clock's also tracks */
+	bool readings_are_fresh;
+	u64 opened_ns, turn_started_ns, turn_ends_ns, surveyed_at_ns;
+	u64 unwatched_ns; /* at most this long were CPUs online before they were noticed */
+	u64 turn_busy_ns;
+	u32 anchors;
+	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
+	u32 births;  /* of threads, since births_since_ns */
+	u64 births_since_ns, births_ran_ns;
+	void *spare; /* for a record that wraps */
+	struct {
+		i32 pid; /* of a process that has outlived its reported exit, or 0 */
+		u32 drains;
+		char name[TASK_NAME_BYTES];
+	} hidden;
+};
+
+/* attr.c */
+int perf_plan_streams(struct perf_source *perf, struct err *err);
+/* Returns -errno where the event cannot be had on that CPU. */
+int perf_fill_attr(const struct perf_source *perf, const struct descriptor *descriptor, i32 tid,
+		   struct perf_event_attr *attr);
+void perf_fill_plain_attr(const struct perf_source *perf, struct perf_event_attr *attr);
+
+/* rings.c */
+int perf_open_rings(struct perf_source *perf, struct err *err);
+void perf_close_rings(struct perf_source *perf);
+
+/* open.c */
+int perf_open_events(struct perf_source *perf, bool again, struct err *err);
+int perf_watch_post(struct perf_source *perf, u32 post, struct err *err);
+void perf_close_events(struct perf_source *perf, u32 post); /* NONE for all posts */
+
+/* drain.c */
+void perf_drain_rings(struct perf_source *perf);
+
+/* turns.c */
+void perf_draw_periods(struct perf_source *perf, struct stream *stream);
+void perf_redraw(struct descriptor *descriptor, u64 period);
+void perf_take_turn(struct perf_source *perf);
+void perf_follow_rates(struct perf_source *perf);
+u64 perf_mean_gap_ns(const struct perf_source *perf);
+
+/* brief.c */
+void perf_expect_threads(struct perf_source *perf, u32 threads); /* before they are attached */
+bool perf_follow_births(struct perf_source *perf, u64 now); /* true if the speedup has changed */
+u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight); /* 0 drops it */
+
+/* hidden.c */
+void perf_watch_for_hiding(struct perf_source *perf, const struct perf_event_header *record);
+void perf_report_hiding(struct perf_source *perf, bool at_once);
+
+/* survey.c */
+void perf_read_counters(struct perf_source *perf);
+void perf_survey_cpus(struct perf_source *perf);
+void perf_count_losses(struct perf_source *perf, bool with_unreported);

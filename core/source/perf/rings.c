@@ -1,0 +1,138 @@
+//build: SOURCE_PERF
+/* The posts and their rings, as large as the rate needs and the locked-memory limit allows. */
+
+#include "core/base/file.h"
+#include "core/source/perf/perf.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+#include "core/sys/process.h"
+
+#define KIB 1024U
+#define SMALLEST_WANTED (128 * KIB) /* bursts of forks and mappings need room too */
+#define LARGEST_WANTED (512 * KIB)
+#define LARGEST_FOR_STACKS (2048 * KIB)
+#define ALL_RINGS_WANTED (8192 * KIB)
+
+/* Room for a quarter of a second, since a busy device may keep the collector waiting. */
+static u32 wanted_bytes(const struct perf_source *perf)
+{
+	u32 largest = perf->needs.stack_bytes > KIB ? LARGEST_FOR_STACKS : LARGEST_WANTED;
+	u32 bytes = SMALLEST_WANTED;
+	u64 per_second = 0;
+
+	for (u32 i = 0; i < perf->stream_count; i++) {
+		const struct stream *stream = &perf->streams[i];
+		const struct event *event = &stream->planned.event;
+		/* Without a rate, guess at an event every nanosecond. */
+		u64 rate =
+			stream->planned.rate_hz ? stream->planned.rate_hz : SECOND / event->period;
+		u64 type = stream->layout.sample_type;
+
+		per_second +=
+			rate * (64 + (type & PERF_SAMPLE_CALLCHAIN ? 192 : 0) +
+				(type & PERF_SAMPLE_STACK_USER ? perf->needs.stack_bytes : 0));
+	}
+	while (bytes < per_second / 4 && bytes < largest &&
+	       (u64)bytes * perf->posts.len < ALL_RINGS_WANTED)
+		bytes *= 2;
+	return bytes;
+}
+
+static bool add_post(struct perf_source *perf, int cpu, i32 tid)
+{
+	struct post *post = vec_push(&perf->posts);
+
+	if (post)
+		*post = (struct post){ .cpu = cpu, .tid = tid, .fd = -1 };
+	return post;
+}
+
+static bool list_posts(struct perf_source *perf)
+{
+	const struct target *target = perf->source->target;
+	bool listed = true;
+
+	if (target->system || perf->source->machine->perf.pid_with_cpu) {
+		cpuset_each(&target->cpus, cpu)
+			listed &= add_post(perf, (int)cpu, 0);
+	} else {
+		vec_each(&target->threads, thread)
+			listed &= add_post(perf, -1, thread->tid);
+	}
+	return listed && vec_reserve(&perf->source->fds, perf->posts.len);
+}
+
+static void unmap_rings(struct perf_source *perf)
+{
+	vec_each(&perf->posts, post) {
+		ring_unmap(&post->ring);
+		sys_close(post->fd);
+		post->fd = -1;
+	}
+	perf->source->fds.len = 0;
+}
+
+/* Returns 1 when the kernel will not lock that much. */
+static int map_rings(struct perf_source *perf, u32 bytes, struct err *err)
+{
+	struct perf_event_attr attr;
+
+	perf_fill_plain_attr(perf, &attr);
+	attr.watermark = 1;
+	attr.wakeup_watermark = bytes / (bytes < LARGEST_WANTED ? 2 : 4);
+	vec_each(&perf->posts, post) {
+		int rc = post->fd = sys_perf_open(&attr, post->tid, post->cpu, -1);
+
+		/* Old kernels refuse any event on an offline CPU, and a thread may have ended. */
+		if (rc == -ENODEV || rc == -ESRCH)
+			continue;
+		if (rc < 0)
+			return machine_explain(perf->source->machine, rc, post->tid, err);
+		rc = ring_map(&post->ring, post->fd, bytes);
+		if (rc == -EPERM || rc == -ENOMEM)
+			return 1;
+		if (rc < 0)
+			return err_sys(err, rc, "map a ring for samples");
+		perf->source->fds.at[perf->source->fds.len++] =
+			(struct pollfd){ .fd = post->fd, .events = POLLIN };
+	}
+	return 0;
+}
+
+static int explain_no_room(struct err *err)
+{
+	struct rlimit limit = { 0 };
+	i64 setting = 0;
+
+	sys_get_limit(RLIMIT_MEMLOCK, &limit);
+	file_read_number(&setting, "/proc/sys/kernel/perf_event_mlock_kb");
+	return err_set(err,
+		       "no ring fits in locked memory: kernel.perf_event_mlock_kb is %lld "
+		       "and ulimit -l is %llu; run: sysctl -w kernel.perf_event_mlock_kb=%lld",
+		       setting, (u64)limit.rlim_cur / KIB, setting + 516);
+}
+
+int perf_open_rings(struct perf_source *perf, struct err *err)
+{
+	/* A ring that cannot hold two samples would lose nearly all. */
+	size_t least = MAX(sys_page_size(), 2 * (size_t)perf->needs.stack_bytes + 1);
+
+	if (!list_posts(perf))
+		return err_memory(err);
+	for (u32 bytes = wanted_bytes(perf); bytes >= least; bytes /= 2) {
+		int rc = map_rings(perf, bytes, err);
+
+		if (rc <= 0)
+			return rc;
+		unmap_rings(perf);
+	}
+	return explain_no_room(err);
+}
+
+void perf_close_rings(struct perf_source *perf)
+{
+	unmap_rings(perf);
+	vec_each(&perf->posts, post)
+		sys_free(post->readings);
+	vec_free(&perf->posts);
+}

@@ -1,0 +1,252 @@
+//kconfig: config SOURCE_POLL
+//kconfig:	bool "poll: sample through /proc and ptrace, without perf_event"
+//kconfig:	default SET_DEFAULT
+//kconfig:	help
+//kconfig:	  For kernels that lack perf_event, and users who may not use it.
+
+/* When to look, and what to say of the method. */
+
+#include "core/base/random.h"
+#include "core/source/poll/look.h"
+#include "core/sys/clock.h"
+#include "core/sys/memory.h"
+#include "core/sys/process.h"
+#include "core/sys/ptrace.h"
+
+#define OWN_SHARE 6 /* looks are spaced so that they take at most one part in this of a CPU */
+/* The collector sleeps in whole milliseconds, which may end late; the last part is slept here. */
+#define OWN_SLEEP (2 * MILLISECOND)
+#define MAX_DRAIN (20 * MILLISECOND)
+#define PROMPT (250 * MICROSECOND)
+#define SMOOTHING 16
+
+struct poller {
+	struct looker looker;
+	struct random random;
+	u64 opened_ns, looked_ns;
+	u64 timer_ns; /* the resolution of sleeps */
+	u64 own_ns;   /* the CPU time of opbox, at the last look */
+	u64 cost_ns;  /* of a look, on average */
+	u64 looks;
+};
+
+static int poll_usable(const struct machine *machine, const struct target *target, struct err *err)
+{
+	(void)machine;
+	(void)target;
+	return proc_require(err);
+}
+
+static u64 smoothed(u64 mean, u64 value)
+{
+	return mean - mean / SMOOTHING + value / SMOOTHING;
+}
+
+static u64 next_gap(const struct plan *plan, struct poller *poller)
+{
+	u64 period = plan->events[0].event.period, mean = MAX(period, poller->cost_ns * OWN_SHARE);
+
+	if (plan->max_gap_ns)
+		return mean - period +
+		       random_between(&poller->random, plan->min_gap_ns, plan->max_gap_ns);
+	return plan->fixed_period ? mean : random_between(&poller->random, mean / 4, mean * 7 / 4);
+}
+
+static void look(struct source *source)
+{
+	struct poller *poller = source->state;
+	struct looker *looker = &poller->looker;
+	u64 now = sys_now(), own = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+	u64 passed = now - poller->looked_ns, cost = MIN(own - poller->own_ns, passed);
+
+	/* One long delay, as by a write to flash, says little of the next look. */
+	cost = MIN(cost, looker->share_ns * 2);
+	passed = MIN(passed, looker->share_ns * 4);
+	poller->cost_ns = smoothed(poller->cost_ns, cost);
+	if (looker->online == 1) /* no target runs while we do */
+		passed -= cost;
+	looker->share_ns = MAX(smoothed(looker->share_ns, passed), 10 * MICROSECOND);
+	poller->looked_ns = now;
+	poller->own_ns = own;
+	poller->looks++;
+	looker->prompt_ns = MAX(PROMPT, 2 * poller->cost_ns) + poller->timer_ns;
+	looker_look(looker);
+	poller->looker.due_ns = now + next_gap(source->plan, poller);
+}
+
+static void report_method(const struct source *source)
+{
+	struct err why = { .text = "Where the kernel has perf_event, --source perf sees more." };
+
+	registry_each(sources, each)
+		if ((*each)->uses_perf_event)
+			(*each)->usable(source->machine, source->target, &why);
+	finding_add(&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING, why.text,
+		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
+		    "user code that called it, and processes of a few milliseconds are missed. A "
+		    "ptrace stop can make a system call fail with EINTR or write only a part.");
+}
+
+static void report_refusals(const struct source *source)
+{
+	const struct poller *poller = source->state;
+
+	if (poller->looker.refusals)
+		finding_add(&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING,
+			    "Run as root, or start the program with opbox record. Check "
+			    "kernel.yama.ptrace_scope, and that no debugger is attached.",
+			    "ptrace was refused for some threads, so their use of the CPU is known "
+			    "but not their functions.");
+}
+
+static void report_crowding(const struct source *source)
+{
+	const struct looker *looker = &((const struct poller *)source->state)->looker;
+
+	if (looker->sampled_ns >= SECOND / 4 && looker->late_ns > looker->sampled_ns / 4)
+		finding_add(
+			&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING,
+			"Give opbox priority with -r 1, or record with less else running.",
+			"Over a quarter of the samples found a thread that was waiting for a CPU. "
+			"These favour code that makes system calls.");
+}
+
+/* Until the end it keeps its first figure: new words would be written out again and again. */
+static void report_rate(const struct source *source, bool at_end)
+{
+	const struct poller *poller = source->state;
+	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
+	struct findings *findings = &source->sink->profile->findings;
+
+	if (due < 100 || poller->looks >= due - due / 5)
+		finding_clear(findings, FINDING_RATE_MISMATCH);
+	else if (at_end || !finding_of(findings, FINDING_RATE_MISMATCH))
+		finding_set(
+			findings, FINDING_RATE_MISMATCH, SEVERITY_NOTE,
+			"Record for longer, name fewer targets, or give opbox priority with -r 1.",
+			"Polling ran at %llu%% of the rate that was asked for: it keeps to a sixth "
+			"of a CPU, and waits for its turn like any process.",
+			poller->looks * 100 / due);
+}
+
+static void release(struct source *source)
+{
+	struct poller *poller = source->state;
+
+	looker_close(&poller->looker);
+	sys_free(poller);
+	source->state = NULL;
+}
+
+static void poll_close(struct source *source)
+{
+	struct poller *poller = source->state;
+
+	looker_settle(&poller->looker, true);
+	report_rate(source, true);
+	release(source);
+}
+
+static int poll_open(struct source *source, struct err *err)
+{
+	const struct plan *plan = source->plan;
+	struct poller *poller;
+	int rc;
+
+	for (u32 i = 0; i < plan->event_count; i++) {
+		const struct event *event = &plan->events[i].event;
+
+		if (!event->is_clock || event->exclude_user || event->exclude_kernel)
+			return err_set(err, "polling measures only time, and cannot tell user code "
+					    "from the kernel; use -e cpu-clock, without :u or :k");
+	}
+	source->state = poller = sys_alloc(sizeof(*poller));
+	if (!poller)
+		return err_memory(err);
+	rc = looker_open(&poller->looker, source);
+	if (rc < 0) {
+		release(source);
+		return err_sys(err, rc, "find the threads to poll");
+	}
+	report_method(source);
+	sys_ask_for_prompt_wakeups();
+	random_seed(&poller->random);
+	poller->timer_ns = sys_clock_resolution();
+	poller->opened_ns = poller->looked_ns = source->wake_ns = sys_now();
+	poller->own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+	poller->looker.due_ns = poller->opened_ns + next_gap(plan, poller);
+	return 0;
+}
+
+/* Stays for as long as a look is near or a stop is awaited, but no longer than MAX_DRAIN. */
+static void keep_looking(struct source *source)
+{
+	struct poller *poller = source->state;
+	struct stopper *stopper = &poller->looker.stopper;
+
+	for (u64 now = sys_now(), end = now + MAX_DRAIN; now < end; now = sys_now()) {
+		if (now >= poller->looker.due_ns)
+			look(source);
+		else if (stopper->awaited || poller->looker.due_ns - now <= OWN_SLEEP)
+			sys_await_child_signal(MIN(poller->looker.due_ns, end) - now);
+		else
+			break;
+		stopper_collect(stopper);
+	}
+}
+
+static void poll_drain(struct source *source, bool all)
+{
+	struct poller *poller = source->state;
+	struct stopper *stopper = &poller->looker.stopper;
+	struct target *target = source->target;
+
+	sys_hold_job_signals(true); /* Ctrl-Z must not stop opbox while it holds a target */
+	if (!all)
+		keep_looking(source);
+	if (stopper->awaited) {
+		sys_await_child_signal(OWN_SLEEP);
+		stopper_collect(stopper);
+	}
+	if (all) {
+		looker_settle(&poller->looker, false);
+		report_rate(source, false);
+	}
+	/* The wait for stops may have taken the command's SIGCHLD, which the collector awaits. */
+	if (target->command_pid && !target->command_ended && target_ended(target))
+		sys_kill(sys_pid(), SIGCHLD);
+	sys_hold_job_signals(false);
+	report_refusals(source);
+	report_crowding(source);
+	source->wake_ns = stopper->awaited ? sys_now() : poller->looker.due_ns - OWN_SLEEP;
+}
+
+static bool poll_read(struct source *source, u32 event, u32 cpu, struct reading *reading)
+{
+	const struct poller *poller = source->state;
+	const struct polled_cpu *seen;
+
+	if (cpu >= poller->looker.cpus.len)
+		return false;
+	seen = &poller->looker.cpus.at[cpu];
+	reading->has_counter = true;
+	reading->target_ns = source->target->system ? sys_now() - poller->opened_ns : seen->busy_ns;
+	reading->counter = reading->counter_ns = reading->target_ns;
+	reading->busy_ns = seen->busy_ns;
+	reading->samples = seen->samples;
+	reading->weight = seen->weight;
+	reading->period = source->plan->events[event].event.period;
+	return true;
+}
+
+static const struct source_kind poll_source = {
+	.name = "poll",
+	.rank = 200,
+	.clock_only = true,
+	.usable = poll_usable,
+	.open = poll_open,
+	.drain = poll_drain,
+	.read = poll_read,
+	.close = poll_close,
+};
+REGISTER(sources, poll_source);

@@ -1,0 +1,183 @@
+//build: SOURCE_POLL
+
+#include "core/source/poll/watch.h"
+
+#include "core/base/parse.h"
+#include "core/sys/clock.h"
+#include "core/sys/process.h"
+
+#define MAX_PROBED_IDS 128
+#define SCAN_EVERY SECOND
+#define BLIND_SCAN_EVERY (50 * MILLISECOND)
+
+static bool read_schedstat(i32 pid, i32 tid, u64 *value)
+{
+	char text[80];
+	const char *at = text;
+
+	file_read_text(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid);
+	return scan_u64(&at, 10, value);
+}
+
+/* schedstat may be missing, all zeros, or in jiffies. Our own use of the CPU tells. */
+static bool schedstat_is_fine(void)
+{
+	i32 self = sys_pid();
+	struct proc_stat stat;
+	u64 value;
+
+	sys_sleep(1); /* the kernel brings it up to date at a switch */
+	return read_schedstat(self, self, &value) && !proc_read_stat(self, self, &stat) &&
+	       value > 10000 + proc_ticks_ns(&stat) / 1000;
+}
+
+bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
+			const struct proc_stat *stat, u64 *ns)
+{
+	if (watch->has_fine_runtime)
+		return read_schedstat(thread->pid, thread->key, ns);
+	*ns = proc_ticks_ns(stat);
+	return true;
+}
+
+void watch_note_changes(struct watch *watch, struct watched *thread, const struct proc_stat *stat)
+{
+	struct tasks *tasks = watch->source->sink->tasks;
+	u64 layout = stat->field[STAT_CODE_START] + 3 * stat->field[STAT_CODE_END] +
+		     5 * stat->field[STAT_STACK_START];
+	u32 name_hash = 1;
+
+	for (const char *at = stat->name; *at; at++)
+		name_hash = name_hash * 131 + (u8)*at;
+	if (proc_is_dead(stat))
+		return;
+	if (thread->key == thread->pid && layout != thread->layout &&
+	    (thread->layout || stat->field[STAT_THREADS] == 1)) {
+		/* A new process is treated alike, as it may have the pid of one that is gone. */
+		tasks_rename(tasks, thread->pid, thread->pid, stat->name, true);
+		tasks_scan(tasks, thread->pid);
+	} else if (name_hash != thread->name_hash) {
+		tasks_rename(tasks, thread->pid, thread->key, stat->name, false);
+	}
+	thread->layout = layout;
+	thread->name_hash = name_hash;
+}
+
+static bool is_watched(const struct watch *watch, i32 tid)
+{
+	return table_find(&watch->threads, &tid) != NONE;
+}
+
+static int add_thread(struct watch *watch, i32 pid, i32 tid)
+{
+	struct proc_stat stat;
+	struct watched *thread;
+	u32 row;
+
+	if (is_watched(watch, tid) || proc_read_stat(pid, tid, &stat) ||
+	    watch_is_over(pid, tid, &stat))
+		return 0;
+	row = table_intern(&watch->threads, &tid);
+	if (row == NONE)
+		return -ENOMEM;
+	thread = &watch->threads.at[row];
+	thread->pid = pid;
+	thread->start_time = stat.field[STAT_START_TIME];
+	thread->cpu = (u32)stat.field[STAT_CPU];
+	if (!watch->started)
+		watch_read_runtime(watch, thread, &stat, &thread->runtime_ns);
+	if (watch->started || stat.state == 'R' || pid == watch->source->target->command_pid)
+		thread->active_ns = sys_now();
+	return 0;
+}
+
+static bool belongs(const struct watch *watch, i32 pid)
+{
+	struct proc_stat stat;
+
+	if (watch->source->target->system || is_watched(watch, pid))
+		return true;
+	return pid != sys_pid() && !proc_read_stat(pid, pid, &stat) &&
+	       stat.field[STAT_START_TIME] >= watch->start_time &&
+	       is_watched(watch, (i32)stat.field[STAT_PARENT]);
+}
+
+static int scan(struct watch *watch)
+{
+	struct dir processes, threads;
+	int rc = proc_open_ids(&processes, 0);
+
+	for (i32 pid; (pid = proc_next_id(&processes));) {
+		if (!belongs(watch, pid))
+			continue;
+		proc_open_ids(&threads, pid);
+		for (i32 tid; (tid = proc_next_id(&threads));)
+			if (add_thread(watch, pid, tid) < 0)
+				rc = -ENOMEM;
+	}
+	return rc;
+}
+
+/* /proc/loadavg ends in "RUNNABLE/ALL NEWEST_ID". Returns the last, or 0. */
+static i32 read_load(struct watch *watch)
+{
+	char text[96];
+	const char *at;
+	u64 runnable = 0, all, newest = 0;
+
+	file_read_text(text, sizeof(text), "/proc/loadavg");
+	at = strchr(text, '/');
+	while (at && at > text && at[-1] != ' ')
+		at--;
+	if (at && scan_u64(&at, 10, &runnable) && *at++ && scan_u64(&at, 10, &all))
+		scan_u64(&at, 10, &newest);
+	watch->runnable = (u32)runnable;
+	return (i32)newest;
+}
+
+/*
+ * Ids are given out in order, so new tasks are found by trying the new ids. Each is tried at two
+ * looks, as a task shows in /proc a moment after it has its id. A full scan finds any others.
+ */
+void watch_discover(struct watch *watch, u64 now)
+{
+	i32 newest = read_load(watch), from = watch->newest_ids[0];
+	bool probe = newest && newest >= from && newest - from <= MAX_PROBED_IDS;
+
+	watch->newest_ids[0] = watch->newest_ids[1];
+	watch->newest_ids[1] = newest;
+	if (!watch->source->target->follow)
+		return;
+	for (i32 tid = from + 1; probe && tid <= newest; tid++) {
+		i32 pid = is_watched(watch, tid) ? 0 : (i32)proc_status_number(tid, "Tgid:", 10);
+
+		if (pid > 0 && belongs(watch, pid))
+			add_thread(watch, pid, tid);
+	}
+	if (now + (probe ? 0 : SCAN_EVERY - BLIND_SCAN_EVERY) < watch->next_scan_ns ||
+	    (newest && newest == watch->scanned_id))
+		return;
+	scan(watch);
+	watch->scanned_id = newest;
+	watch->next_scan_ns = now + SCAN_EVERY + 20 * (sys_now() - now);
+}
+
+int watch_open(struct watch *watch)
+{
+	const struct target *target = watch->source->target;
+	struct proc_stat self;
+	int rc = proc_read_stat(sys_pid(), sys_pid(), &self);
+
+	if (rc < 0)
+		return rc;
+	watch->start_time = self.field[STAT_START_TIME];
+	watch->has_fine_runtime = schedstat_is_fine();
+	watch->newest_ids[0] = watch->newest_ids[1] = read_load(watch);
+	vec_each(&target->threads, thread)
+		if ((rc = add_thread(watch, thread->pid, thread->tid)) < 0)
+			return rc;
+	if (target->follow)
+		rc = scan(watch);
+	watch->started = true;
+	return rc;
+}
