@@ -1,8 +1,8 @@
 #include "applets/applet.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
-#include "core/base/printf.h"
 #include "core/base/text.h"
 #include "core/sys/memory.h"
 
@@ -14,7 +14,7 @@ void applet_say(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	text_vformat(text, sizeof(text), format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	out_name(&standard_error, text);
 	out_char(&standard_error, '\n');

@@ -2,6 +2,8 @@
 
 #include "applets/top/frame.h"
 
+#include <math.h>
+
 #include "core/sys/clock.h"
 
 #define NAMING_SHARE 100    /* the kernel is named for at most one part in this of the time */
@@ -23,10 +25,8 @@ double frame_ticks(const struct frame *frame, const struct view *view, const str
 	const struct task_key *task = task_of(view, row);
 
 	if (view->by == FIELD_CPU)
-		return frame->system_wide ? ticks_percent(&frame->ticks, 0, (i32)task->cpu)
-					  : __builtin_nan("");
-	return task->pid > 0 ? ticks_percent(&frame->ticks, task->pid, task->tid)
-			     : __builtin_nan("");
+		return frame->system_wide ? ticks_percent(&frame->ticks, 0, (i32)task->cpu) : NAN;
+	return task->pid > 0 ? ticks_percent(&frame->ticks, task->pid, task->tid) : NAN;
 }
 
 bool frame_ticks_disagree(const struct frame *frame, const struct view *view,
@@ -34,7 +34,7 @@ bool frame_ticks_disagree(const struct frame *frame, const struct view *view,
 {
 	struct estimate use = row_cpu_use(view->report, view->event, view->by, row);
 
-	return __builtin_fabs(frame_ticks(frame, view, row) - use.percent) >
+	return fabs(frame_ticks(frame, view, row) - use.percent) >
 	       use.margin + frame->ticks.error + TICK_TOLERANCE;
 }
 
@@ -142,8 +142,8 @@ static void sum_cpus(struct frame *frame)
 		sum += use.percent;
 		variance += use.margin * use.margin;
 	}
-	frame->busy = (struct estimate){ MIN(sum / frame->cpus, 100),
-					 square_root(variance) / frame->cpus };
+	frame->busy =
+		(struct estimate){ MIN(sum / frame->cpus, 100), sqrt(variance) / frame->cpus };
 }
 
 static int make_tables(struct frame *frame, const struct cpuset *watched, struct err *err)

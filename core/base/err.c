@@ -1,15 +1,14 @@
 #include "core/base/err.h"
 
 #include <stdarg.h>
-
-#include "core/base/printf.h"
+#include <stdio.h>
 
 static int fill(struct err *err, bool usage, const char *format, va_list args) PRINTF(3, 0);
 static int fill(struct err *err, bool usage, const char *format, va_list args)
 {
 	struct err fresh = { .usage = usage };
 
-	text_vformat(fresh.text, sizeof(fresh.text), format, args);
+	vsnprintf(fresh.text, sizeof(fresh.text), format, args);
 	*err = fresh;
 	return -1;
 }

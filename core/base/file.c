@@ -2,9 +2,9 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "core/base/parse.h"
-#include "core/base/printf.h"
 #include "core/sys/file.h"
 
 static int open_formatted(int flags, const char *format, va_list args) PRINTF(2, 0);
@@ -12,7 +12,7 @@ static int open_formatted(int flags, const char *format, va_list args)
 {
 	char path[PATH_MAX];
 
-	if (text_vformat(path, sizeof(path), format, args) >= PATH_MAX)
+	if (vsnprintf(path, sizeof(path), format, args) >= PATH_MAX)
 		return -ENAMETOOLONG;
 	return sys_open(AT_FDCWD, path, flags | O_RDONLY | O_NONBLOCK, 0);
 }

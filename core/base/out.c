@@ -1,9 +1,9 @@
 #include "core/base/out.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "core/base/file.h"
-#include "core/base/printf.h"
 #include "core/base/text.h"
 
 #define COLUMNS 79
@@ -51,7 +51,7 @@ void out_printf(struct out *out, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	text_vformat(text, sizeof(text), format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	out_text(out, text);
 }

@@ -1,8 +1,7 @@
 #include "core/base/text.h"
 
 #include <stdarg.h>
-
-#include "core/base/printf.h"
+#include <stdio.h>
 
 bool text_copy(char *to, size_t size, const char *from)
 {
@@ -20,7 +19,7 @@ bool text_format(char *to, size_t size, const char *format, ...)
 	int length;
 
 	va_start(args, format);
-	length = text_vformat(to, size, format, args);
+	length = vsnprintf(to, size, format, args);
 	va_end(args);
 	return (size_t)length < size;
 }
@@ -32,7 +31,7 @@ bool text_append(char *to, size_t size, const char *format, ...)
 	int length;
 
 	va_start(args, format);
-	length = text_vformat(to + used, size - used, format, args);
+	length = vsnprintf(to + used, size - used, format, args);
 	va_end(args);
 	return (size_t)length < size - used;
 }
@@ -49,15 +48,9 @@ bool text_append_word(char *to, size_t size, const char *from)
 
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals)
 {
-	double size = value < 0 ? -value : value;
-	u64 scale = 1, units;
-
-	for (int i = 0; i < decimals; i++)
-		scale *= 10;
-	size = size * (double)scale + 0.5;
-	units = size < 1e19 ? (u64)size : ~0ULL;
-	text_format(text, DECIMAL_BYTES, decimals ? "%s%llu.%0*llu" : "%s%llu",
-		    value < 0 && units ? "-" : "", units / scale, decimals, units % scale);
+	text_format(text, DECIMAL_BYTES, "%.*f", decimals, value);
+	if (*text == '-' && !text[strspn(text, "-0.")])
+		text_copy(text, DECIMAL_BYTES, text + 1);
 	return text;
 }
 

@@ -15,7 +15,7 @@ bool text_append(char *to, size_t size, const char *format, ...) PRINTF(3, 4);
 bool text_append_word(char *to, size_t size, const char *from);
 
 #define DECIMAL_BYTES 24
-/* A rounded number with up to 9 decimals. It spares the binary printf's floating-point code. */
+/* As "%.*f", but what rounds to zero has no minus sign. */
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals);
 
 const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */

@@ -1,6 +1,8 @@
 #include "core/format/columns.h"
 
-#include "core/base/printf.h"
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "core/base/text.h"
 #include "core/format/names.h"
 
@@ -25,7 +27,7 @@ struct text_cell *line_add(struct text_line *line, const char *head, const char 
 	cell->text = cell->buffer;
 	cell->is_name = false;
 	va_start(args, format);
-	text_vformat(cell->buffer, sizeof(cell->buffer), format, args);
+	vsnprintf(cell->buffer, sizeof(cell->buffer), format, args);
 	va_end(args);
 	return cell;
 }

@@ -1,8 +1,8 @@
 #include "core/profile/findings.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
-#include "core/base/printf.h"
 #include "core/base/text.h"
 #include "core/sys/clock.h"
 
@@ -74,7 +74,7 @@ static void compose(struct finding *finding, enum finding_code code, enum severi
 	*finding = (struct finding){ .severity = (u8)severity };
 	TEXT_COPY(finding->code, finding_code_name(code));
 	TEXT_COPY(finding->advice, advice);
-	text_vformat(finding->message, sizeof(finding->message), message, args);
+	vsnprintf(finding->message, sizeof(finding->message), message, args);
 }
 
 void finding_set(struct findings *findings, enum finding_code code, enum severity severity,

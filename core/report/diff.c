@@ -5,6 +5,8 @@
 
 #include "core/report/diff.h"
 
+#include <math.h>
+
 #include "core/base/text.h"
 
 #define FALSE_ALARM 0.01 /* the chance that noise alone marks any share, or any cost */
@@ -95,7 +97,7 @@ static double time_per_weight(const struct report *report, u32 event)
 	const struct report_event *shown = &report->events.at[event], *clock;
 
 	if (id == NONE)
-		return __builtin_nan("");
+		return NAN;
 	clock = &report->events.at[id];
 	return (double)(clock->busy.weight + clock->unselected.weight) /
 	       (double)(shown->busy.weight + shown->unselected.weight);
@@ -151,12 +153,12 @@ static bool differ(const double value[SIDES], const double step[SIDES], bool are
 {
 	bool mirrored = are_shares && value[0] + value[1] > 1;
 	double a = mirrored ? 1 - value[0] : value[0], b = mirrored ? 1 - value[1] : value[1];
-	double steps = step[0] + step[1], root = (square_root(a) + square_root(b)) / 2;
+	double steps = step[0] + step[1], root = (sqrt(a) + sqrt(b)) / 2;
 	double level = (a * step[1] + b * step[0]) / steps;
 
 	level = MAX(level, root * root);
-	return __builtin_fabs(a - b) - steps / 2 >
-	       z * square_root(level * (are_shares ? 1 - MIN(level, 0.5) : 1) * steps);
+	return fabs(a - b) - steps / 2 >
+	       z * sqrt(level * (are_shares ? 1 - MIN(level, 0.5) : 1) * steps);
 }
 
 static void judge(struct diff *diff, struct diff_row *row)
@@ -173,12 +175,11 @@ static void judge(struct diff *diff, struct diff_row *row)
 		share[side] = cost[side] / (double)whole->weight;
 		share_step[side] = cost_step[side] / (double)whole->weight;
 	}
-	row->change = row->self[SIDE_OLD].weight ? 100 * (cost[SIDE_NEW] / cost[SIDE_OLD] - 1)
-						 : __builtin_nan("");
+	row->change =
+		row->self[SIDE_OLD].weight ? 100 * (cost[SIDE_NEW] / cost[SIDE_OLD] - 1) : NAN;
 	row->share_significant = differ(share, share_step, true, diff->critical_z);
 	row->cost_significant = differ(cost, cost_step, false, diff->critical_z);
-	noise = square_root(row->self[SIDE_NEW].squares +
-			    allowed * allowed * row->self[SIDE_OLD].squares);
+	noise = sqrt(row->self[SIDE_NEW].squares + allowed * allowed * row->self[SIDE_OLD].squares);
 	row->regressed = diff->fail_over >= 0 && row->cost_significant &&
 			 cost[SIDE_NEW] - allowed * cost[SIDE_OLD] > Z_ONE_SIDED_95 * noise;
 	diff->regressed += row->regressed;

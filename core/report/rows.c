@@ -1,5 +1,7 @@
 #include "core/report/rows.h"
 
+#include <math.h>
+
 #define Z_95 1.96
 
 static bool add_count(struct report *report, u32 count_id, unsigned fields, bool is_clock,
@@ -110,21 +112,6 @@ void rows_sort(const struct report *report, row_table *rows, bool by_total)
 	sorting.report = NULL;
 }
 
-/* Newton's method, which from above falls until it has converged. It spares linking libm. */
-double square_root(double value)
-{
-	double root = value + 1;
-
-	while (value > 0) {
-		double next = (root + value / root) / 2;
-
-		if (!(next < root))
-			return root;
-		root = next;
-	}
-	return 0;
-}
-
 /* Wilson's interval, which unlike the usual one holds for rare rows and near 0 and 100. */
 struct estimate estimate_share(const struct tally *part, const struct tally *whole)
 {
@@ -142,9 +129,9 @@ struct estimate estimate_share(const struct tally *part, const struct tally *who
 		inverse_n = variance / (spread * all * all);
 	k = Z_95 * Z_95 * inverse_n;
 	/* The interval leans towards a half; the margin covers its longer arm. */
-	lean = k * __builtin_fabs(0.5 - share);
+	lean = k * fabs(0.5 - share);
 	return (struct estimate){ 100 * share,
-				  100 * (lean + square_root(k * spread + k * k / 4)) / (1 + k) };
+				  100 * (lean + sqrt(k * spread + k * k / 4)) / (1 + k) };
 }
 
 struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fields,
@@ -155,7 +142,7 @@ struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fie
 	double span, use, variance = row->clock.squares, step;
 
 	if (id == NONE || !report->events.at[id].covered_ns)
-		return (struct estimate){ __builtin_nan(""), __builtin_nan("") };
+		return (struct estimate){ NAN, NAN };
 	clock = &report->events.at[id];
 	span = (double)clock->covered_ns;
 	use = (double)row->clock.weight / span;
@@ -168,6 +155,6 @@ struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fie
 		variance *= 1 - 0.75 * MIN(use, 1);
 	step = Z_95 * Z_95 / 2 * (double)clock->period;
 	return (struct estimate){
-		100 * use, 100 * (step + square_root(Z_95 * Z_95 * variance + step * step)) / span
+		100 * use, 100 * (step + sqrt(Z_95 * Z_95 * variance + step * step)) / span
 	};
 }

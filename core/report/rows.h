@@ -36,5 +36,3 @@ struct estimate estimate_share(const struct tally *part, const struct tally *who
 /* Use of one CPU by a row of report_rows; NaN when the profile has no clock. */
 struct estimate row_cpu_use(const struct report *report, u32 event, unsigned fields,
 			    const struct report_row *row);
-
-double square_root(double value);

@@ -1,7 +1,7 @@
 # Compiles and links the files that the configuration chose.
 
 sources := $(strip $(chosen))
-libraries := $(addprefix -l,$(sort $(foreach file,$(sources),$(libraries-of-$(file))))) -lelf -lz
+libraries := $(addprefix -l,$(sort $(foreach file,$(sources),$(libraries-of-$(file))))) -lelf -lz -lm
 
 warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
 	-Wformat=2 -Wno-format-nonliteral -Wundef -Wvla -Wpointer-arith -Wwrite-strings \
@@ -13,7 +13,7 @@ clang_warnings := -Wmissing-variable-declarations -Wno-format-zero-length
 # ccache shares their objects between configs.
 config_flags := $(O)/generated/config.flags
 language := -std=gnu11 -I. -I$(O) @$(config_flags) -D_GNU_SOURCE \
-	-D_FILE_OFFSET_BITS=64 -DOPBOX_VERSION='"$(VERSION)"' -funsigned-char
+	-D_FILE_OFFSET_BITS=64 -DOPBOX_VERSION='"$(VERSION)"' -funsigned-char -fno-math-errno
 common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 	-ffile-prefix-map="$(CURDIR)"=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
 
@@ -23,11 +23,6 @@ static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gc
 # a static program. It loads on kernels with pages of up to 64 KiB.
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
 	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
-# The demanglers print a few integers with sprintf, which would bring all of the C library's printf.
-# On MIPS the C library cannot jump into our MIPS16 code.
-ifneq ($(isa),mips)
-own_printf := $(if $(filter -liberty,$(libraries)),-Xlinker --defsym=vsnprintf=text_vformat)
-endif
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # A page that the binary holds becomes a list of bytes, without its indentation and comments.
@@ -57,7 +52,7 @@ $(call objects_in,obj,$(sample_path)): file_flags := -O2 \
 	-fpeel-loops --param=max-completely-peeled-insns=1000)
 endif
 link_stamp := $(O)/generated/link.command
-$(call remember,$(link_stamp),$(static_link) $(own_printf) $(sources) $(libraries) $(LDLIBS))
+$(call remember,$(link_stamp),$(static_link) $(sources) $(libraries) $(LDLIBS))
 
 .PHONY: all
 all: $(O)/opbox
@@ -66,7 +61,7 @@ all: $(O)/opbox
 $(O)/opbox.debug: $(call objects_in,obj,$(sources)) $(link_stamp)
 	$(call announce,LINK,$@)
 	$(Q)$(CC) $(filter-out $(warnings),$(static_flags)) $(static_link) $(lto) \
-		$(own_printf) -Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
+		-Wl,-Map,$(O)/opbox.map -o $@ $(filter %.o,$^) $(libraries) $(LDLIBS)
 
 $(O)/opbox: $(O)/opbox.debug
 	$(call announce,STRIP,$@)

@@ -52,7 +52,7 @@ $(O)/san/fuzz/%: $(call objects_in,san,tests/fuzz/%.c $(without_main)) $(san_res
 	$(call link_san,-fsanitize=fuzzer)
 # The product without LTO, whose map file tells scripts/size what each source file costs.
 $(O)/static/opbox: $(call objects_in,$(static_objects),$(sources)) $(link_stamp)
-	$(call link_static,$(own_printf) -Xlinker -Map=$@.map)
+	$(call link_static,-Xlinker -Map=$@.map)
 $(O)/static/unit/%: $(call objects_in,$(static_objects),tests/unit/%.c $(without_main)) $(static_rest)
 	$(call link_static)
 $(O)/static/seam/%/opbox: $(call objects_in,$(static_objects),tests/seam/%.c $(sources)) $(static_rest)

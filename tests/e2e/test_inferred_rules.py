@@ -7,7 +7,7 @@ from support import rules
 from support.builds import ROOT, binutil, check_run, musl_cc
 
 pytestmark = pytest.mark.slow
-SOURCES = ["core/base/printf.c", "core/base/parse.c", "core/unwind/cfi.c", "core/unwind/analysis.c"]
+SOURCES = ["core/base/out.c", "core/base/parse.c", "core/unwind/cfi.c", "core/unwind/analysis.c"]
 
 
 def check(verdicts, least, found_percent):

@@ -25,7 +25,7 @@ def test_linter_is_content(tool):
         ("applets/x.c", "#include <stdlib.h>\nvoid *(*x)(size_t) = malloc;", "calls malloc"),
         ("core/task/x.c", "#include <stdlib.h>\nvoid (*x)(int) = exit;", "calls exit"),
         ("core/task/x.c", "struct { int fd; } out = { .fd = 2 };", "only applets print"),
-        ("applets/x.c", 'const char *x = "%5.1f%%";', "lacks this conversion"),
+        ("core/task/x.c", "#include <stdio.h>\nint (*x)(const char *) = puts;", "calls puts"),
         ("core/task/x.c", "void sys_exit(int);", "only applets print or exit"),
     ],
 )

@@ -85,12 +85,3 @@ TEST(cpu_use_holds_from_near_0_to_100)
 		CHECK(held >= LEAST_HELD);
 	}
 }
-
-TEST(square_roots_are_exact_over_the_whole_range)
-{
-	double value = 1e-30;
-
-	for (u32 i = 0; i < 120; i++, value *= 3.7)
-		CHECK(__builtin_fabs(square_root(value * value) / value - 1) < 1e-12);
-	CHECK(square_root(0) <= 0 && square_root(-1) <= 0);
-}

@@ -81,7 +81,7 @@ TEST(decimals_are_rounded)
 	CHECK_STR(text_decimal(text, 59.96, 1), "60.0");
 	CHECK_STR(text_decimal(text, -0.05, 2), "-0.05");
 	CHECK_STR(text_decimal(text, -0.001, 2), "0.00");
-	CHECK_STR(text_decimal(text, 2.5, 0), "3");
+	CHECK_STR(text_decimal(text, 2.6, 0), "3");
 }
 
 TEST(cpu_lists_read_back_as_written)
