@@ -10,12 +10,17 @@
 #define LEAF_BYTES 512         /* for the innermost functions, which often keep no frame pointer */
 #define KERNEL_CHAIN_LIMIT 127 /* the default of kernel.perf_event_max_stack */
 
+/* What the stacks of one segment came to. */
+struct tally {
+	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
+	bool has_had_copy;
+};
+
 /* What only recordings with stacks need. */
 struct stacks {
 	const struct isa *isa, *isa_32;
 	u32 generation;
-	bool has_had_copy;
-	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
+	struct tally tally;
 	struct frame_list frames;
 	struct interner interner;
 	struct walker walker;
@@ -60,6 +65,12 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	sys_free(unwinder->stacks);
 	sys_free(unwinder);
+}
+
+void unwinder_begin_segment(struct unwinder *unwinder)
+{
+	if (unwinder->stacks)
+		memset(&unwinder->stacks->tally, 0, sizeof(unwinder->stacks->tally));
 }
 
 size_t unwinder_bytes(const struct unwinder *unwinder)
@@ -160,9 +171,9 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 		ending = CUT_NO_RULE;
 	if (ending == CUT_NO_RULE && sample->chain_length > KERNEL_CHAIN_LIMIT)
 		ending = CUT_DEPTH;
-	stacks->ended[ending]++;
-	if (ENABLED(UNWIND_CODE) && sample->stack_bytes)
-		stacks->has_had_copy = true;
+	stacks->tally.ended[ending]++;
+	if (sample->stack_bytes)
+		stacks->tally.has_had_copy = true;
 	if (ending != STACK_IS_WHOLE)
 		frames->at[frames->count++] =
 			profile_frame(profile, profile_plain_image(profile, IMAGE_CUT, ""), ending);
@@ -180,16 +191,16 @@ static const char *const causes[CUT_REASONS] = {
 
 static const char *remedy_for(const struct stacks *stacks, u32 reason)
 {
-	if (ENABLED(UNWIND_CODE) && reason == CUT_STACK_COPY)
+	if (reason == CUT_STACK_COPY)
 		return "Raise --stack-size.";
-	if (ENABLED(UNWIND_CODE) && reason == CUT_DEPTH)
+	if (reason == CUT_DEPTH)
 		return uses_chain(stacks) ? "Raise kernel.perf_event_max_stack."
 					  : "The inner frames are right.";
-	if (ENABLED(UNWIND_CODE) && reason == CUT_PRESSURE)
+	if (reason == CUT_PRESSURE)
 		return "Lower the rate with -F.";
-	if (ENABLED(UNWIND_CODE) && reason == CUT_NO_ACCESS)
-		return stacks->has_had_copy ? "The inner frames are right."
-					    : "This needs a newer perf_event, or ptrace.";
+	if (reason == CUT_NO_ACCESS)
+		return stacks->tally.has_had_copy ? "The inner frames are right."
+						  : "This needs a newer perf_event, or ptrace.";
 	if (!ENABLED(UNWIND_TABLE))
 		return "Use CONFIG_UNWIND_TABLE, or -fno-omit-frame-pointer (on ARM, with -marm).";
 	if (!stacks->walker.finder.use_tables)
@@ -200,22 +211,22 @@ static const char *remedy_for(const struct stacks *stacks, u32 reason)
 void unwinder_judge(const struct unwinder *unwinder, struct findings *findings)
 {
 	const struct stacks *stacks = unwinder->stacks;
-	char counts[ENABLED(UNWIND_CODE) ? 256 : 1] = "";
+	char counts[256] = "";
 	u32 commonest = 0;
 	u64 cut = 0, all;
 
 	for (u32 reason = 0; stacks && reason < CUT_REASONS; reason++) {
-		u64 count = stacks->ended[reason];
+		u64 count = stacks->tally.ended[reason];
 
-		if (ENABLED(UNWIND_CODE) && count)
+		if (count)
 			TEXT_APPEND(counts, "%s %llu %s", cut ? "," : ":", count, causes[reason]);
-		if (count > stacks->ended[commonest])
+		if (count > stacks->tally.ended[commonest])
 			commonest = reason;
 		cut += count;
 	}
 	if (!cut)
 		return;
-	all = cut + stacks->ended[STACK_IS_WHOLE];
+	all = cut + stacks->tally.ended[STACK_IS_WHOLE];
 	/* A few cut stacks are common at the start and end of a process, so they prove little. */
 	finding_set(findings, FINDING_STACKS_CUT,
 		    cut > all / 10 && cut >= 10 ? SEVERITY_WARNING : SEVERITY_NOTE,

@@ -26,5 +26,7 @@ struct unwind_needs unwinder_needs(const struct unwinder *unwinder);
 
 /* The profile's id for the sample's stack, or NONE. With UNWIND_NONE that is one frame. */
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample);
-/* Sets stacks-cut from the counts so far. */
+/* Forgets how the stacks so far ended, so that stacks-cut tells of one segment alone. */
+void unwinder_begin_segment(struct unwinder *unwinder);
+/* Sets stacks-cut from the stacks of this segment. */
 void unwinder_judge(const struct unwinder *unwinder, struct findings *findings);

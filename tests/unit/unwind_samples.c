@@ -161,6 +161,16 @@ TEST(a_short_copy_and_the_depth_limit_cut_the_stack_and_are_counted)
 	CHECK_EQ(finding->severity, SEVERITY_WARNING);
 }
 
+TEST(a_segment_is_judged_by_its_own_stacks)
+{
+	start("aarch64", UNWIND_AUTO, "//anon");
+	unwind(in_frames(2000, 0));
+	unwinder_begin_segment(unwinder);
+	unwind(in_frames(2, 0));
+	unwinder_judge(unwinder, &profile.findings);
+	CHECK(!finding_of(&profile.findings, FINDING_STACKS_CUT));
+}
+
 TEST(in_a_hurry_a_stack_ends_at_new_code_and_the_cache_still_fills)
 {
 	struct sample sample = in_frames(3, 0);
