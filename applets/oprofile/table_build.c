@@ -311,7 +311,7 @@ static bool is_shown(const struct report *report, const struct report_event *eve
 		return false;
 	vec_each(&report->events, other)
 		if (other->side == event->side && op_spec_shows(other) &&
-		    (other->flags ^ event->flags) & EVENT_IS_CLOCK &&
+		    event_kind(other->flags) != event_kind(event->flags) &&
 		    other->covered_ns > event->covered_ns &&
 		    other->covered_ns + event->covered_ns <= report->run.duration_ns / 8 * 9)
 			return false;

@@ -51,7 +51,7 @@ static bool shows_time(const struct view *view)
 	const struct report_event *event = view_event(view);
 	const struct diff_row *whole = &view->diff->whole;
 
-	return event->flags & EVENT_IS_CLOCK ||
+	return event_kind(event->flags) == EVENT_CPU_TIME ||
 	       (text_ends_with(event->name, "cycles") && whole->time_ns[SIDE_NEW] > 0 &&
 		whole->time_ns[SIDE_OLD] > 0);
 }

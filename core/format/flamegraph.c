@@ -93,7 +93,7 @@ static int write_flamegraph(const struct view *view, struct out *out, struct err
 	view_write_json_summary(view, &json);
 	json_text(&json, "title", title);
 	json_text(&json, "origin", view->origin);
-	json_bool(&json, "clock", view_event(view)->flags & EVENT_IS_CLOCK);
+	json_bool(&json, "clock", event_kind(view_event(view)->flags) != EVENT_COUNT);
 	if (diff) {
 		json_number(&json, "z", diff->critical_z, 3);
 		json_number(&json, "step", diff->largest_step, 0);

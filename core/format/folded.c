@@ -33,7 +33,7 @@ static double samples_per_weight(const struct view *view)
 {
 	const struct report_event *event = view_event(view);
 	double weight = (double)event->busy.weight, ratio = (double)event->busy.samples / weight;
-	bool even = (event->flags & EVENT_IS_CLOCK && view->report->profiles == 1) ||
+	bool even = (event_kind(event->flags) == EVENT_CPU_TIME && view->report->profiles == 1) ||
 		    event->busy.squares * ratio < UNEVEN * weight;
 
 	return even ? 0 : ratio;

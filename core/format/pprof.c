@@ -232,8 +232,8 @@ static void put_mappings(struct pprof *pprof)
 static void put_summary(struct pprof *pprof, const struct report_event *event)
 {
 	const struct report *report = pprof->report;
-	const char *name = event->flags & EVENT_IS_CLOCK ? "cpu" : event->name;
-	const char *unit = event->flags & EVENT_IS_CLOCK ? "nanoseconds" : "count";
+	const char *name = event_kind(event->flags) == EVENT_CPU_TIME ? "cpu" : event->name;
+	const char *unit = event_unit(event->flags);
 	char comment[sizeof(struct finding)];
 
 	put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");

@@ -101,13 +101,29 @@ struct profile_name {
 	u32 module; /* the kernel module that holds it, or "" */
 };
 
+/* What an event's weights measure. It is a part of the event's flags. */
+enum event_kind {
+	EVENT_COUNT = 0,
+	EVENT_CPU_TIME = 1,
+	EVENT_WAITING_TIME = 32,
+};
+
 enum event_flag {
-	EVENT_IS_CLOCK = 1,  /* weights are nanoseconds */
 	EVENT_IS_TIMING = 2, /* a slow clock beside other events; it tells only who ran */
 	EVENT_NO_USER = 4,
 	EVENT_NO_KERNEL = 8,
 	EVENT_FIXED_PERIOD = 16,
 };
+
+static inline enum event_kind event_kind(u32 flags)
+{
+	return (enum event_kind)(flags & (EVENT_CPU_TIME | EVENT_WAITING_TIME));
+}
+
+static inline const char *event_unit(u32 flags)
+{
+	return event_kind(flags) == EVENT_COUNT ? "count" : "nanoseconds";
+}
 
 struct profile_event {
 	char name[64];

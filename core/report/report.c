@@ -141,12 +141,13 @@ u32 report_clock(const struct report *report, u32 event)
 	const struct report_event *shown = &report->events.at[event];
 	u32 clock = NONE;
 
-	if (shown->flags & EVENT_IS_CLOCK)
+	if (event_kind(shown->flags) == EVENT_CPU_TIME)
 		return event;
 	for (u32 id = 0; id < report->events.len; id++) {
 		const struct report_event *each = &report->events.at[id];
 
-		if (each->side == shown->side && each->flags & (EVENT_IS_CLOCK | EVENT_IS_TIMING) &&
+		if (each->side == shown->side &&
+		    (event_kind(each->flags) == EVENT_CPU_TIME || each->flags & EVENT_IS_TIMING) &&
 		    (clock == NONE || each->flags & EVENT_IS_TIMING))
 			clock = id;
 	}

@@ -6,7 +6,7 @@
 u32 source_event_id(const struct source *source, const struct planned_event *planned)
 {
 	const struct event *event = &planned->event;
-	u32 flags = (event->is_clock ? EVENT_IS_CLOCK : 0) |
+	u32 flags = (event->is_clock ? EVENT_CPU_TIME : EVENT_COUNT) |
 		    (event->exclude_user ? EVENT_NO_USER : 0) |
 		    (event->exclude_kernel ? EVENT_NO_KERNEL : 0) |
 		    (source->plan->fixed_period ? EVENT_FIXED_PERIOD : 0);

@@ -43,7 +43,7 @@ static void add_samples(struct profile *profile, const char *path, char **offset
 	struct mapping_record mapping = { .pid = sys_pid(), .path = path };
 	u32 name = profile_string(profile, path_base(path));
 	struct thread_key thread = { 10, 10, name, name, profile_string(profile, path) };
-	u32 event = profile_event(profile, "cpu-clock", EVENT_IS_CLOCK, 1000000);
+	u32 event = profile_event(profile, "cpu-clock", EVENT_CPU_TIME, 1000000);
 	u32 context = profile_context(profile, profile_thread(profile, &thread), 0, event);
 	u64 bias;
 	u32 image = strcmp(path, "[kernel]")

@@ -96,7 +96,7 @@ u64 add_random_samples(struct profile *profile, u32 count, u32 variety)
 	while (count--) {
 		bool clock = below(2);
 		u32 event = profile_event(profile, clock ? "cpu-clock" : "cycles",
-					  clock ? EVENT_IS_CLOCK : 0, 1000);
+					  clock ? EVENT_CPU_TIME : EVENT_COUNT, 1000);
 		struct thread_key thread = { .pid = (i32)below(variety) + 1 };
 		struct count_key key = { random_stack(profile, variety), 0 };
 		u64 weight = clock ? 250 * (3 + below(3)) : below(1 << 30);

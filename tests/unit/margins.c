@@ -65,7 +65,7 @@ TEST(cpu_use_holds_from_near_0_to_100)
 {
 	static const double truths[] = { 0.002, 0.03, 0.5, 0.97, 1 };
 	const u64 period = 1000, span = 300 * period;
-	struct report_event clock = { .flags = EVENT_IS_CLOCK,
+	struct report_event clock = { .flags = EVENT_CPU_TIME,
 				      .period = period,
 				      .covered_ns = span };
 	struct report_task task = { .key.tid = 1 };

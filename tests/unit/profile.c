@@ -11,7 +11,7 @@ static bool is_even(void *user, i32 tid)
 TEST(folding_keeps_totals_and_live_threads)
 {
 	struct profile profile = { 0 };
-	u32 event = profile_event(&profile, "cpu-clock", EVENT_IS_CLOCK, 1000);
+	u32 event = profile_event(&profile, "cpu-clock", EVENT_CPU_TIME, 1000);
 	u32 name = profile_string(&profile, "worker");
 	u32 image = profile_plain_image(&profile, IMAGE_FILE, "/bin/worker");
 	u64 weight = 0, folded_samples = 0;

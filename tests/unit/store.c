@@ -383,7 +383,7 @@ TEST(links_and_devices_stay_what_they_are)
 static void add_deep_samples(struct profile *profile, u32 count)
 {
 	u32 image = profile_plain_image(profile, IMAGE_FILE, "/bin/busy");
-	u32 event = profile_event(profile, "cpu-clock", EVENT_IS_CLOCK, 250000);
+	u32 event = profile_event(profile, "cpu-clock", EVENT_CPU_TIME, 250000);
 	u32 thread = profile_thread(profile, &(struct thread_key){ .pid = 5, .tid = 5 });
 
 	for (u32 i = 0; i < count; i++) {

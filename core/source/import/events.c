@@ -32,7 +32,7 @@ static void identify(struct data_event *event, u32 type, u64 config)
 		if (known.type == type && known.config == (may_name_pmu ? (u32)config : config)) {
 			TEXT_COPY(event->name, known.name);
 			event->has_generic_name = true;
-			event->flags = known.is_clock ? EVENT_IS_CLOCK : 0;
+			event->flags = known.is_clock ? EVENT_CPU_TIME : EVENT_COUNT;
 			return;
 		}
 	if (type == PERF_TYPE_RAW)
@@ -72,7 +72,9 @@ int data_add_event(struct perf_data *data, struct cursor *cursor, u64 attribute_
 	event->flags |= (flag(data, flags, EXCLUDE_USER) ? EVENT_NO_USER : 0) |
 			(flag(data, flags, EXCLUDE_KERNEL) ? EVENT_NO_KERNEL : 0);
 	if (flag(data, flags, FREQUENCY))
-		event->period = event->flags & EVENT_IS_CLOCK ? SECOND / MAX(event->period, 1) : 0;
+		event->period = event_kind(event->flags) == EVENT_CPU_TIME
+					? SECOND / MAX(event->period, 1)
+					: 0;
 	return 0;
 }
 

@@ -60,7 +60,7 @@ static void add_timing_stream(struct perf_source *perf)
 						      .period = TIMING_PERIOD_NS,
 						      .is_clock = true } };
 	stream->event = profile_event(perf->source->sink->profile, "cpu-clock",
-				      EVENT_IS_CLOCK | EVENT_IS_TIMING, TIMING_PERIOD_NS);
+				      EVENT_CPU_TIME | EVENT_IS_TIMING, TIMING_PERIOD_NS);
 	shape_stream(perf, stream, false);
 	perf->clock_stream = perf->stream_count++;
 }
