@@ -53,6 +53,18 @@ static void offer_module_ends(struct lookup *lookup, struct lines *lines)
 	lines_close(lines);
 }
 
+/* Cuts "\t[MODULE]" off the end of a line, and returns the module or "". */
+static const char *split_module(char *line)
+{
+	char *bracket = strchr(line, '[');
+
+	if (!bracket)
+		return "";
+	*bracket++ = 0;
+	bracket[strcspn(bracket, "]")] = 0;
+	return bracket;
+}
+
 void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
 {
 	u64 address, text_start = 0;
@@ -62,6 +74,7 @@ void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
 
 	lines_adopt(&lines, fd);
 	while (!is_done && (line = lines_next(&lines))) {
+		const char *module = split_module(line);
 		const char *name = parse_line(text_trim(line), &address, &is_code);
 		const struct query *queries = lookup->queries.at;
 
@@ -70,12 +83,14 @@ void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
 		if (!text_start && is_code)
 			text_start = address;
 		if (lookup_offer(lookup, address, 0) && is_code && strcmp(name, "_etext") != 0 &&
-		    strcmp(name, "_einittext") != 0 && name[0] != '$')
+		    strcmp(name, "_einittext") != 0 && name[0] != '$') {
+			lookup_enter_module(lookup, module);
 			lookup_accept(lookup, address, address + MIN(MAX_FUNCTION_BYTES, ~address),
 				      false, RANK_GLOBAL, name);
+		}
 		/* The kernel proper comes first, in order. Modules follow, and may lie below it. */
 		is_done = is_live && text_start && text_start <= queries[0].address &&
-			  address > queries[lookup->queries.len - 1].address && !strchr(name, '[');
+			  address > queries[lookup->queries.len - 1].address && !module[0];
 	}
 	lines_close(&lines);
 	/* After a failed read, the last name seen would stand in for those that were not. */

@@ -49,6 +49,17 @@ const char *lookup_name(const struct lookup *lookup, const struct query *query)
 	return query->name ? (const char *)lookup->names.at + query->name - 1 : "";
 }
 
+const char *lookup_module(const struct lookup *lookup, const struct query *query)
+{
+	return strings_get(&lookup->modules, query->module);
+}
+
+void lookup_enter_module(struct lookup *lookup, const char *module)
+{
+	lookup->module = strings_intern(&lookup->modules, module);
+	lookup->out_of_memory |= lookup->module == NONE;
+}
+
 bool lookup_offer(struct lookup *lookup, u64 start, u64 size)
 {
 	struct query *queries = lookup->queries.at;
@@ -109,6 +120,7 @@ static void take_answer(struct query *query, const struct query *from)
 	query->start = from->start;
 	query->end = from->end;
 	query->name = from->name;
+	query->module = from->module;
 	query->rank = from->rank;
 	query->sized = from->sized;
 }
@@ -116,7 +128,11 @@ static void take_answer(struct query *query, const struct query *from)
 void lookup_accept(struct lookup *lookup, u64 start, u64 end, bool sized, enum symbol_rank rank,
 		   const char *name)
 {
-	struct query offered = { .start = start, .end = end, .rank = (u8)rank, .sized = sized };
+	struct query offered = { .start = start,
+				 .end = end,
+				 .module = lookup->module,
+				 .rank = (u8)rank,
+				 .sized = sized };
 
 	for (u32 i = first_from(lookup, start); i < lookup->queries.len; i++) {
 		struct query *query = &lookup->queries.at[i];
@@ -168,5 +184,6 @@ void lookup_free(struct lookup *lookup)
 {
 	vec_free(&lookup->queries);
 	vec_free(&lookup->names);
+	strings_free(&lookup->modules);
 	*lookup = (struct lookup){ 0 };
 }

@@ -5,7 +5,7 @@
  * file's symbols, so sorting the addresses is much cheaper than loading and sorting the symbols.
  */
 
-#include "core/base/vec.h"
+#include "core/base/strings.h"
 
 /* Of two names for the same code, the higher rank wins. */
 enum symbol_rank {
@@ -21,6 +21,7 @@ struct query {
 	u64 start, end;     /* of what holds it; end is 0 until that is known */
 	u64 floor, ceiling; /* how near other symbols come on each side; 0 for none */
 	u32 name;           /* for lookup_name */
+	u32 module;         /* for lookup_module */
 	u32 id;             /* the caller's */
 	u8 rank;
 	bool sized;
@@ -30,7 +31,8 @@ struct query {
 struct lookup {
 	VEC(struct query) queries;
 	byte_buffer names;
-	u32 last_name;
+	struct strings modules;
+	u32 last_name, module;
 	u64 steps_left;
 	bool out_of_memory;
 };
@@ -47,7 +49,10 @@ void lookup_accept(struct lookup *lookup, u64 start, u64 end, bool sized, enum s
 		   const char *name);
 void lookup_symbol(struct lookup *lookup, u64 start, u64 size, enum symbol_rank rank,
 		   const char *name); /* both steps, for one with a size */
+/* The symbols accepted from now on belong to this kernel module, or with "" to none. */
+void lookup_enter_module(struct lookup *lookup, const char *module);
 void lookup_finish(struct lookup *lookup);
 
-const char *lookup_name(const struct lookup *lookup, const struct query *query); /* or "" */
+const char *lookup_name(const struct lookup *lookup, const struct query *query);   /* or "" */
+const char *lookup_module(const struct lookup *lookup, const struct query *query); /* or "" */
 void lookup_free(struct lookup *lookup);

@@ -15,7 +15,7 @@ void names_from_plt(struct lookup *lookup, const struct elf_file *elf);
 /* The ELF file inside .gnu_debugdata, or NULL. */
 struct elf_file *minidebug_open(const struct elf_file *elf);
 
-/* From a file like /proc/kallsyms. A name in a module ends in a tab and "[MODULE]". */
+/* From a file like /proc/kallsyms. */
 void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live);
 /* Only if the file is of this release, and of a kind that always runs where it was linked. */
 bool names_from_vmlinux(struct lookup *lookup, const char *path, const char *release);

@@ -29,23 +29,16 @@ static bool next_batch(struct lookup *lookup, struct profile *profile, struct na
 	return lookup->queries.len;
 }
 
-static void save_batch(const struct lookup *lookup, struct profile *profile, bool is_kernel)
+static void save_batch(const struct lookup *lookup, struct profile *profile)
 {
 	vec_each(&lookup->queries, query) {
 		const struct frame_key *frame = &profile->frames.at[query->id].key;
-		char name[MAX_NAME_BYTES], *module;
 
-		if (!query->end)
-			continue;
-		TEXT_COPY(name, lookup_name(lookup, query));
-		module = is_kernel ? strstr(name, "\t[") : NULL;
-		if (module) {
-			*module = 0;
-			module += 2;
-			module[strcspn(module, "]")] = 0;
-		}
-		profile_name(profile, frame->image, frame->offset - (query->address - query->start),
-			     query->end - query->start, name, module ? module : "");
+		if (query->end)
+			profile_name(profile, frame->image,
+				     frame->offset - (query->address - query->start),
+				     query->end - query->start, lookup_name(lookup, query),
+				     lookup_module(lookup, query));
 	}
 }
 
@@ -83,7 +76,7 @@ static void save_jit_names(struct image *image, bool is_thorough)
 		image->naming.frames = 0;
 	while (next_batch(&lookup, profile, &image->naming, image_row(image), NULL)) {
 		names_from_jit_map(&lookup, image->jit_map);
-		save_batch(&lookup, profile, false);
+		save_batch(&lookup, profile);
 	}
 	lookup_free(&lookup);
 }
@@ -111,7 +104,7 @@ void image_save_names(struct image *image, bool is_thorough)
 	       next_batch(&lookup, profile, &image->naming, image_row(image), image->elf)) {
 		image_seek_debug(image, ANY_DEBUG_FILE);
 		names_from_elf(&lookup, image->elf);
-		save_batch(&lookup, profile, false);
+		save_batch(&lookup, profile);
 	}
 	lookup_free(&lookup);
 	if (!was_open)
@@ -130,7 +123,7 @@ void image_set_save_names(struct image_set *images, bool with_kernel)
 	while (next_batch(&lookup, images->profile, &images->kernel_naming, image_kernel_id(images),
 			  NULL)) {
 		names_from_kallsyms(&lookup, kallsyms_open_live(), true);
-		save_batch(&lookup, images->profile, true);
+		save_batch(&lookup, images->profile);
 	}
 	lookup_free(&lookup);
 }

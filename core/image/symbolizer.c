@@ -8,9 +8,6 @@
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 
-#define REMEMBERS ENABLED(APPLET_TOP)
-#define MAX_KNOWN_FRAMES 65536
-
 /* The frames and saved names of each image, as lists threaded through two arrays. */
 struct image_lists {
 	u32 first_frame, first_name; /* id + 1, as are the links */
@@ -115,19 +112,16 @@ struct binary_paths symbolizer_binary(const struct symbolizer *symbolizer, u32 b
 static void offer_saved_names(struct job *job, u32 image, struct lookup *lookup)
 {
 	const struct profile *profile = job->profile;
-	char text[MAX_NAME_BYTES];
 
 	for (u32 link = job->images[image].first_name; link; link = job->next_name[link - 1]) {
 		const struct profile_name *saved = &profile->names.at[link - 1];
 
-		TEXT_COPY(text, profile_text(profile, saved->key.name));
-		if (saved->module)
-			TEXT_APPEND(text, "\t[%s]", profile_text(profile, saved->module));
+		lookup_enter_module(lookup, profile_text(profile, saved->module));
 		/* Only a JIT compiler puts new code where other code was. */
 		lookup_symbol(lookup, saved->key.start, saved->size,
 			      profile->images.at[image].key.kind == IMAGE_ANON ? RANK_LATEST
 									       : RANK_GLOBAL,
-			      text);
+			      profile_text(profile, saved->key.name));
 	}
 }
 
@@ -188,53 +182,29 @@ static void offer_kernel_names(struct job *job, u32 image, struct lookup *lookup
 static void take_answers(struct job *job, struct lookup *lookup, enum image_kind kind)
 {
 	struct symbolizer *symbolizer = job->symbolizer;
-	u32 last_name = 0, name = 0, module = 0;
+	u32 last_name = 0, name = 0;
+	char module[80];
 
 	vec_each(&lookup->queries, query) {
 		struct frame_name *frame = &symbolizer->names.at[query->id];
 		u64 origin =
 			kind == IMAGE_KERNEL ? (query->end ? query->start : query->address) : 0;
 
-		if (query->name != last_name) {
-			char *text = (char *)lookup_name(lookup, query);
-			char *tab = kind == IMAGE_KERNEL ? strchr(text, '\t') : NULL;
-
-			module = tab ? symbolizer_intern(symbolizer, tab + 1) : 0;
-			if (tab)
-				*tab = 0;
-			name = symbolizer_intern(symbolizer, text);
-			if (tab)
-				*tab = '\t';
-			last_name = query->name;
-		}
+		if (query->name != last_name)
+			name = symbolizer_intern(symbolizer, lookup_name(lookup, query));
+		last_name = query->name;
 		frame->address = query->address - origin;
 		if (!query->end)
 			continue;
 		frame->name = name;
 		frame->start = query->start - origin;
 		frame->size = query->end - query->start;
-		if (module)
-			frame->image = module;
+		if (query->module) {
+			TEXT_FORMAT(module, "[%s]", lookup_module(lookup, query));
+			frame->image = symbolizer_intern(symbolizer, module);
+		}
 	}
 	symbolizer->out_of_memory |= lookup->out_of_memory;
-}
-
-/* A view that refreshes meets the same frames again and again; a single report does not. */
-static void remember(struct job *job, const struct lookup *lookup, u32 binary)
-{
-	struct symbolizer *symbolizer = job->symbolizer;
-
-	if (!REMEMBERS || symbolizer->profiles < 2)
-		return;
-	if (symbolizer->known.len > MAX_KNOWN_FRAMES)
-		table_free(&symbolizer->known);
-	vec_each(&lookup->queries, query) {
-		struct frame_key key = { job->profile->frames.at[query->id].key.offset, binary };
-		u32 row = table_intern(&symbolizer->known, &key);
-
-		if (row != NONE)
-			symbolizer->known.at[row].name = symbolizer->names.at[query->id];
-	}
 }
 
 static u32 binary_of(struct job *job, u32 image)
@@ -268,12 +238,10 @@ static void name_image(struct job *job, u32 image)
 
 	for (u32 link = job->images[image].first_frame; link; link = job->next_frame[link - 1]) {
 		struct frame_key key = { job->profile->frames.at[link - 1].key.offset, id };
-		u32 known = REMEMBERS ? table_find(&symbolizer->known, &key) : NONE;
 
-		if (known != NONE) {
-			symbolizer->names.at[link - 1] = symbolizer->known.at[known].name;
+		if (ENABLED(FEATURE_NAME_CACHE) &&
+		    name_cache_recall(symbolizer, &key, &symbolizer->names.at[link - 1]))
 			continue;
-		}
 		symbolizer->names.at[link - 1] = (struct frame_name){
 			.image = binary->key.path,
 			.build_id = has_build_id ? binary->key.identity : 0,
@@ -306,8 +274,8 @@ static void name_image(struct job *job, u32 image)
 			lookup_symbol(&lookup, arm_helpers[i].offset, arm_helpers[i].size,
 				      RANK_GLOBAL, arm_helpers[i].name);
 	take_answers(job, &lookup, kind);
-	if (elf || (kind == IMAGE_KERNEL && mark))
-		remember(job, &lookup, id);
+	if (ENABLED(FEATURE_NAME_CACHE) && (elf || (kind == IMAGE_KERNEL && mark)))
+		name_cache_keep(symbolizer, job->profile, &lookup, id);
 	if (binary->state > BINARY_FOUND && !has_saved_names)
 		job->images[image].trouble = binary->state;
 	binary->paths.is_missing = job->images[image].trouble == BINARY_MISSING;

@@ -3,6 +3,7 @@
 /* What the files behind symbolizer.h share. */
 
 #include "core/image/elf.h"
+#include "core/image/lookup.h"
 #include "core/image/symbolizer.h"
 
 enum binary_state { BINARY_UNSOUGHT, BINARY_FOUND, BINARY_MISSING, BINARY_CHANGED };
@@ -46,5 +47,10 @@ u32 symbolizer_intern(struct symbolizer *symbolizer, const char *text); /* 0 wit
 struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binary);
 /* Lists once, by identity, the ELF files anywhere below the --symfs directories. */
 void symfs_walk(struct symbolizer *symbolizer);
+/* The names that earlier profiles gave to a binary's offsets. */
+bool name_cache_recall(const struct symbolizer *symbolizer, const struct frame_key *key,
+		       struct frame_name *name);
+void name_cache_keep(struct symbolizer *symbolizer, const struct profile *profile,
+		     const struct lookup *lookup, u32 binary);
 /* Writes to `to` the demangled form of a name; false when it has none. */
 bool demangle(const char *name, bool with_parameters, char *to, size_t size);

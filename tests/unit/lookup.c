@@ -105,6 +105,8 @@ static const char *name_by(const char *text, bool is_jit, u64 address)
 		names_from_kallsyms(&lookup, fd, false);
 	}
 	TEXT_COPY(name, lookup_name(&lookup, lookup.queries.at));
+	if (lookup.queries.at->module && name[0])
+		TEXT_APPEND(name, " in %s", lookup_module(&lookup, lookup.queries.at));
 	lookup_free(&lookup);
 	return name;
 }
@@ -118,7 +120,7 @@ TEST(kallsyms)
 
 	CHECK_STR(name_by(text, false, 0xc0008010), "stext");
 	CHECK_STR(name_by(text, false, 0xc01000ff), "vfs_read");
-	CHECK_STR(name_by(text, false, 0xbf0001ff), "fat_get\t[fat]");
+	CHECK_STR(name_by(text, false, 0xbf0001ff), "fat_get in fat");
 	CHECK_STR(name_by(text, false, 0xc0100100), "");
 	CHECK_STR(name_by(text, false, 0xbf000300), "");
 	CHECK_STR(name_by(text, false, 0xbf000000), "");
