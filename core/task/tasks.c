@@ -44,6 +44,7 @@ struct tasks {
 	struct image_set *images;
 	thread_table threads;
 	size_t bytes; /* in processes and mappings */
+	u64 now_ns;
 	u32 losses, sweeps;
 	bool foreign, marks_execs;
 };
@@ -59,6 +60,11 @@ struct tasks *tasks_new(struct profile *profile, struct image_set *images, bool 
 		tasks->sweeps = 1;
 	}
 	return tasks;
+}
+
+void tasks_set_time(struct tasks *tasks, u64 time_ns)
+{
+	tasks->now_ns = time_ns;
 }
 
 static void set_program(struct process *process, struct image *image)

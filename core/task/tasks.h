@@ -21,6 +21,8 @@ struct tasks *tasks_new(struct profile *profile, struct image_set *images, bool 
 void tasks_free(struct tasks *tasks);
 size_t tasks_bytes(const struct tasks *tasks);
 
+/* When the changes that follow happened, on the clock of the samples. */
+void tasks_set_time(struct tasks *tasks, u64 time_ns);
 void tasks_fork(struct tasks *tasks, i32 pid, i32 tid, i32 parent_pid, i32 parent_tid);
 void tasks_rename(struct tasks *tasks, i32 pid, i32 tid, const char *name, bool is_exec);
 void tasks_map(struct tasks *tasks, const struct mapping_record *mapping);
