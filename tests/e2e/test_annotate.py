@@ -7,6 +7,8 @@ import pytest
 from support import binaries
 from support.builds import ROOT, binutil, build_workload, check_run
 
+pytestmark = pytest.mark.needs("APPLET_ANNOTATE", "APPLET_OPANNOTATE")
+
 SOURCE = ROOT / "tests/workloads/named.c"
 LINES = SOURCE.read_text().splitlines()
 INLINED, CALLING = (
@@ -31,8 +33,8 @@ def place_samples(opbox, path, arch="x86_64"):
 
 
 @pytest.fixture
-def opbox(make_opbox):
-    return make_opbox(sanitized=True)
+def opbox(make_opbox, config):
+    return make_opbox(config=config, sanitized=True)
 
 
 @pytest.fixture

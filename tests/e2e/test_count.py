@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from support.builds import build_seam
+from support.configs import holds, needing
 from support.opbox import finding_codes, wait_until
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -22,9 +22,9 @@ def field(document, name="value"):
 
 
 @pytest.fixture
-def on_pmu(make_opbox):
+def on_pmu(seam_opbox):
     """Counts a short spin on a made-up PMU with that fault."""
-    opbox = make_opbox(build_seam("counting_pmu"))
+    opbox = seam_opbox("counting_pmu")
     if PARANOID > 2 and not opbox.is_root:
         pytest.skip("perf_event is forbidden to this user")
 
@@ -54,15 +54,21 @@ def test_agrees_with_perf_stat_on_the_same_run(any_opbox):
     assert ours["page-faults"] == approx(theirs["page-faults"], rel=0.05)
 
 
-def test_switches_are_never_a_false_zero(any_opbox):
+def test_switches_are_never_a_false_zero(any_opbox, config):
     work = any_opbox.workload("busy_faults")
-    assert field(count(any_opbox, "-e", "cs", "--", work, 0, 0, 100))["context-switches"] >= 90
+    switches = field(count(any_opbox, "-e", "cs", "--", work, 0, 0, 100))["context-switches"]
+    # perf_event counts them in the kernel, so one who may not watch that needs /proc's count.
+    if any_opbox.is_root or PARANOID < 2 or holds(config, "FEATURE_COUNT_ACCOUNTING"):
+        assert switches >= 90
+    else:
+        assert switches is None
 
 
-def test_the_command_keeps_its_output_and_status(opbox):
+def test_the_command_keeps_its_output_and_status(opbox, config):
     done = opbox.run("count", "--", "sh", "-c", "echo hello; exit 3", status=3)
     assert done.stdout == "hello\n"
-    assert "task-clock" in done.stderr and "CPUs used" in done.stderr
+    assert "task-clock" in done.stderr
+    assert ("CPUs used" in done.stderr) == holds(config, "FEATURE_COUNT_DERIVED")
     assert max(map(len, done.stderr.splitlines())) <= 80
     opbox.run("count", "--", "sh", "-c", "kill -ABRT $$", status=134)
     opbox.run("count", "--", "/", status=126)
@@ -84,7 +90,7 @@ def test_a_command_that_cannot_run_leaves_the_old_result(opbox):
         (["-e", "cycles:1000"], 2, "takes no period"),
         (["-e", " , "], 2, "names no event"),
         (["-e", "cs," * 65], 2, "at most 64"),
-        (["-I", "0"], 2, "no interval"),
+        needing("FEATURE_COUNT_INTERVALS", ["-I", "0"], 2, "no interval"),
         (["--format", "xml"], 2, "unknown format"),
         (["-p", "2147483646"], 1, "no process"),
         (["-o", "missing/file"], 1, "cannot write"),
@@ -100,6 +106,7 @@ def test_names_ignore_case_and_spacing(opbox):
     assert list(field(document)) == ["task-clock", "page-faults", "context-switches"]
 
 
+@pytest.mark.needs("FEATURE_COUNT_INTERVALS")
 def test_intervals_add_up_to_the_total(any_opbox):
     work = any_opbox.workload("busy_faults")
     document = count(any_opbox, "-I", 50, "-e", "task-clock,cs", "--", work, 0.3, 0, 50)
@@ -118,6 +125,7 @@ def test_a_duration_ends_the_command(opbox):
     assert 0.1 <= count(opbox, "--duration", "0.1", "--", "sleep", "100")["seconds"] < 50
 
 
+@pytest.mark.needs("FEATURE_COUNT_INTERVALS")
 def test_sigint_ends_the_count_and_spares_the_target(opbox):
     target = opbox.spawn("sleep", "100")
     counter = opbox.popen("count", "-t", target.pid, "-I", 20, "-o", "log", "-e", "task-clock")
@@ -128,6 +136,7 @@ def test_sigint_ends_the_count_and_spares_the_target(opbox):
     assert target.poll() is None
 
 
+@pytest.mark.needs("FEATURE_COUNT_DERIVED")
 def test_derived_figures(on_pmu):
     names = "task-clock,cycles,instructions,branches,branch-misses,LLC-loads,LLC-load-misses,r3c"
     document = on_pmu("", "-e", names)
@@ -187,12 +196,14 @@ def test_a_core_without_a_mode_filter_says_that_it_counts_both(on_pmu, refusal):
 
 
 @pytest.fixture
-def without_perf(make_opbox):
-    opbox = make_opbox(build_seam("old_perf"))
+def without_perf(seam_opbox):
+    opbox = seam_opbox("old_perf")
     opbox.env["OLD_PERF"] = "20622"
     return opbox
 
 
+@pytest.mark.needs("FEATURE_COUNT_INTERVALS")
+@pytest.mark.needs("FEATURE_COUNT_ACCOUNTING")
 def test_without_perf_event_a_command_has_times_faults_and_switches(without_perf):
     work = without_perf.workload("busy_faults")
     script = f"{work} 0.2 2000 50; {work} 0.2 2000 50; true"
@@ -207,6 +218,7 @@ def test_without_perf_event_a_command_has_times_faults_and_switches(without_perf
 
 
 @pytest.mark.parametrize("option", ["-p", "-t"])
+@pytest.mark.needs("FEATURE_COUNT_ACCOUNTING")
 def test_without_perf_event_a_process_counts_from_the_attach(without_perf, option):
     target = without_perf.spawn(without_perf.workload("busy_faults"), 100, 5000)
     stat = Path(f"/proc/{target.pid}/stat")
@@ -236,11 +248,15 @@ def test_earlier_children_of_the_shell_are_not_taken_for_hidden_time(opbox):
 
 @pytest.mark.parametrize(
     "words",
-    [("count", "-o", "p", "true"), ("ocount", "-f", "p", "true"), ("opreport", "-o", "p")],
+    [
+        ("count", "-o", "p", "true"),
+        needing("APPLET_OCOUNT", ("ocount", "-f", "p", "true")),
+        needing("APPLET_OPREPORT", ("opreport", "-o", "p")),
+    ],
     ids=lambda words: words[0],
 )
 def test_results_never_replace_a_profile(opbox, words):
-    opbox.run("operf", opbox.workload("split"), 0.2)
+    opbox.full.run("operf", opbox.workload("split"), 0.2)
     opbox.run("record", "-o", "p", "true")
     profile = (opbox.dir / "p").read_bytes()
     done = opbox.run(*words, status=2 if words[0] == "count" else 1)

@@ -7,6 +7,8 @@ import pytest
 from support.builds import BUILD, EMULATORS, ROOT, binutil, check_run
 from support.lab import boards  # noqa: F401 (puts lablib on the path)
 
+pytestmark = pytest.mark.needs("APPLET_EVENTS")
+
 
 def numbers(document, key="events"):
     return {event["name"]: int(event["number"], 16) for event in document[key]}
@@ -21,6 +23,7 @@ def test_what_is_listed_as_counting_does_count(any_opbox):
         assert listed[name]["count"] == ("not counted" not in text)
 
 
+@pytest.mark.needs("CPU_CORTEX_A9")
 def test_cortex_a9(opbox):
     core = opbox.json("events", "--cpu", "CORTEX_A9")
     assert (core["counters"], core["mode_filter"]) == (6, False)
@@ -29,6 +32,7 @@ def test_cortex_a9(opbox):
     assert {"name": "inst_retired", "nearest": "instructions"}.items() <= core["lacks"][0].items()
 
 
+@pytest.mark.needs("SET_FULL")
 def test_every_core_lists_within_80_columns(opbox):
     cores = opbox.json("events", "--cpu", "list")["cpus"]
     assert len(cores) >= 25
@@ -37,6 +41,7 @@ def test_every_core_lists_within_80_columns(opbox):
     assert "--cpu list" in opbox.run("events", "--cpu", "z80", status=2).stderr
 
 
+@pytest.mark.needs("SET_FULL")
 def test_cores_as_people_write_them(opbox):
     for typed, core in ("Cortex A5", "Cortex-A5"), ("a12", "Cortex-A17"), ("riscv", "RISC-V"):
         assert opbox.json("events", "--cpu", typed)["cpu"] == core
@@ -176,6 +181,7 @@ def libpfm():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("core, pmu, names, unknown", [(c[0], *c[2:]) for c in ORACLE_CASES])
+@pytest.mark.needs("SET_FULL")
 def test_numbers_agree_with_libpfm4(opbox, libpfm, core, pmu, names, unknown):
     listed, theirs = opbox.json("events", "--cpu", core), libpfm[pmu]
     expected = {name: theirs.get(names.get(name, name)) for name in numbers(listed)}

@@ -6,7 +6,7 @@ import pytest
 from support.browser import Browser
 from support.fabricate import HOSTILE_NAMES, Profile
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.needs("FORMAT_FLAMEGRAPH")]
 
 ROW = 18
 LIBC, KERNEL = "/lib/libc.so.6", "[kernel]"
@@ -130,6 +130,7 @@ def test_hostile_names_stay_text(show):
     assert page.evaluate("document.querySelectorAll('img,script').length") == 2
 
 
+@pytest.mark.needs("FEATURE_DIFF")
 def test_a_diff_colours_only_what_changed(show, opbox):
     old = Profile().add("main a", 3000).add("main b", 2000).add("main c", 1000)
     new = Profile().add("main a", 3030).add("main b", 1000).add("main c", 1500)

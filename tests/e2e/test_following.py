@@ -4,10 +4,11 @@ import resource
 from subprocess import PIPE
 
 import pytest
+from support.configs import needing
 from support.opbox import shares
 
 PLUGIN = "-O2 -g -shared -fPIC -DPLUGIN="
-each_source = pytest.mark.parametrize("source", ["perf", "poll"])
+each_source = pytest.mark.parametrize("source", ["perf", needing("SOURCE_POLL", "poll")])
 
 
 def record(opbox, source, *command):
@@ -32,7 +33,7 @@ def test_new_threads(any_opbox, source):
     by_thread = shares(any_opbox.report("--by", "thread"), "thread")
     assert by_thread["one"] == pytest.approx(50, abs=10)
     assert by_thread["two"] == pytest.approx(50, abs=10)
-    assert user_shares(any_opbox, "--thread", "two")["family", "second"] > 0.9
+    assert user_shares(any_opbox.full, "--thread", "two")["family", "second"] > 0.9
 
 
 def test_a_child_keeps_the_mappings_of_a_parent_that_has_exited(opbox):
@@ -67,6 +68,7 @@ def test_a_library_that_takes_the_place_of_another(opbox):
     assert found["liblater.so", "later"] == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.needs("SOURCE_POLL")
 def test_polling_sees_a_library_that_is_loaded_later(opbox):
     family = opbox.workload("family", cc="gcc")
     record(opbox, "poll", family, "plugins", 300, plugin(opbox, "later"))
@@ -74,7 +76,11 @@ def test_polling_sees_a_library_that_is_loaded_later(opbox):
 
 
 @pytest.mark.parametrize(
-    "source, count", [("perf", 300), pytest.param("poll", 100, marks=pytest.mark.long)]
+    "source, count",
+    [
+        ("perf", 300),
+        pytest.param("poll", 100, marks=[pytest.mark.long, pytest.mark.needs("SOURCE_POLL")]),
+    ],
 )
 @pytest.mark.slow
 def test_short_programs_keep_their_names(opbox, source, count):
@@ -89,6 +95,7 @@ def test_short_programs_keep_their_names(opbox, source, count):
         assert by_process[name] == pytest.approx(48, abs=8)
 
 
+@pytest.mark.needs("FEATURE_BRIEF_THREADS")
 def test_processes_that_live_a_millisecond(any_opbox):
     record(any_opbox, "perf", any_opbox.workload("family", cc="gcc"), "brood", 1000, 600)
     (row,) = [row for row in any_opbox.report()["rows"] if row["symbol"] == "first"]

@@ -3,22 +3,23 @@
 import re
 
 import pytest
-from support.builds import build_opbox
+from support.configs import holds, needing
 
 OWN_APPLETS = "count doctor dump events record report setup start status stop top".split()
 
 
-def test_lists_its_applets_in_order(opbox):
+def test_lists_its_applets_in_order(opbox, config):
     applets = opbox.run("--list").stdout.split()
     assert applets == sorted(applets)
-    assert set(OWN_APPLETS) <= set(applets)
+    for applet in OWN_APPLETS:
+        assert (applet in applets) == holds(config, f"APPLET_{applet.upper()}")
 
 
 def test_tells_its_version(opbox):
     assert re.fullmatch(r"opbox \d+\.\d+\.\d+\n", opbox.run("--version").stdout)
 
 
-@pytest.mark.parametrize("applet", OWN_APPLETS)
+@pytest.mark.parametrize("applet", [needing(f"APPLET_{a.upper()}", a) for a in OWN_APPLETS])
 def test_help_has_an_example_and_fits_a_console(opbox, applet):
     text = opbox.run(applet, "--help").stdout
     assert re.search(rf"Example:\n(  .*\n)*  .*opbox {applet}", text)
@@ -49,10 +50,10 @@ def test_install_replaces_and_hides_nothing(opbox):
     links, tools = opbox.dir / "links", opbox.dir / "tools"
     links.mkdir()
     (links / "dump").write_text("mine")
-    opbox.copy("/bin/true", "tools/top")
+    opbox.copy("/bin/true", "tools/count")
     done = opbox.run("--install", links, env={"PATH": tools})
-    assert (links / "dump").read_text() == "mine" and not (links / "top").exists()
-    assert "skipped dump" in done.stderr and f"would hide {tools}/top" in done.stderr
+    assert (links / "dump").read_text() == "mine" and not (links / "count").exists()
+    assert "skipped dump" in done.stderr and f"would hide {tools}/count" in done.stderr
     assert (links / "record").resolve() == opbox.binary
     again = opbox.run("--install", links, env={"PATH": f"{links}:{tools}"})
     assert again.stderr == done.stderr
@@ -60,11 +61,12 @@ def test_install_replaces_and_hides_nothing(opbox):
 
 def test_prefixed_links_run_their_applets(opbox):
     opbox.run("--install", "--prefix", "op-", opbox.dir / "new")
-    for applet in "top", "stop", "report":
+    for applet in "count", "stop", "report":
         text = opbox.execute(opbox.dir / f"new/op-{applet}", "--help").stdout
         assert text.startswith(f"Usage: opbox {applet} ")
 
 
+@pytest.mark.needs("APPLET_OPREPORT")
 def test_a_prefix_that_spells_another_applet_is_skipped(opbox):
     assert "skipped opreport" in opbox.run("--install", "--prefix", "op", opbox.dir).stderr
     assert (opbox.dir / "oprecord").exists() and not (opbox.dir / "opreport").exists()
@@ -80,8 +82,7 @@ def test_output_that_cannot_be_written_is_an_error(opbox):
         assert "No space left" in opbox.run("--list", stdout=full, status=1).stderr
 
 
-@pytest.mark.slow
-def test_an_applet_left_out_names_its_symbol(make_opbox):
-    tiny = make_opbox(build_opbox("tiny"))
-    assert "CONFIG_APPLET_TOP" in tiny.run("top", status=1).stderr
-    assert "CONFIG_APPLET_TOP" in tiny.execute(tiny.link("top"), status=1).stderr
+@pytest.mark.needs("!APPLET_TOP")
+def test_an_applet_left_out_names_its_symbol(opbox):
+    assert "CONFIG_APPLET_TOP" in opbox.run("top", status=1).stderr
+    assert "CONFIG_APPLET_TOP" in opbox.execute(opbox.link("top"), status=1).stderr

@@ -4,15 +4,14 @@ import json
 import re
 
 import pytest
-from support.builds import build_seam
 from support.health import alarms, check_split, finding
 from support.opbox import finding_codes, wait_until
 
 
 @pytest.fixture
-def faulty(make_opbox):
+def faulty(seam_opbox):
     def make(fault):
-        box = make_opbox(build_seam("faulty_pmu"))
+        box = seam_opbox("faulty_pmu")
         box.env["PMU_FAULT"] = fault
         return box
 
@@ -26,12 +25,14 @@ def record_split(box, *options, seconds=1):
     return report
 
 
+@pytest.mark.needs("APPLET_DOCTOR")
 def test_doctor_names_the_event_that_record_uses(any_opbox):
     checkup = any_opbox.json("doctor")
     assert checkup["event"] == record_split(any_opbox)["event"]
     assert checkup["session"] == str(any_opbox.session)
 
 
+@pytest.mark.needs("APPLET_DOCTOR")
 def test_doctor_fits_one_screen_and_makes_no_session(opbox):
     lines = opbox.run("doctor").stdout.splitlines()
     assert max(map(len, lines)) <= 80
@@ -42,6 +43,7 @@ def test_doctor_fits_one_screen_and_makes_no_session(opbox):
     assert not opbox.session.exists()
 
 
+@pytest.mark.needs("APPLET_DOCTOR")
 def test_doctor_says_why_a_session_cannot_be_kept(opbox):
     (opbox.dir / "file").touch()
     checkup = opbox.json("doctor", "--session-dir", "file/session")

@@ -12,6 +12,8 @@ from support.builds import ROOT
 from support.opbox import finding_codes, shares
 from support.perf_data import CPU_CLOCK, KERNEL, PAGE_FAULTS, Recording, message
 
+pytestmark = pytest.mark.needs("APPLET_IMPORT")
+
 DEVICES = ROOT.parent / "shared/perf-data"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import binaries
 from support.binaries import functions, objcopy, offset_of
+from support.configs import holds
 from support.opbox import finding_codes, shares
 
 BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])
@@ -44,11 +45,11 @@ def test_stripped_function_is_not_charged_to_its_neighbour(opbox):
     run_mapper(opbox, "library", path)
     assert "neighbour" not in shares(opbox.report())
     assert hottest(opbox) == (None, str(path))
-    assert f"lib.so+{start:#x}" in opbox.run("report").stdout
+    assert f"lib.so+{start:#x}" in opbox.full.run("report").stdout
 
 
 @BUILD_IDS
-def test_binary_replaced_after_the_recording(opbox, build_id):
+def test_binary_replaced_after_the_recording(opbox, config, build_id):
     flags = f"-Wl,--build-id={build_id}"
     path = opbox.copy(binaries.program(flags))
     record(opbox, path, MS)
@@ -58,7 +59,8 @@ def test_binary_replaced_after_the_recording(opbox, build_id):
     assert "image-changed" in finding_codes(report) and report["verdict"] != "good"
     assert {row["symbol"] for row in report["rows"] if row["image"] == str(path)} == {None}
     opbox.copy(binaries.program(flags), "build/any-name")
-    assert hottest(opbox, "--symfs", "build") == ("hot", str(path))
+    if build_id != "none" or holds(config, "FEATURE_DEBUG_FILES"):
+        assert hottest(opbox.full, "--symfs", "build") == ("hot", str(path))
 
 
 @BUILD_IDS
@@ -83,6 +85,7 @@ def test_missing_binary_and_one_that_became_a_fifo(opbox):
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.needs("FEATURE_DEBUG_FILES")
 def test_debug_file_alone_stands_in_for_its_binary(opbox, linker):
     full = binaries.program(f"-fuse-ld={linker} -Wl,--build-id")
     path = binaries.split_debug(full, opbox.dir / "app", opbox.dir / "debug/app.debug")
@@ -91,6 +94,7 @@ def test_debug_file_alone_stands_in_for_its_binary(opbox, linker):
     assert hottest(opbox, "--symfs", "debug") == ("hot", str(path))
 
 
+@pytest.mark.needs("FEATURE_DELETED_FILES")
 def test_program_that_deletes_itself(any_opbox):
     path = any_opbox.copy(binaries.program())
     script = f"exec 3<{path}; rm {path}; exec /proc/self/fd/3 {MS} linger"
@@ -99,12 +103,14 @@ def test_program_that_deletes_itself(any_opbox):
     assert "image-missing" not in finding_codes(any_opbox.report())
 
 
+@pytest.mark.needs("FEATURE_DELETED_FILES")
 def test_library_in_a_memory_file(any_opbox):
     path = any_opbox.copy(binaries.library())
     run_mapper(any_opbox, "memfd", path)
     assert hottest(any_opbox) == ("hot", "/memfd:plugin")
 
 
+@pytest.mark.needs("FEATURE_APK")
 def test_library_inside_an_apk(any_opbox):
     library, apk = binaries.library("-fuse-ld=lld"), any_opbox.dir / "base.apk"
     with zipfile.ZipFile(apk, "w") as archive:
@@ -120,11 +126,12 @@ def test_library_inside_an_apk(any_opbox):
     at = apk.read_bytes().index(library.read_bytes())
     run_mapper(any_opbox, "inside", apk, at, at + offset_of(library, "run"))
     assert hottest(any_opbox) == ("hot", f"{apk}!/lib/x86_64/libx.so")
-    any_opbox.run("archive", "-o", "kept")
+    any_opbox.full.run("archive", "-o", "kept")
     apk.unlink()
     assert hottest(any_opbox, "--symfs", "kept")[0] == "hot"
 
 
+@pytest.mark.needs("FEATURE_JIT")
 def test_jit_code_keeps_its_latest_name_after_the_map_is_gone(any_opbox):
     path = any_opbox.copy(binaries.library())
     done = run_mapper(any_opbox, "jit", path, offset_of(path, "run"), "JS:*boil kettle.js:12")
@@ -150,6 +157,7 @@ def test_other_mount_namespace(opbox, build_id, command):
     assert hottest(opbox) == ("inside", str(path))
 
 
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_archive_is_read_without_the_originals(any_opbox):
     opbox, full = any_opbox, binaries.program("-Wl,--build-id")
     debug = opbox.dir / "app.debug"
@@ -164,6 +172,7 @@ def test_archive_is_read_without_the_originals(any_opbox):
     assert before[0]["symbol"] in ("hot", "mix")
 
 
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_archive_refuses_and_stays_inside_its_directory(opbox):
     assert "-o DIR" in opbox.run("archive", status=2).stderr
     opbox.run("archive", "-o", "out", status=1)

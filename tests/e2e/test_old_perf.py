@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from support.builds import build_seam
 from support.opbox import shares
 
 VERSIONS = [20632, 20635, 20636, 20638, 30700, 31600, 40100, 40800, 51200]
@@ -13,8 +12,8 @@ VERSIONS = [20632, 20635, 20636, 20638, 30700, 31600, 40100, 40800, 51200]
 @pytest.mark.parametrize(
     "version", [v if v == 20632 else pytest.param(v, marks=pytest.mark.slow) for v in VERSIONS]
 )
-def test_a_child_is_profiled_rightly(make_opbox, version):
-    opbox = make_opbox(build_seam("old_perf"))
+def test_a_child_is_profiled_rightly(seam_opbox, version):
+    opbox = seam_opbox("old_perf")
     if not opbox.is_root and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         pytest.skip("perf_event is forbidden to this user")
     opbox.env["OLD_PERF"] = str(version)

@@ -12,6 +12,7 @@ def samples(box, name="current"):
     return box.report("-i", CURRENT.replace("current", name))["samples"]
 
 
+@pytest.mark.needs("APPLET_OPERF")
 def test_report_reads_what_operf_recorded(any_opbox):
     box = any_opbox
     done = box.execute(box.link("operf"), "-g", box.workload("split"), 0.3)
@@ -20,6 +21,7 @@ def test_report_reads_what_operf_recorded(any_opbox):
     assert box.report("--session-dir", "oprofile_data")["rows"][0]["symbol"] == "large"
 
 
+@pytest.mark.needs("APPLET_OPERF")
 def test_current_becomes_previous_unless_appended_to(opbox):
     split = opbox.workload("split")
     foreign = opbox.dir / "oprofile_data/samples/current/{root}"
@@ -33,11 +35,13 @@ def test_current_becomes_previous_unless_appended_to(opbox):
     assert foreign.exists()
 
 
+@pytest.mark.needs("APPLET_OPERF")
 def test_a_failing_command_is_no_failure(opbox):
     done = opbox.run("operf", "sh", "-c", "exit 7")
     assert "profiled app exited with the following status: 7\n" in done.stderr
 
 
+@pytest.mark.needs("APPLET_OPERF")
 def test_sigint_ends_an_attached_run(opbox):
     operf = opbox.popen("operf", "--pid", opbox.spawn(opbox.workload("split"), 600).pid)
     line = operf.stdout.readline()
@@ -61,6 +65,7 @@ def test_sigint_ends_an_attached_run(opbox):
         ("--help", "Usage"),
     ],
 )
+@pytest.mark.needs("APPLET_OPERF")
 def test_refusals_keep_the_samples(opbox, arguments, cause):
     opbox.run("operf", "true")
     before = (opbox.dir / CURRENT).read_bytes()
@@ -68,6 +73,7 @@ def test_refusals_keep_the_samples(opbox, arguments, cause):
     assert (opbox.dir / CURRENT).read_bytes() == before
 
 
+@pytest.mark.needs("APPLET_OPCONTROL")
 def test_opcontrol_reads_the_settings_that_oprofile_left(user_opbox):
     box = user_opbox
     text = "SESSION_DIR={}/op\r\nCHOSEN_EVENTS_0=CPU_CYCLES:200000:0:1:1\r\nNR_CHOSEN=1\r\n"
@@ -86,6 +92,7 @@ def test_opcontrol_reads_the_settings_that_oprofile_left(user_opbox):
     ]
 
 
+@pytest.mark.needs("APPLET_OPCONTROL")
 def test_opcontrol_keeps_an_odd_path_or_refuses_it(user_opbox):
     box = user_opbox
     for name in "run #2", "it's #2", 'a "b" c':

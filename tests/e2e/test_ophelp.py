@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support.builds import ROOT, build_seam
 
+pytestmark = pytest.mark.needs("APPLET_OPHELP", "APPLET_OCOUNT")
+
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 

@@ -7,6 +7,8 @@ import pytest
 from support.builds import ROOT, build_seam, check_run
 from support.fabricate import Event, Profile
 
+pytestmark = pytest.mark.needs("APPLET_OPREPORT")
+
 STEAM, KERNEL = "/lib/libsteam.so", "[kernel]"
 CYCLES = Event("cycles", 0, 100000)
 RULE = "-" * 79
@@ -17,8 +19,8 @@ HEADER = re.compile(
 
 
 @pytest.fixture
-def opbox(make_opbox):
-    return make_opbox(sanitized=True)
+def opbox(make_opbox, config):
+    return make_opbox(config=config, sanitized=True)
 
 
 def save(opbox, profile, settings="--separate=lib,kernel", session="current"):

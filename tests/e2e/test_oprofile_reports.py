@@ -4,7 +4,7 @@ import pytest
 from support import binaries
 from support.builds import ROOT, check_run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.needs("APPLET_OPERF", "APPLET_OPREPORT")]
 
 SYMBOLS = ["--symbols", "--long-filenames"]
 REPORTS = [SYMBOLS, [*SYMBOLS, "--debug-info"], ["--callgraph"]]

@@ -8,9 +8,10 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
-from support.builds import build_seam
 from support.health import finding
 from support.opbox import finding_codes, shares, wait_until
+
+pytestmark = pytest.mark.needs("SOURCE_POLL")
 
 POLL = ("record", "--source", "poll")
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
@@ -22,9 +23,9 @@ both_kinds_of_stop = pytest.mark.parametrize("kernel", ["", "no-seize"], ids=["s
 
 
 @pytest.fixture
-def old(make_opbox):
+def old(seam_opbox):
     """An opbox on a kernel without perf_event; $KERNEL takes more away."""
-    return make_opbox(build_seam("old_kernel"))
+    return seam_opbox("old_kernel")
 
 
 def check_split(opbox, *options, **how):

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.configs import holds
 from support.opbox import finding_codes, shares, wait_until
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -149,6 +150,7 @@ def test_a_program_that_the_kernel_hides_is_named(user_opbox):
         assert "idle-target" not in finding_codes(report)
 
 
+@pytest.mark.needs("FEATURE_DELETED_FILES")
 def test_a_brief_deleted_program_is_named_with_a_fixed_period_too(opbox):
     def is_named():
         opbox.workload("split")
@@ -247,8 +249,6 @@ BAD_INPUT = [
     (["-F", "9M", "true"], 2, "at most"),
     (["-F", "10", "-c", "10", "true"], 2, "only one"),
     (["--max-memory", "lots", "true"], 2, "16M"),
-    (["--interval", "10..100ms", "true"], 2, "units"),
-    (["--interval", "100ms..10ms", "true"], 2, "rising"),
     (["--stack-size", "1M", "true"], 2, "64K"),
     (["--unwind", "guess", "true"], 2, "auto, fp or table"),
     (["--source", "magic", "true"], 2, "auto, perf"),
@@ -257,17 +257,22 @@ BAD_INPUT = [
     (["./absent"], 127, "./absent"),
     (["/etc/passwd"], 126, "/etc/passwd"),
 ]
+BAD_INTERVALS = [
+    (["--interval", "10..100ms", "true"], 2, "units"),
+    (["--interval", "100ms..10ms", "true"], 2, "rising"),
+]
 
 
-def test_bad_input_is_explained_and_the_last_profile_survives(any_opbox):
+def test_bad_input_is_explained_and_the_last_profile_survives(any_opbox, config):
     any_opbox.run("record", "--", any_opbox.workload("split"), 0.2)
     rows = any_opbox.report()["rows"]
-    for words, status, hint in BAD_INPUT:
+    for words, status, hint in BAD_INPUT + BAD_INTERVALS * holds(config, "FEATURE_INTERVAL"):
         message = any_opbox.run("record", *words, status=status).stderr
         assert message.count("\n") == 1 and hint in message and "; " in message, words
         assert any_opbox.report()["rows"] == rows, words
 
 
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_few_samples_speaks_of_its_own_file_of_a_series(opbox):
     opbox.run("start", "-p", opbox.spawn("sleep", 600).pid, "--rotate", "1s", "--keep", 2)
     wait_until(lambda: any(p.name > "series-000002" for p in opbox.session.glob("series-*.opbox")))

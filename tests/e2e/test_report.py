@@ -9,6 +9,7 @@ import subprocess
 import time
 
 import pytest
+from support.configs import FORMATS, formats, holds, needing
 from support.fabricate import (
     CLOCK,
     MILLISECOND,
@@ -22,7 +23,9 @@ from support.fabricate import (
 from support.opbox import finding_codes, shares
 
 KERNEL, LIBC = "[kernel]", "/lib/libc.so.6"
-FORMATS = ["text", "json", "csv", "folded", "flamegraph", "pprof"]
+each_format = pytest.mark.parametrize(
+    "form", ["text", *(needing(f"FORMAT_{form.upper()}", form) for form in FORMATS[1:])]
+)
 
 
 def system():
@@ -107,12 +110,14 @@ def test_threads_and_cpus_carry_their_use(opbox, known):
         ("-C 1-2 -p app", {"draw", "memcpy"}),
     ],
 )
+@pytest.mark.needs("FEATURE_REPORT_FILTERS")
 def test_filters(opbox, known, options, expected):
     percents = shares(opbox.report("-i", known, *options.split()))
     assert set(percents) == expected
     assert sum(percents.values()) == pytest.approx(100, abs=0.01)
 
 
+@pytest.mark.needs("FEATURE_REPORT_FILTERS")
 def test_a_filter_that_leaves_nothing_says_so(opbox, known):
     report = opbox.report("-i", known, "-p", "nobody")
     assert report["rows"] == [] and report["verdict"] == "degraded"
@@ -147,7 +152,7 @@ def test_without_a_clock_there_is_no_time(opbox):
     assert opbox.report("-i", path, "--by", "thread")["rows"][0]["cpu_percent"] is None
 
 
-def test_events_are_never_added_together(opbox):
+def test_events_are_never_added_together(opbox, config):
     events = [Event("cycles", 0, seconds=1), Event(seconds=3)]
     profile = Profile(seconds=4, events=events).add("early", 5000).add("late", 3000, event=1)
     path = profile.write(opbox.dir / "p")
@@ -156,11 +161,12 @@ def test_events_are_never_added_together(opbox):
     assert shares(report) == {"late": 100}
     assert shares(opbox.report("-i", path, "-e", "CYCLES")) == {"early": 100}
     assert "also -e cycles" in opbox.run("report", "-i", path).stdout
-    for form in ("csv", "folded"):
+    for form in {"csv", "folded"} & set(formats(config)):
         told = opbox.run("report", "-i", path, "--format", form).stderr
         assert "3000 of cpu-clock" in told and "also -e cycles" in told
 
 
+@pytest.mark.needs("FEATURE_DIFF", "FEATURE_REPORT_MERGE")
 def test_the_kernel_alone_is_neither_merged_nor_compared_with_more(opbox):
     user = Profile(events=[Event("cycles", NO_KERNEL)]).add("user", 200).write(opbox.dir / "u")
     kernel = Profile(events=[Event("cycles", NO_USER)]).add("system", 200).write(opbox.dir / "k")
@@ -179,15 +185,16 @@ def test_modes_of_one_event_stay_apart(opbox):
     assert shares(opbox.report("-i", path, "-e", "cycles:k")) == {"system": 100}
 
 
-def test_text_puts_the_verdict_first_and_names_the_file_and_its_age(opbox):
+def test_text_puts_the_verdict_first_and_names_the_file_and_its_age(opbox, config):
     profile = system()
     profile.start = time.time() - 3.5 * 3600
     path = profile.write(opbox.dir / "p")
     lines = opbox.run("report", "-i", path).stdout.splitlines()
     assert lines[:2] == ["Verdict: good", f"Profile: {path}, 3 hours old"]
     assert "8000 idle (66.7%)" in lines[2]
-    assert ["60.0%", "1.5", "60.0%", "2400", "parse", "app"] in map(str.split, lines)
-    for form in ("json", "folded", "csv"):
+    total = ["60.0%"] if holds(config, "FEATURE_CALL_GRAPH") else []
+    assert ["60.0%", "1.5", *total, "2400", "parse", "app"] in map(str.split, lines)
+    for form in {"json", "folded", "csv"} & set(formats(config)):
         assert f"{path}, 3 hours old" in opbox.run("report", "-i", path, "--format", form).stderr
 
 
@@ -196,6 +203,7 @@ def test_reads_standard_input(opbox, known):
     assert b"standard input" in result.stdout and b"parse" in result.stdout
 
 
+@pytest.mark.needs("FEATURE_CALL_GRAPH")
 def test_self_and_total_count_recursion_once(opbox, known):
     rows = opbox.report("-i", known, "--children")["rows"]
     totals = {(r["symbol"], r["image"]): (r["samples"], r["total_samples"]) for r in rows}
@@ -204,6 +212,7 @@ def test_self_and_total_count_recursion_once(opbox, known):
     assert totals["walk", "/bin/daemon"] == (0, 400)
 
 
+@pytest.mark.needs("FEATURE_CALL_GRAPH")
 def test_tree(opbox, known):
     text = opbox.run("report", "-i", known, "--tree", "--percent-limit", "6%").stdout
     assert (
@@ -217,6 +226,7 @@ def test_tree(opbox, known):
     ) in text
 
 
+@pytest.mark.needs("FEATURE_CALL_GRAPH")
 def test_callers_and_callees(opbox, known):
     text = opbox.run("report", "-i", known, "--callers", "walk").stdout
     callers, callees = (
@@ -227,6 +237,7 @@ def test_callers_and_callees(opbox, known):
     assert "did you mean walk?" in opbox.run("report", known, "--callers", "wlak", status=1).stderr
 
 
+@pytest.mark.needs("FEATURE_CALL_GRAPH")
 def test_an_unknown_function_leaves_the_output_file_alone(opbox, known):
     (opbox.dir / "out").write_text("earlier")
     opbox.run("report", known, "--callers", "wlak", "-o", "out", status=1)
@@ -237,7 +248,7 @@ def little_room():
     resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@each_format
 def test_a_failed_write_leaves_the_directory_as_it_was(opbox, known, form):
     (opbox.dir / "out").write_text("earlier")
     before = set(opbox.dir.iterdir())
@@ -270,6 +281,7 @@ def test_the_output_obeys_the_permissions_of_the_file(user_opbox):
     assert (closed / "rw").read_text().startswith("Verdict")
 
 
+@pytest.mark.needs("FEATURE_CALL_GRAPH")
 def test_call_views_need_stacks(opbox):
     path = Profile().add("a", 200).write(opbox.dir / "p")
     assert "record with -g" in opbox.run("report", "-i", path, "--tree", status=1).stderr
@@ -281,21 +293,21 @@ def test_call_views_need_stacks(opbox):
         ("--by colour", 2, "use symbol, image"),
         ("--format xml", 2, "unknown format 'xml'"),
         ("-n many", 2, "whole number"),
-        ("-C one", 2, "0,2-3"),
-        ("--tree --format json", 2, "text views"),
-        ("--fail-over 5", 2, "add --diff"),
-        ("--diff known --fail-over much", 2, "percentage"),
-        ("--diff known --format pprof", 2, "--diff cannot"),
-        ("--diff known --children", 2, "leave out --children"),
+        needing("FEATURE_REPORT_FILTERS", "-C one", 2, "0,2-3"),
+        needing("FEATURE_CALL_GRAPH", "--tree --format json", 2, "text views"),
+        needing("FEATURE_DIFF", "--fail-over 5", 2, "add --diff"),
+        needing("FEATURE_DIFF", "--diff known --fail-over much", 2, "percentage"),
+        needing("FEATURE_DIFF", "--diff known --format pprof", 2, "--diff cannot"),
+        needing("FEATURE_DIFF", "--diff known --children", 2, "leave out --children"),
         ("-o missing/out", 1, "cannot write missing/out"),
         ("-o /dev/full", 1, "No space"),
         ("-o out.svg", 2, "unknown format '.svg'"),
-        ("-o OUT.PNG", 2, "flamegraph"),
+        needing("FORMAT_FLAMEGRAPH", "-o OUT.PNG", 2, "flamegraph"),
         ("-o merged.opbox", 2, "unknown format '.opbox'"),
         ("-o out.json.gz", 2, "unknown format '.gz'"),
         ("-o known", 2, "would replace it"),
         ("-o bin/opbox", 2, "is a program"),
-        ("-i missing", 1, "missing"),
+        needing("FEATURE_REPORT_MERGE", "-i missing", 1, "missing"),
     ],
 )
 def test_bad_requests_name_their_cause(opbox, known, options, status, cause):
@@ -305,6 +317,7 @@ def test_bad_requests_name_their_cause(opbox, known, options, status, cause):
     assert known.read_bytes() == before
 
 
+@pytest.mark.needs("FEATURE_COLOR")
 def test_a_terminal_gets_colour_and_a_screenful(opbox):
     profile = Profile()
     for index in range(40):
@@ -320,7 +333,7 @@ def test_a_terminal_gets_colour_and_a_screenful(opbox):
     assert not text and "-o FILE" in stderr
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@each_format
 def test_a_closed_pipe_ends_quietly(opbox, known, form):
     reader, writer = os.pipe()
     os.close(reader)
@@ -329,6 +342,7 @@ def test_a_closed_pipe_ends_quietly(opbox, known, form):
     assert "opbox report:" not in result.stderr
 
 
+@pytest.mark.needs("FEATURE_REPORT_MERGE")
 def test_merging_adds_by_name_and_weighs_by_period(opbox):
     fast = Profile(events=[Event(period=MILLISECOND // 4)]).add("a", 4000)
     slow = Profile(events=[Event(period=10 * MILLISECOND)]).add("a", 50, pid=7).add("b", 50, pid=7)
@@ -343,6 +357,7 @@ def test_merging_adds_by_name_and_weighs_by_period(opbox):
     assert (row["thread"], row["tid"], row["cpu_percent"]) == ("app", None, 100)
 
 
+@pytest.mark.needs("FEATURE_REPORT_MERGE")
 def test_a_damaged_file_among_many_is_named(opbox, known):
     damaged = opbox.dir / "damaged"
     damaged.write_bytes(known.read_bytes()[:-20])
@@ -360,6 +375,7 @@ def peak_kib(opbox, *arguments):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FEATURE_REPORT_MERGE")
 def test_1000_profiles_merge_in_the_memory_of_a_few(opbox):
     rng, profiles = random.Random(1), {}
     for device in range(1000):
@@ -382,10 +398,10 @@ def test_a_rare_event_is_not_vouched_for_by_a_frequent_one(opbox):
     assert (rare["verdict"], finding_codes(rare)) == ("degraded", {"few-samples"})
 
 
-def test_zero_samples_are_explained_in_every_format(opbox):
+def test_zero_samples_are_explained_in_every_format(opbox, config):
     path = Profile().write(opbox.dir / "p")
     assert finding_codes(opbox.report("-i", path)) == {"few-samples"}
-    for form in FORMATS:
+    for form in formats(config):
         for key in ("symbol", "thread"):
             result = opbox.run("report", "-i", path, "--format", form, "--by", key)
             assert "Record for longer" in result.stdout + result.stderr

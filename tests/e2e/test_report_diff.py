@@ -8,6 +8,8 @@ from collections import Counter
 import pytest
 from support.fabricate import CLOCK, MILLISECOND, TIMING, Event, Profile, write_all
 
+pytestmark = pytest.mark.needs("FEATURE_DIFF")
+
 
 def thirds(second=1000, image="/bin/app"):
     profile = Profile()

@@ -11,6 +11,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
+from support.configs import needing
 from support.fabricate import HOSTILE_NAMES, Event, Profile
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -60,7 +61,14 @@ def flamegraph_pl(folded):
 
 
 @pytest.mark.parametrize(
-    "view", ["--by=symbol", "--by=image", "--by=thread", "--tree", "--diff=hostile"]
+    "view",
+    [
+        "--by=symbol",
+        "--by=image",
+        "--by=thread",
+        needing("FEATURE_CALL_GRAPH", "--tree"),
+        needing("FEATURE_DIFF", "--diff=hostile"),
+    ],
 )
 def test_text_fits_80_columns_whatever_the_names(opbox, hostile, view):
     for line in output(opbox, "-i", hostile, view).splitlines():
@@ -75,6 +83,7 @@ def test_json_keeps_hostile_names(opbox, hostile):
 
 
 @pytest.mark.parametrize("key", ["symbol", "image", "process", "thread", "cpu"])
+@pytest.mark.needs("FORMAT_CSV")
 def test_csv_is_the_json_rows_and_holds_no_formula(opbox, hostile, key):
     text = output(opbox, "-i", hostile, "--by", key, "--format", "csv")
     rows = list(csv.DictReader(io.StringIO(text), strict=True))
@@ -98,16 +107,16 @@ def test_folded_keeps_its_frames_and_totals(opbox, hostile, key, frames):
     assert drawn == {"100": frames * names, f"{100 * names:,}": 1}
 
 
-@pytest.mark.parametrize("config", ["full", pytest.param("tiny", marks=pytest.mark.slow)])
-def test_folded_counts_follow_unequal_periods(make_opbox, config):
-    box, faults = make_opbox(config=config), Event("page-faults", 0, 1)
+def test_folded_counts_follow_unequal_periods(opbox):
+    faults = Event("page-faults", 0, 1)
     profile = Profile(events=[faults]).add("a", 300)
     faults.period = 9
-    path = profile.add("b", 100).write(box.dir / "p")
-    assert output(box, path, "--format", "folded") == "app;a 100\napp;b 300\n"
+    path = profile.add("b", 100).write(opbox.dir / "p")
+    assert output(opbox, path, "--format", "folded") == "app;a 100\napp;b 300\n"
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FORMAT_PPROF")
 def test_pprof_takes_hostile_names(opbox, hostile):
     top = pprof_top(opbox, hostile)
     assert list(top.values()) == [(100, 100)] * len(HOSTILE_NAMES)
@@ -115,6 +124,7 @@ def test_pprof_takes_hostile_names(opbox, hostile):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FORMAT_PPROF")
 def test_pprof_has_units_and_labels(opbox):
     profile = Profile(seconds=2).add("main f", 1500, thread="worker", tid=11)
     raw = pprof(opbox, profile.write(opbox.dir / "p"), "-raw")
@@ -127,6 +137,7 @@ def test_pprof_has_units_and_labels(opbox):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FORMAT_CSV", "FORMAT_FLAMEGRAPH", "FORMAT_PPROF", "FEATURE_CALL_GRAPH")
 def test_all_formats_of_a_real_profile_agree(opbox):
     program, path = opbox.workload("deep", cc="gcc"), opbox.dir / "p"
     opbox.run("record", "-g", "-F", "4000", "-o", path, "--", program, "1", "paths")
@@ -157,14 +168,14 @@ def test_all_formats_of_a_real_profile_agree(opbox):
 @pytest.mark.parametrize(
     "name, start",
     [
-        ("out.html", b"<!doctype html>"),
-        ("out.pb.gz", b"\x1f\x8b"),
-        ("OUT.PB.GZ", b"\x1f\x8b"),
-        ("out.htm", b"<!doctype html>"),
+        needing("FORMAT_FLAMEGRAPH", "out.html", b"<!doctype html>"),
+        needing("FORMAT_PPROF", "out.pb.gz", b"\x1f\x8b"),
+        needing("FORMAT_PPROF", "OUT.PB.GZ", b"\x1f\x8b"),
+        needing("FORMAT_FLAMEGRAPH", "out.htm", b"<!doctype html>"),
         ("out.2026-03-01", b"Verdict:"),
-        ("out.pprof", b"\x1f\x8b"),
+        needing("FORMAT_PPROF", "out.pprof", b"\x1f\x8b"),
         ("OUT.JSON", b"{"),
-        ("out.csv", b"symbol,image,"),
+        needing("FORMAT_CSV", "out.csv", b"symbol,image,"),
         ("out.folded", b"app;f 200\n"),
         ("out.txt", b"Verdict:"),
     ],
@@ -177,21 +188,23 @@ def test_the_name_of_the_output_chooses_the_format(opbox, name, start):
     assert (opbox.dir / name).read_text() == "app;f 200\n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "options, symbol",
     [
-        ("-o x.html", "FORMAT_FLAMEGRAPH"),
-        ("-o x.csv", "FORMAT_CSV"),
-        ("--format pprof", "FORMAT_PPROF"),
-        ("--diff p", "FEATURE_DIFF"),
-        ("-p init", "FEATURE_REPORT_FILTERS"),
-        ("one two", "FEATURE_REPORT_MERGE"),
-        ("--tree", "FEATURE_CALL_GRAPH"),
-        ("--by line", "FEATURE_LINES"),
-        ("--since 1h", "FEATURE_ROTATE"),
+        needing(f"!{symbol}", options, symbol)
+        for options, symbol in [
+            ("-o x.html", "FORMAT_FLAMEGRAPH"),
+            ("-o x.csv", "FORMAT_CSV"),
+            ("--format pprof", "FORMAT_PPROF"),
+            ("--diff p", "FEATURE_DIFF"),
+            ("-p init", "FEATURE_REPORT_FILTERS"),
+            ("one two", "FEATURE_REPORT_MERGE"),
+            ("--tree", "FEATURE_CALL_GRAPH"),
+            ("--by line", "FEATURE_LINES"),
+            ("--since 1h", "FEATURE_ROTATE"),
+        ]
     ],
 )
-def test_a_small_build_names_what_it_lacks(make_opbox, options, symbol):
-    result = make_opbox(config="tiny").run("report", *options.split(), status=1)
+def test_a_small_build_names_what_it_lacks(opbox, options, symbol):
+    result = opbox.run("report", *options.split(), status=1)
     assert f"CONFIG_{symbol}=y" in result.stderr

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from support.builds import ROOT
+from support.configs import formats
 from support.opbox import finding_codes, shares
 
 PYTHON_WORK = "d = {}\nfor i in range(4000000): d[i % 5000] = str(i * i).count('1')"
@@ -54,6 +55,7 @@ def test_top_images_and_symbols_agree_with_perf(opbox, program):
             assert mine[name] == pytest.approx(theirs[name], abs=allowed), name
 
 
+@pytest.mark.needs("FEATURE_LINES")
 def test_lines_and_inlined_functions(opbox):
     opbox.run("record", "-g", "--", opbox.workload("inlined_call"))
     source = (ROOT / "tests/workloads/inlined_call.c").read_text().splitlines()
@@ -66,10 +68,10 @@ def test_lines_and_inlined_functions(opbox):
     assert ";main;churn;scramble " in opbox.run("report", "--inline", "--format", "folded").stdout
 
 
-def test_a_program_too_short_to_sample(opbox):
+def test_a_program_too_short_to_sample(opbox, config):
     opbox.run("record", "-F", "1", "--", "true")
     assert "few-samples" in finding_codes(opbox.report())
-    for form in ("text", "json", "csv", "folded", "flamegraph", "pprof"):
+    for form in formats(config):
         result = opbox.run("report", "--format", form)
         assert "longer" in result.stdout + result.stderr
 

@@ -7,6 +7,8 @@ import pytest
 from support.fabricate import Profile, write_all
 from support.opbox import shares, wait_until
 
+pytestmark = pytest.mark.needs("FEATURE_ROTATE")
+
 HOUR = 3600
 MIDNIGHT = calendar.timegm((2020, 3, 1, 0, 0, 0))
 

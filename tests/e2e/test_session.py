@@ -39,6 +39,8 @@ def test_ten_rounds_are_alike(any_opbox):
     box, pid = any_opbox, spin(any_opbox)
     for _ in range(10):
         box.run("setup", "-F", 4000, "-p", pid)
+        # Without its target, start would sample the whole machine.
+        assert f"pid={pid}\n" in (box.session / "settings").read_text()
         began = time.monotonic()
         box.run("start")
         seen = await_samples(box, 400)
@@ -165,6 +167,7 @@ def test_a_removed_session_ends_its_collector(opbox, gone):
     opbox.run("start", "-p", pid)
 
 
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_a_removed_profile_starts_afresh(opbox):
     opbox.run("start", "-p", spin(opbox))
     await_samples(opbox, 50)
@@ -192,6 +195,7 @@ def test_a_report_before_the_first_write_points_to_dump(opbox):
     assert opbox.report()["samples"]
 
 
+@pytest.mark.needs("FEATURE_SESSION_HINTS")
 def test_settings_merge_and_reset(user_opbox):
     box, pid = user_opbox, spin(user_opbox)
     box.run("setup", "-g", "-F", "2k")
@@ -217,6 +221,7 @@ BY_HAND += "Max_Size=2 MiB\r\nstrict\r\nstrict=no\r\nflush=1.5\r\nrotate=1h\r\nk
     [VERSION_1, BY_HAND, VERSION_1.replace("\n", "\t# it's 'so'\n")],
     ids=["version-1", "by-hand", "comments"],
 )
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_settings_files_are_read(opbox, text):
     opbox.session.mkdir()
     (opbox.session / "settings").write_bytes(text.encode())
@@ -257,6 +262,7 @@ def test_the_usual_place_of_an_ordinary_user(user_opbox):
         assert status(box, env=env | more)["session"] == str(session)
 
 
+@pytest.mark.needs("APPLET_OPERF")
 def test_report_names_a_newer_profile_elsewhere(opbox):
     opbox.run("record", "--", "true")
     os.utime(opbox.session / "current.opbox", (1, 1))
@@ -267,6 +273,7 @@ def test_report_names_a_newer_profile_elsewhere(opbox):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_a_series_keeps_the_latest_profiles(opbox):
     opbox.run("record", "--", "true")
     opbox.run("start", "--rotate", 1, "--keep", 2, "-p", spin(opbox))
@@ -281,6 +288,7 @@ def test_a_series_keeps_the_latest_profiles(opbox):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_a_full_profile_rotates_early(opbox):
     busy = opbox.spawn(opbox.workload("deep"), 600, "paths", stdout=subprocess.DEVNULL)
     opbox.run(

@@ -7,8 +7,9 @@ import subprocess
 import sys
 
 import pytest
+from support import machine
 from support.builds import HOST, check_run
-from support.opbox import finding_codes
+from support.configs import holds
 from support.stacks import CUT, Score, build_goroutine, folded, share
 
 TABLES = "-O2 -fomit-frame-pointer"
@@ -47,12 +48,14 @@ def cut_finding(opbox):
     [(build, "sort") for build in BUILDS]
     + [(build, mode) for build in ("gcc", "musl") for mode in ("thread", "signal")],
 )
-def test_stacks_through_qsort_are_exactly_right(opbox, build, mode):
+def test_stacks_through_qsort_are_exactly_right(opbox, config, build, mode):
     stacks = record(opbox, *USER_ONLY, "--", deep(opbox, build), 1.6, mode)
-    Score(stacks, mode).check(99)
+    # Without tables these are cut, but what there is of them must be true.
+    Score(stacks, mode).check(99 if holds(config, "UNWIND_TABLE") else 0)
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
+@pytest.mark.needs("UNWIND_TABLE")
 def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, build_id):
     program = deep(opbox, f"{BARE} -g -Wl,--build-id={build_id}")
     debug = opbox.dir / ".debug/deep.debug"
@@ -69,16 +72,19 @@ def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, build_
     assert HOST != "x86_64" or whole() < 0.05
 
 
+@pytest.mark.needs("UNWIND_TABLE")
 def test_an_ordinary_user_gets_whole_stacks(user_opbox):
     Score(record(user_opbox, *USER_ONLY, "--", deep(user_opbox, "gcc"), 1.6)).check(99)
     assert user_opbox.report()["verdict"] == "good"
 
 
+@pytest.mark.needs("SOURCE_POLL")
 def test_polling_gets_whole_stacks(opbox):
     stacks = record(opbox, "--source", "poll", "--", deep(opbox, "gcc"), 1)
     Score(stacks).check(80, least=5)
 
 
+@pytest.mark.needs("UNWIND_TABLE")
 def test_stacks_get_through_the_vdso(opbox):
     stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, "clock"))
     assert share(stacks, "^_start;.*;main;read_clock") > 0.95
@@ -95,6 +101,7 @@ def test_a_goroutine_is_whole_at_its_start(opbox):
     assert share(stacks, r"^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.spin") > 0.9, stacks
 
 
+@pytest.mark.needs("UNWIND_TABLE")
 def test_a_signal_stack_ends_the_walk_and_the_code_is_not_blamed(opbox):
     stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.2, "aside"))
     assert share(stacks, r"^\[cut\];.*;spin_aside;spin") > 0.95, stacks
@@ -103,25 +110,24 @@ def test_a_signal_stack_ends_the_walk_and_the_code_is_not_blamed(opbox):
     assert finding["advice"] == "The inner frames are right."
 
 
-def test_kernel_frames_join_user_frames(opbox):
+@machine.needs_kernel_names
+def test_kernel_frames_join_user_frames(opbox, config):
     stacks = folded(record(opbox, "--", deep(opbox, "gcc"), 0.3, "kernel"))
-    if "kernel-hidden" in finding_codes(opbox.report()):
-        pytest.skip("this user may not see the kernel")
-    assert share(stacks, "^_start;.*;main;read_zeros;[^;]*read;.*sys") > 0.8
+    start = "_start;.*" if holds(config, "UNWIND_TABLE") else r"(?!\[cut).*"
+    assert share(stacks, f"^{start};main;read_zeros;[^;]*read;.*sys") > 0.8
 
 
-@pytest.mark.parametrize("config", ["full", "tiny"])
 @pytest.mark.parametrize(
     "mode, calls",
     [("shallow", "(recurse;){3}spin"), ("large", "(recurse;){3}spin"), ("clock", "read_clock")],
 )
-def test_frame_pointers_skip_no_caller_of_code_that_lacks_them(make_opbox, config, mode, calls):
-    opbox = make_opbox(config=config)
+def test_frame_pointers_skip_no_caller_of_code_that_lacks_them(opbox, mode, calls):
     program = deep(opbox, FRAME_POINTERS)
     stacks = folded(record(opbox, *USER_ONLY, "--unwind", "fp", "--", program, 0.3, mode))
     assert share(stacks, rf"^(?!\[cut).*main;{calls}") > 0.95, stacks
 
 
+@pytest.mark.needs("UNWIND_TABLE")
 def test_frame_pointers_end_at_qsort_and_the_remedy_is_tables(opbox):
     program = deep(opbox, FRAME_POINTERS)
     score = Score(record(opbox, *USER_ONLY, "--unwind", "fp", "--", program, 0.3))
@@ -130,12 +136,14 @@ def test_frame_pointers_end_at_qsort_and_the_remedy_is_tables(opbox):
         assert "--unwind auto" in cut_finding(opbox)["advice"]
 
 
-def test_tiny_names_what_brings_tables(make_opbox):
-    done = make_opbox(config="tiny").run("record", "--unwind", "table", "--", "true", status=1)
+@pytest.mark.needs("!UNWIND_TABLE")
+def test_a_build_without_tables_names_what_brings_them(opbox):
+    done = opbox.run("record", "--unwind", "table", "--", "true", status=1)
     assert "CONFIG_UNWIND_TABLE" in done.stderr
 
 
 @pytest.mark.parametrize("mode, least_depth", [("recurse", 80), ("large", 1)])
+@pytest.mark.needs("UNWIND_TABLE")
 def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(opbox, mode, least_depth):
     stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, mode))
     assert share(stacks, rf"^\[cut\];(recurse;){{{least_depth},}}spin(;scramble)?$") > 0.95
@@ -144,6 +152,7 @@ def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(opbox, mo
     assert finding["severity"] == "warning" and "--stack-size" in finding["advice"]
 
 
+@pytest.mark.needs("UNWIND_TABLE")
 def test_the_remedy_gives_all_500_calls(opbox):
     program = deep(opbox, "gcc")
     stacks = folded(
@@ -153,6 +162,7 @@ def test_the_remedy_gives_all_500_calls(opbox):
 
 
 @pytest.mark.skipif(HOST != "x86_64", reason="needs an x86 kernel")
+@pytest.mark.needs("UNWIND_TABLE")
 def test_a_32_bit_process_on_a_64_bit_kernel(opbox):
     program = opbox.workload("bare32", cc="gcc", flags=f"{TABLES} -m32 -nostdlib -static -fno-pie")
     try:
@@ -164,8 +174,9 @@ def test_a_32_bit_process_on_a_64_bit_kernel(opbox):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_damaged_tables_do_not_stop_a_recording(make_opbox, seed):
-    opbox = make_opbox(sanitized=True)
+@pytest.mark.needs("UNWIND_TABLE")
+def test_damaged_tables_do_not_stop_a_recording(make_opbox, config, seed):
+    opbox = make_opbox(config=config, sanitized=True)
     program = deep(opbox, "gcc")
     content, rng = bytearray(program.read_bytes()), random.Random(seed)
     sections = check_run(["readelf", "-SW", program])
@@ -177,6 +188,7 @@ def test_damaged_tables_do_not_stop_a_recording(make_opbox, seed):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("UNWIND_TABLE")
 def test_tables_at_4000_hz_fit_in_8_mib_and_lose_nothing(opbox):
     script = f"{deep(opbox, 'gcc')} 3 paths && grep VmHWM /proc/$PPID/status"
     done = opbox.run("record", "-g", "-F", 4000, "--", "sh", "-c", script)
@@ -212,6 +224,7 @@ PROGRAMS = pytest.mark.parametrize("name", ["python3", "xz", "c++"])
 
 @pytest.mark.slow
 @PROGRAMS
+@pytest.mark.needs("APPLET_IMPORT")
 def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
     """Both unwind the same samples, as the share of deep stacks differs from run to run."""
     command, data = command_for(opbox, name), opbox.dir / "perf.data"
@@ -231,6 +244,7 @@ def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
 
 @pytest.mark.slow
 @PROGRAMS
+@pytest.mark.needs("UNWIND_TABLE")
 def test_real_programs_have_whole_stacks_where_the_copy_holds_them(opbox, name):
     options = (*USER_ONLY, "-F", 250, "--stack-size", "24K")
     stacks = folded(record(opbox, *options, "--", *command_for(opbox, name)))

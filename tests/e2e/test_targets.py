@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from support.configs import needing
 from support.opbox import shares, wait_until
 
 BRIEFLY = ("--duration", 0.3)
@@ -39,6 +40,7 @@ def test_pids_in_a_loosely_typed_list(any_opbox):
 
 
 @pytest.mark.parametrize("suffix", ["", "-is-longer-than-the-kernel-keeps", " (odd) x"])
+@pytest.mark.needs("FEATURE_PROCESS_NAMES")
 def test_a_name(opbox, suffix):
     name = unique(opbox) + suffix
     target = spinner(opbox, name)
@@ -47,6 +49,7 @@ def test_a_name(opbox, suffix):
     assert recorded(opbox) == {target.pid}
 
 
+@pytest.mark.needs("FEATURE_PROCESS_NAMES")
 def test_a_script_is_found_on_its_interpreters_command_line(opbox):
     script = opbox.dir / f"{unique(opbox)}.sh"
     script.write_text("while :; do :; done\n")
@@ -55,6 +58,7 @@ def test_a_script_is_found_on_its_interpreters_command_line(opbox):
     assert recorded(opbox) == {target.pid}
 
 
+@pytest.mark.needs("FEATURE_PROCESS_NAMES")
 def test_a_name_never_matches_what_only_passes_it_to_opbox(opbox):
     name = unique(opbox)
     opbox.popen("record", "-o", "other", "-p", name, "--wait")
@@ -63,6 +67,7 @@ def test_a_name_never_matches_what_only_passes_it_to_opbox(opbox):
     assert f"no process '{name}'" in done.stderr and "--wait" in done.stderr
 
 
+@pytest.mark.needs("FEATURE_PROCESS_NAMES")
 def test_wait_catches_a_launch(opbox):
     recorder = opbox.popen("record", "-p", unique(opbox), "--wait", *BRIEFLY)
     wait_until(lambda: Path(f"/proc/{recorder.pid}/stat").read_text().split()[2] == "S")
@@ -131,7 +136,9 @@ def inherit_oddities():
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
-@pytest.mark.parametrize("applet", ["record", "record --source poll", "count"])
+@pytest.mark.parametrize(
+    "applet", ["record", needing("SOURCE_POLL", "record --source poll"), "count"]
+)
 def test_the_command_inherits_what_opbox_did_and_nothing_more(opbox, applet):
     probes = [
         ("grep", "-E", "^Sig(Blk|Ign)|Cpus_allowed:", "/proc/self/status"),

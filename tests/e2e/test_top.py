@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 from support.opbox import wait_until
 
+pytestmark = pytest.mark.needs("APPLET_TOP")
+
 CLEAR = b"\033[H\033[J"
 
 

@@ -1,6 +1,8 @@
 """Runs one opbox binary as one user, in a directory and a session of its own."""
 
 import contextlib
+import copy
+import functools
 import json
 import os
 import shlex
@@ -11,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from support.builds import build_workload
+from support.builds import build_opbox, build_workload
 
 NOBODY = 65534
 TIMEOUT_SECONDS = 120
@@ -39,6 +41,14 @@ class Opbox:
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         }
+
+    @functools.cached_property
+    def full(self):
+        """The full config in the same directory and session, to read what this one recorded."""
+        reader = copy.copy(self)
+        reader.binary = self.copy(build_opbox(), "bin/full/opbox")
+        reader.command = [reader.binary]
+        return reader
 
     def give(self, path):
         """Makes `path` the user's own."""
@@ -116,10 +126,10 @@ class Opbox:
         shutil.rmtree(self.dir, ignore_errors=True)
 
     def kill_collectors(self):
-        """Ends what still runs our private copy of the binary."""
+        """Ends what still runs one of our private copies of opbox."""
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                if (process / "exe").readlink() == self.binary:
+                if (process / "exe").readlink().is_relative_to(self.dir / "bin"):
                     os.kill(int(process.name), signal.SIGKILL)
 
 
