@@ -7,7 +7,6 @@
 #include "applets/applet.h"
 #include "core/base/text.h"
 #include "core/source/import/perf_data.h"
-#include "core/store/store.h"
 #include "core/sys/file.h"
 
 struct import_request {
@@ -30,23 +29,22 @@ static int convert(int fd, const char *input, const struct import_request *reque
 				     .name = output,
 				     .stream_fd = STDOUT_FILENO,
 				     .max_bytes = MAX_PROFILE_BYTES };
-	struct store *store = store_create(&place, err);
-	struct profile profile = { 0 };
-	bool failed = !store || perf_data_import(&profile, fd, input, &request->symfs, err) ||
-		      store_commit(store, &profile, err) ||
-		      store_write(store, &profile, STORE_FINISH, err);
+	struct segment segment = { 0 };
+	struct profile *profile = &segment.profile;
+	bool failed = segment_place(&segment, &place, err) ||
+		      perf_data_import(&segment, fd, input, &request->symfs, err) ||
+		      segment_close(&segment, SEGMENT_FINISH, NULL, err);
 
 	if (!failed) {
 		char word[PATH_MAX] = "";
 
 		text_append_word(word, sizeof(word), strcmp(output, "-") ? output : "FILE");
-		applet_show_findings(&profile.findings);
+		applet_show_findings(&profile->findings);
 		applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox report -i %s",
-			   profile.samples, profile.run.lost, findings_verdict(&profile.findings),
-			   word);
+			   profile->samples, profile->run.lost,
+			   findings_verdict(&profile->findings), word);
 	}
-	store_close(store);
-	profile_free(&profile);
+	segment_free(&segment);
 	return failed ? -1 : EXIT_DONE;
 }
 

@@ -34,7 +34,7 @@ static void clear_progress(struct recorder *recorder)
 
 static void show_news(struct recorder *recorder)
 {
-	struct profile *profile = &recorder->collector.profile;
+	struct profile *profile = &recorder->collector.segment.profile;
 
 	clear_progress(recorder);
 	applet_show_findings(&profile->findings);
@@ -113,7 +113,7 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 	if (target->exit_signal && !outlived && !collector->stop_signal)
 		applet_say("opbox: %s was ended by signal %d", target->command_name,
 			   target->exit_signal);
-	show_summary(&collector->profile, request);
+	show_summary(&collector->segment.profile, request);
 	return outlived ? EXIT_DONE : target->exit_status;
 }
 

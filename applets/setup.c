@@ -34,7 +34,7 @@ static int try_on_device(const struct recording *recording, bool open_source, st
 	if (!rc && open_source)
 		rc = collector_resume(collector, err);
 	if (!rc)
-		applet_show_findings(&collector->profile.findings);
+		applet_show_findings(&collector->segment.profile.findings);
 	collector_close(collector);
 	sys_free(collector);
 	return rc;

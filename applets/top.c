@@ -47,6 +47,7 @@ static const struct option top_options[] = {
 struct top {
 	struct collector collector;
 	struct frame frame;
+	struct findings told;
 	struct frame_layout layout;
 	struct terminal terminal;
 	bool on_screen, json, quit;
@@ -77,12 +78,23 @@ static int read_request(struct top *top, struct top_request *request, struct err
 	return 0;
 }
 
+/* Each frame has findings of its own, but a log needs each code only once. */
+static void tell_news(struct top *top)
+{
+	const struct findings *latest = top->frames ? &top->frame.report.findings
+						    : &top->collector.segment.profile.findings;
+
+	vec_each(&latest->list, each)
+		finding_replace(&top->told, each);
+	applet_show_findings(&top->told);
+}
+
 static void show(struct top *top)
 {
 	if (top->on_screen)
 		top->layout.lines = terminal_clear();
 	else
-		applet_show_findings(&top->collector.profile.findings);
+		tell_news(top);
 	if (!top->frames)
 		out_text(&standard_output, "Sampling...\n\n");
 	else if (top->json)
@@ -185,6 +197,7 @@ static int top_main(void *data, char **operands, struct err *err)
 		rc = collector_open(&top.collector, &request->recording, err) ||
 		     run_top(&top, request, err);
 		frame_free(&top.frame);
+		findings_free(&top.told);
 		symbolizer_free(top.frame.symbolizer);
 		collector_close(&top.collector);
 	}

@@ -109,13 +109,13 @@ static int collect(struct operf *operf, struct err *err)
 	}
 	applet_say("operf: Profiler started");
 	while (!collector->ended && !rc) {
-		op_show_findings(&collector->profile.findings);
+		op_show_findings(&collector->segment.profile.findings);
 		rc = collector_run(collector, ~0ULL, err);
 		session_serve(&operf->session, collector);
 	}
 	rc |= collector_finish(collector, rc ? &later : err);
 	control_answer(&operf->session, NULL, collector, rc ? err : NULL);
-	op_show_findings(&collector->profile.findings);
+	op_show_findings(&collector->segment.profile.findings);
 	if (rc) {
 		op_fail("operf", err);
 		return EXIT_RECORDING_FAILED;
@@ -139,7 +139,7 @@ static int record(struct operf *operf, const struct operf_request *request, stru
 	if (rc)
 		return err_sys(err, rc, "find the vmlinux file %s", request->vmlinux);
 	if (collector_open(collector, &operf->recording, err) ||
-	    op_note_view(&collector->profile.run, &view, err) ||
+	    op_note_view(&collector->segment.profile.run, &view, err) ||
 	    take_session(&operf->session, request, &place, err) ||
 	    collector_start(collector, &place, err))
 		return -1;

@@ -74,7 +74,7 @@ static int prepare(struct daemon *daemon, struct err *err)
 		.vmlinux = no_vmlinux ? NULL : rc->vmlinux,
 	};
 
-	if (op_note_view(&daemon->collector.profile.run, &view, err))
+	if (op_note_view(&daemon->collector.segment.profile.run, &view, err))
 		return -1;
 	/* Scripts look for it by name. */
 	sys_set_name(DAEMON_NAME);

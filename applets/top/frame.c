@@ -39,20 +39,19 @@ bool frame_ticks_disagree(const struct frame *frame, const struct view *view,
 }
 
 /* Frames and their names are kept while they are few: naming the kernel's is slow. */
-static void forget_interval(struct profile *profile)
+static void forget_interval(struct collector *collector)
 {
-	table_free(&profile->counts);
-	if (profile_bytes(profile) > MAX_KEPT_BYTES)
-		profile_forget(profile);
-	profile->run.duration_ns = profile->run.lost = profile->run.throttled = 0;
-	profile->samples = profile->idle_task_samples = 0;
-	profile->cpus.len = 0;
-	vec_each(&profile->events, event)
-		event->covered_ns = 0;
-	/* An interval is short by choice, and the tables show these things themselves. */
-	finding_clear(&profile->findings, FINDING_FEW_SAMPLES);
-	finding_clear(&profile->findings, FINDING_IDLE_TARGET);
-	finding_clear(&profile->findings, FINDING_TICK_ACCOUNTING);
+	collector_clear(collector);
+	if (profile_bytes(&collector->segment.profile) > MAX_KEPT_BYTES)
+		profile_forget(&collector->segment.profile);
+}
+
+/* An interval is short by choice, and the tables show these things themselves. */
+static void drop_plain_findings(struct findings *findings)
+{
+	finding_clear(findings, FINDING_FEW_SAMPLES);
+	finding_clear(findings, FINDING_IDLE_TARGET);
+	finding_clear(findings, FINDING_TICK_ACCOUNTING);
 }
 
 /* Drops what was sampled while top itself was hard at work, with the losses that this caused. */
@@ -63,8 +62,7 @@ static int begin_afresh(struct frame *frame, struct collector *collector, struct
 	/* The first takes in a backlog, which is work that the second must drop too. */
 	for (int round = 0; round < 2 && !rc; round++)
 		rc = collector_dump(collector, err);
-	forget_interval(&collector->profile);
-	finding_clear(&collector->profile.findings, FINDING_SAMPLES_LOST);
+	forget_interval(collector);
 	ticks_begin_interval(&frame->ticks);
 	return rc;
 }
@@ -76,9 +74,9 @@ int frame_start(struct frame *frame, struct collector *collector, struct err *er
 
 	frame->system_wide = collector->target.system;
 	/* With it, each report would read kallsyms for the names that it lacks. */
-	collector->profile.run.boot_id[0] = 0;
+	collector->segment.profile.run.boot_id[0] = 0;
 	while (!frame->system_wide && frame->ticks.rows.len < TASKS_WITH_TICKS &&
-	       tasks_next_alive(collector->sink.tasks, &position, &pid, &tid)) {
+	       tasks_next_alive(sink_tasks(collector->sink), &position, &pid, &tid)) {
 		ticks_follow(&frame->ticks, pid, tid);
 		ticks_follow(&frame->ticks, pid, 0);
 	}
@@ -92,7 +90,7 @@ static void name_kernel_code(struct frame *frame, struct collector *collector)
 
 	if (began < frame->next_naming_ns)
 		return;
-	image_set_save_names(collector->sink.images, true);
+	image_set_save_names(sink_images(collector->sink), true);
 	frame->next_naming_ns = began + NAMING_SHARE * (sys_now() - began);
 }
 
@@ -176,8 +174,6 @@ int frame_take(struct frame *frame, struct collector *collector, struct err *err
 	u64 began;
 
 	free_tables(frame);
-	/* The last frame's; the dump finds this one's. */
-	finding_clear(&collector->profile.findings, FINDING_SAMPLES_LOST);
 	*report = (struct report){ .fields = BY_SYMBOL | BY_THREAD | FIELD_CPU,
 				   .symbolizer = frame->symbolizer };
 	ticks_end_interval(&frame->ticks);
@@ -185,13 +181,12 @@ int frame_take(struct frame *frame, struct collector *collector, struct err *err
 		return -1;
 	began = sys_now();
 	name_kernel_code(frame, collector);
-	if (report_add(report, &collector->profile, NULL, err) ||
+	if (report_add(report, &collector->segment.profile, NULL, err) ||
 	    make_tables(frame, &collector->target.cpus, err))
 		return -1;
-	forget_interval(&collector->profile);
-	findings_free(&report->findings);
-	vec_each(&collector->profile.findings.list, finding)
-		finding_merge(&report->findings, finding);
+	findings_copy(&report->findings, &collector->segment.profile.findings);
+	drop_plain_findings(&report->findings);
+	forget_interval(collector);
 	if (frame->system_wide && sys_now() - began > report->run.duration_ns / DISTURBING_SHARE)
 		return begin_afresh(frame, collector, err);
 	return 0;

@@ -16,7 +16,7 @@ static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 int collector_open(struct collector *collector, const struct recording *request, struct err *err)
 {
-	struct profile *profile = &collector->profile;
+	struct profile *profile = &collector->segment.profile;
 	struct source *source = &collector->source;
 	enum unwind_mode unwind = UNWIND_NONE;
 
@@ -24,16 +24,16 @@ int collector_open(struct collector *collector, const struct recording *request,
 	collector->request = request;
 	*source = (struct source){ .machine = &collector->machine,
 				   .plan = &collector->plan,
-				   .target = &collector->target,
-				   .sink = &collector->sink };
+				   .target = &collector->target };
 	if (request_read(request, &collector->plan, &unwind, err) ||
 	    target_open(&collector->target, &request->target, err))
 		return -1;
 	machine_detect(&collector->machine);
 	request_describe(request, &collector->machine, &profile->run);
 	profile->run.system_wide = collector->target.system;
-	if (sink_open(&collector->sink, profile, unwind, false, err) ||
-	    source_choose(source, request->source, err) || health_plan(source, request, err))
+	source->sink = collector->sink = sink_new(&collector->segment, unwind, false, err);
+	if (!source->sink || source_choose(source, request->source, err) ||
+	    health_plan(source, request, err))
 		return -1;
 	if (request->fixed_period)
 		finding_set(
@@ -52,7 +52,7 @@ static int open_source(struct collector *collector, struct err *err)
 		return -1;
 	collector->sampling = true;
 	collector->accounted_ns = collector->checked_ns = sys_now();
-	TEXT_COPY(collector->profile.run.source, source->kind->name);
+	TEXT_COPY(collector->segment.profile.run.source, source->kind->name);
 	return 0;
 }
 
@@ -77,8 +77,8 @@ static int catch_signals(struct collector *collector, struct err *err)
 	return 0;
 }
 
-static struct store *create_store(const struct collector *collector,
-				  const struct store_place *place, struct err *err)
+static struct store_place limit_place(const struct collector *collector,
+				      const struct store_place *place)
 {
 	struct store_place limited = *place;
 
@@ -86,16 +86,7 @@ static struct store *create_store(const struct collector *collector,
 		limited.max_bytes = collector->request->max_size;
 	if (!limited.max_bytes)
 		limited.max_bytes = DEFAULT_MAX_SIZE;
-	return store_create(&limited, err);
-}
-
-static int begin_run(struct collector *collector, struct err *err)
-{
-	collector->profile.run.start_ns = sys_clock(CLOCK_REALTIME);
-	collector->profile.run.collector_pid = sys_pid();
-	collector->written_ns = sys_now();
-	collector->written_work = collector->profile.findings.changes;
-	return collector->store ? store_commit(collector->store, &collector->profile, err) : 0;
+	return limited;
 }
 
 int collector_resume(struct collector *collector, struct err *err)
@@ -124,19 +115,25 @@ int collector_start(struct collector *collector, const struct store_place *place
 			       strerror(-rc));
 	if (catch_signals(collector, err))
 		return -1;
-	if (place && !(collector->store = create_store(collector, place, err)))
-		return -1;
+	if (place) {
+		struct store_place limited = limit_place(collector, place);
+
+		if (segment_place(&collector->segment, &limited, err))
+			return -1;
+	}
 	if (collector_resume(collector, err) || target_release(&collector->target, err))
 		return -1;
 	if (!duration ||
 	    __builtin_add_overflow(collector->accounted_ns, duration, &collector->ends_ns))
 		collector->ends_ns = ~0ULL;
-	return begin_run(collector, err);
+	rc = segment_begin(&collector->segment, err);
+	saving_note_write(collector);
+	return rc;
 }
 
 static void count_time(struct collector *collector, u64 now)
 {
-	struct profile *profile = &collector->profile;
+	struct profile *profile = &collector->segment.profile;
 	u64 passed = now - collector->accounted_ns;
 
 	collector->accounted_ns = now;
@@ -150,8 +147,7 @@ static void count_time(struct collector *collector, u64 now)
 	if (collector->source.kind->counts_coverage)
 		return;
 	cpuset_each(&collector->target.cpus, cpu)
-		if (profile_cpu(profile, cpu))
-			profile->cpus.at[cpu].covered_ns += passed;
+		sink_cover(collector->sink, cpu, (i64)passed);
 }
 
 static void drain(struct collector *collector, bool all)
@@ -167,7 +163,7 @@ static void drain_and_judge(struct collector *collector, bool at_end)
 	if (!collector->sampling)
 		return;
 	drain(collector, true);
-	sink_judge(&collector->sink);
+	sink_judge(collector->sink);
 	watchdog_judge(collector->watchdog, at_end);
 }
 
@@ -185,8 +181,8 @@ static int check_health(struct collector *collector, struct err *err)
 {
 	enum watch_step step;
 
-	tasks_sweep(collector->sink.tasks);
-	sink_judge(&collector->sink);
+	tasks_sweep(sink_tasks(collector->sink));
+	sink_judge(collector->sink);
 	step = watchdog_check(collector->watchdog, err);
 	while (step == WATCH_RESTART)
 		step = restart_source(collector, err)
@@ -207,7 +203,7 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 	u32 count = 1;
 
 	wake = MIN(wake, collector->ends_ns);
-	if (!collector->write_failed)
+	if (!collector->segment.write_error)
 		wake = MIN(wake, saving_due_ns(collector));
 	if (collector->sampling)
 		wake = MIN(wake, source->wake_ns);
@@ -245,12 +241,13 @@ static bool exit_was_reported(const struct collector *collector)
 	const struct target *target = &collector->target;
 
 	return target->roots.len && collector->source.kind->uses_perf_event &&
-	       !tasks_is_alive(collector->sink.tasks, target->roots.at[target->roots.len - 1].tid);
+	       !tasks_is_alive(sink_tasks(collector->sink),
+			       target->roots.at[target->roots.len - 1].tid);
 }
 
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
-	u32 changes = collector->profile.findings.changes;
+	u32 changes = collector->segment.profile.findings.changes;
 	bool interrupted = false;
 
 	while (!collector->ended && !interrupted) {
@@ -273,8 +270,12 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		if (checks && collector->sampling && check_health(collector, err))
 			return -1;
 		saving_keep_up(collector, now);
+		if (collector->segment.write_error == -EPIPE || /* the reader is gone for good */
+		    (segment_is_full(&collector->segment) && !collector->rotates))
+			collector->ended = true;
 		interrupted = signalled || checks || now >= until_ns ||
-			      has_news(&collector->profile.findings, changes);
+			      segment_is_full(&collector->segment) ||
+			      has_news(&collector->segment.profile.findings, changes);
 	}
 	return 0;
 }
@@ -291,38 +292,33 @@ void collector_pause(struct collector *collector)
 	close_source(collector);
 }
 
-static void forget_run(struct profile *profile)
+/* What has tallied for the old segment's findings starts from nothing. */
+static void begin_segment(struct collector *collector)
 {
-	static const u8 judged_from_counts[] = { FINDING_SAMPLES_LOST, FINDING_STACKS_CUT,
-						 FINDING_MEMORY_LIMIT, FINDING_DISK_FULL,
-						 FINDING_FEW_SAMPLES,  FINDING_IDLE_TARGET };
+	sink_begin_segment(collector->sink);
+	saving_note_write(collector);
+	collector->threads_after_fold = 0;
+}
 
-	profile_forget(profile);
-	profile->samples = profile->idle_task_samples = 0;
-	profile->run.duration_ns = profile->run.lost = profile->run.throttled = 0;
-	profile->cpus.len = 0;
-	vec_each(&profile->events, event)
-		event->covered_ns = 0;
-	for (size_t i = 0; i < ARRAY_LEN(judged_from_counts); i++)
-		finding_clear(&profile->findings, judged_from_counts[i]);
+void collector_clear(struct collector *collector)
+{
+	segment_clear(&collector->segment);
+	begin_segment(collector);
 }
 
 int collector_rotate(struct collector *collector, const struct store_place *place, bool finish,
 		     struct err *err)
 {
-	struct store *next;
+	struct store_place limited = limit_place(collector, place);
+	const struct store *old = collector->segment.store;
+	int rc;
 
 	drain_and_judge(collector, false);
-	if (finish && saving_write(collector, STORE_FINISH, err) && err->code != -EFBIG)
-		return -1;
-	next = create_store(collector, place, err);
-	if (!next)
-		return -1;
-	store_close(collector->store);
-	collector->store = next;
-	forget_run(&collector->profile);
-	collector->sink.dropped = collector->threads_after_fold = 0;
-	return begin_run(collector, err);
+	rc = segment_close(&collector->segment, finish ? SEGMENT_FINISH : SEGMENT_DISCARD, &limited,
+			   err);
+	if (collector->segment.store != old)
+		begin_segment(collector);
+	return rc;
 }
 
 int collector_finish(struct collector *collector, struct err *err)
@@ -331,7 +327,7 @@ int collector_finish(struct collector *collector, struct err *err)
 
 	drain_and_judge(collector, true);
 	close_source(collector);
-	rc = saving_write(collector, STORE_FINISH, err);
+	rc = segment_close(&collector->segment, SEGMENT_FINISH, NULL, err);
 	target_end_command(&collector->target,
 			   collector->stop_signal ? collector->stop_signal : SIGTERM);
 	return rc;
@@ -343,9 +339,8 @@ void collector_close(struct collector *collector)
 	close_source(collector);
 	target_end_command(&collector->target, SIGTERM);
 	target_close(&collector->target);
-	store_close(collector->store);
-	sink_close(&collector->sink);
-	profile_free(&collector->profile);
+	sink_free(collector->sink);
+	segment_free(&collector->segment);
 	vec_free(&collector->source.fds);
 	vec_free(&collector->poll_set);
 }

@@ -1,20 +1,19 @@
 #pragma once
 
-/* The one collector behind record, start and top: source to sink to profile to store. */
+/* The one collector behind record, start and top: source to sink to segment. */
 
 #include "core/health/health.h"
-#include "core/store/store.h"
 
 struct collector {
 	const struct recording *request;
-	struct profile profile;
+	struct segment segment;
 	struct target target;
 	struct machine machine;
 	struct plan plan;
-	struct sink sink;
+	struct sink *sink;
 	struct source source;
 	struct watchdog *watchdog;
-	struct store *store; /* NULL when the profile stays in memory */
+	bool rotates; /* a full segment does not end it, as its owner will begin another */
 
 	bool sampling;   /* the source is open */
 	bool ended;      /* the target is gone, the time or the file is full, or a signal came */
@@ -24,7 +23,6 @@ struct collector {
 	u64 accounted_ns; /* how far the profile's times are counted */
 	u64 checked_ns, written_ns;
 	u64 written_work; /* the samples and findings that the last write covered */
-	bool write_failed;
 	u32 threads_after_fold;
 	VEC(struct pollfd) poll_set;
 };
@@ -49,6 +47,8 @@ int collector_resume(struct collector *collector, struct err *err);
 /* Finishes the file (with `finish`; else drops what it has not written) and starts another. */
 int collector_rotate(struct collector *collector, const struct store_place *place, bool finish,
 		     struct err *err);
+/* For a profile that stays in memory: begins a new segment, and keeps the frames. */
+void collector_clear(struct collector *collector);
 /* Stops sampling, finishes the file, and ends a command that still runs. */
 int collector_finish(struct collector *collector, struct err *err);
 void collector_close(struct collector *collector);

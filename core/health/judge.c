@@ -32,9 +32,9 @@ static bool sum_readings(const struct watchdog *watchdog, u32 event, struct read
 /* A note is what a check adds, only beside a 0, and once: new words would be written out again. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 {
-	const struct profile *profile = watchdog->source->sink->profile;
+	struct sink_totals totals = sink_totals(watchdog->source->sink);
 	struct findings *findings = watchdog->findings;
-	u64 samples = profile->samples - profile->idle_task_samples;
+	u64 samples = totals.busy_samples;
 	u64 ms = (sys_now() - watchdog->opened_ns) / MILLISECOND;
 	struct reading sum;
 	bool known, idle, live = severity == SEVERITY_NOTE;
@@ -65,7 +65,7 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 			    "Record for longer, or raise -F.",
 			    "%llu samples of %s in %llu ms are too few to trust.", samples,
 			    watchdog->source->plan->events[0].event.name,
-			    profile->run.duration_ns / MILLISECOND);
+			    totals.duration_ns / MILLISECOND);
 	}
 }
 

@@ -19,7 +19,7 @@
 
 static struct findings *findings_of(const struct source *source)
 {
-	return &source->sink->profile->findings;
+	return sink_findings(source->sink);
 }
 
 /* Shares are as good at a lower rate, so only someone who chose the rate is warned. */

@@ -16,18 +16,21 @@
 static void survey_recording(struct survey *survey)
 {
 	struct recording request = { 0 };
-	struct profile profile = { 0 };
-	struct sink sink = { .profile = &profile };
+	struct segment segment = { 0 };
+	struct findings *findings = &segment.profile.findings;
+	struct sink *sink = sink_new(&segment, UNWIND_NONE, false, &survey->refusal);
 	struct target_thread self = { sys_pid(), sys_pid() };
 	struct target target = { .system = true,
 				 .cpus = survey->online,
 				 .threads = { &self, 1, 1 } };
 	struct plan plan = { 0 };
 	struct source source = {
-		.machine = &survey->machine, .plan = &plan, .target = &target, .sink = &sink
+		.machine = &survey->machine, .plan = &plan, .target = &target, .sink = sink
 	};
 	struct err err = { 0 };
 
+	if (!sink)
+		return;
 	if (source_choose(&source, survey->machine.perf.refusal ? NULL : "perf", &err))
 		survey->system_refusal = err;
 	source.kind = NULL;
@@ -42,13 +45,14 @@ static void survey_recording(struct survey *survey)
 			machine_explain(&survey->machine, survey->machine.perf.refusal, 0,
 					&survey->refusal);
 		if (source.kind->clock_only)
-			finding_add(&profile.findings, FINDING_POLLED, SEVERITY_WARNING,
+			finding_add(findings, FINDING_POLLED, SEVERITY_WARNING,
 				    survey->refusal.text,
 				    "Without perf_event, opbox has to poll its targets.");
 	}
-	vec_each(&profile.findings.list, each)
+	vec_each(&findings->list, each)
 		finding_merge(&survey->findings, each);
-	profile_free(&profile);
+	sink_free(sink);
+	segment_free(&segment);
 }
 
 static struct event event_named(const struct survey *survey, const char *name)

@@ -78,7 +78,7 @@ struct watchdog *watchdog_new(struct source *source)
 	if (!watchdog)
 		return NULL;
 	watchdog->source = source;
-	watchdog->findings = &source->sink->profile->findings;
+	watchdog->findings = sink_findings(source->sink);
 	watchdog->cpus = (u32)cpus;
 	if (USES_TICKS) {
 		watchdog->ticks_then = (struct cpu_ticks *)(watchdog->marks + marks);
@@ -206,12 +206,8 @@ static void account_gap(const struct watchdog *watchdog, const struct suspicion 
 	u32 from = (u32)((suspicion->good_ns - watchdog->run_start_ns) / SECOND);
 	u64 now = sys_now();
 
-	cpuset_each(&suspicion->seen.cpus, cpu) {
-		struct profile_cpu *where = profile_cpu(watchdog->source->sink->profile, cpu);
-
-		if (where)
-			where->covered_ns -= MIN(now - suspicion->good_ns, where->covered_ns);
-	}
+	cpuset_each(&suspicion->seen.cpus, cpu)
+		sink_cover(watchdog->source->sink, cpu, -(i64)(now - suspicion->good_ns));
 	text_format(text, size, "; samples are missing between %u s and %u s", from - !!from,
 		    (u32)((now - watchdog->run_start_ns) / SECOND) + 1);
 }

@@ -106,6 +106,11 @@ void finding_merge(struct findings *findings, const struct finding *finding)
 	insert(findings, finding, false);
 }
 
+void finding_replace(struct findings *findings, const struct finding *finding)
+{
+	insert(findings, finding, true);
+}
+
 void finding_set_hotplug(struct findings *findings, const struct cpuset *changed, u64 missing_ns,
 			 u64 harmless_ns, const char *advice)
 {
@@ -132,6 +137,17 @@ void finding_clear(struct findings *findings, enum finding_code code)
 	for (const struct finding *found; (found = finding_of(findings, code)); findings->changes++)
 		vec_splice_bytes(&findings->list, sizeof(*found), (u32)(found - findings->list.at),
 				 1, 0);
+}
+
+void findings_copy(struct findings *to, const struct findings *from)
+{
+	to->list.len = 0;
+	to->worst = from->worst;
+	to->changes++;
+	vec_each(&from->list, each)
+		finding_merge(to, each);
+	vec_each(&to->list, each)
+		each->shown = true;
 }
 
 void findings_free(struct findings *findings)

@@ -63,9 +63,12 @@ void finding_add(struct findings *findings, enum finding_code code, enum severit
 /* Sets cpu-hotplug if any CPU has `changed`. It warns once more than `harmless_ns` is missing. */
 void finding_set_hotplug(struct findings *findings, const struct cpuset *changed, u64 missing_ns,
 			 u64 harmless_ns, const char *advice);
-void finding_merge(struct findings *findings, const struct finding *finding); /* as finding_add */
+void finding_merge(struct findings *findings, const struct finding *finding);   /* as finding_add */
+void finding_replace(struct findings *findings, const struct finding *finding); /* as finding_set */
 const struct finding *finding_of(const struct findings *findings, enum finding_code code);
 void finding_clear(struct findings *findings, enum finding_code code);
+/* Replaces the findings of `to`. The copies count as shown. */
+void findings_copy(struct findings *to, const struct findings *from);
 void findings_free(struct findings *findings);
 
 const char *finding_code_name(enum finding_code code);

@@ -3,7 +3,7 @@
 #include "core/profile/profile.h"
 
 static u32 fold_context(const struct profile *from, struct profile *to, u32 context,
-			bool (*alive)(void *user, i32 tid), void *user)
+			thread_test *alive, void *user)
 {
 	const struct context_key *where = &from->contexts.at[context].key;
 	struct thread_key thread = from->threads.at[where->thread].key;
@@ -16,7 +16,7 @@ static u32 fold_context(const struct profile *from, struct profile *to, u32 cont
 	return profile_context(to, profile_thread(to, &thread), where->cpu, where->event);
 }
 
-bool profile_fold_threads(struct profile *profile, bool (*alive)(void *user, i32 tid), void *user)
+bool profile_fold_threads(struct profile *profile, thread_test *alive, void *user)
 {
 	struct profile folded = { 0 };
 

@@ -90,6 +90,15 @@ struct profile_count {
 	u64 saved_samples, saved_weight; /* how much of each the store has written */
 };
 
+/* What the sink makes of a sample. Several that nothing tells apart may share one. */
+struct record {
+	u64 time_ns;
+	u64 weight;
+	u32 stack; /* NONE when only the thread is known */
+	u32 context;
+	u32 samples;
+};
+
 /* The name of code that cannot be found again by its image's path. */
 struct profile_name {
 	struct name_key {
@@ -203,8 +212,9 @@ static inline const char *profile_text(const struct profile *profile, u32 string
 }
 
 size_t profile_bytes(const struct profile *profile);
+typedef bool thread_test(void *user, i32 tid);
 /* Folds together by name the threads that are not `alive`. Thread and context ids change. */
-bool profile_fold_threads(struct profile *profile, bool (*alive)(void *user, i32 tid), void *user);
+bool profile_fold_threads(struct profile *profile, thread_test *alive, void *user);
 /* Drops the rows and their memory, but keeps the run, events and findings. */
 void profile_forget(struct profile *profile);
 void profile_free(struct profile *profile);

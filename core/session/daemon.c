@@ -44,7 +44,7 @@ static bool is_orphaned(const struct daemon *daemon)
 	struct stat st;
 
 	return (!sys_fstat(daemon->session->lock, &st) && !st.st_nlink) ||
-	       (!CAN_RENEW && store_was_removed(daemon->collector.store));
+	       (!CAN_RENEW && store_was_removed(daemon->collector.segment.store));
 }
 
 int daemon_renew(struct daemon *daemon, const char *keep_as, struct err *err)
@@ -64,7 +64,7 @@ static void replace_removed(struct daemon *daemon, bool at_once)
 {
 	struct err ignored; /* it is tried again, and a dump would tell */
 
-	if (!store_was_removed(daemon->collector.store))
+	if (!store_was_removed(daemon->collector.segment.store))
 		return;
 	if (!daemon->removed_ns)
 		daemon->removed_ns = sys_now();
@@ -102,7 +102,7 @@ static void run(struct daemon *daemon, u64 due_ns)
 		if (is_orphaned(daemon)) {
 			collector_pause(collector);
 			sys_sleep(REMOVAL_NS);
-			if (store_was_removed(collector->store))
+			if (store_was_removed(collector->segment.store))
 				return;
 			break;
 		}

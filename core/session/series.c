@@ -66,21 +66,17 @@ static int prepare(struct daemon *daemon, struct err *err)
 	struct series *series = daemon->plan->user;
 
 	daemon->place.keep_as = series->next_name;
+	daemon->collector.rotates = true;
 	return prune(series, daemon->session, UINT64_MAX, err);
 }
 
 static bool is_nearly_full(struct daemon *daemon)
 {
 	u64 max_size = daemon->plan->recording->max_size;
-	struct collector *collector = &daemon->collector;
 	struct stat st;
 
-	/* One burst may fill the rest of the file; that must not end the series. */
-	if (collector->ended && collector->write_failed && !collector->stop_signal &&
-	    sys_now() < collector->ends_ns && !target_ended(&collector->target)) {
-		collector->ended = false;
+	if (segment_is_full(&daemon->collector.segment)) /* one burst may fill the other half */
 		return true;
-	}
 	return !sys_stat(daemon->place.dir, daemon->place.name, &st, 0) &&
 	       (u64)st.st_size > (max_size ? max_size : DEFAULT_MAX_SIZE) / 2;
 }

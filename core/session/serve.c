@@ -61,13 +61,13 @@ enum control_command control_take(struct session *session, struct control_reques
 void control_answer(struct session *session, const struct control_request *request,
 		    const struct collector *collector, const struct err *failure)
 {
-	const struct findings *findings = &collector->profile.findings;
+	const struct findings *findings = &collector->segment.profile.findings;
 	struct control_reply reply = { 0 };
 	int fd = session->control;
 
 	if (session->lock < 0)
 		return;
-	mailbox_describe(&reply, &collector->profile);
+	mailbox_describe(&reply, &collector->segment.profile);
 	reply.sampling = collector->sampling;
 	TEXT_COPY(reply.error, failure ? failure->text : "");
 	if (!mailbox_write(fd, offsetof(struct mailbox, reply), &reply, sizeof(reply)) &&

@@ -1,71 +1,167 @@
 #include "core/source/sink.h"
 
-int sink_open(struct sink *sink, struct profile *profile, enum unwind_mode unwind, bool foreign,
-	      struct err *err)
+#include "core/sys/memory.h"
+
+struct sink {
+	struct segment *segment;
+	struct image_set *images;
+	struct tasks *tasks;
+	struct unwinder *unwinder;
+};
+
+static void add_names(void *images, bool thorough)
 {
-	*sink = (struct sink){ .profile = profile, .images = image_set_new(profile, foreign) };
-	sink->tasks = sink->images ? tasks_new(profile, sink->images, foreign) : NULL;
-	if (sink->tasks)
+	image_set_save_names(images, thorough);
+}
+
+struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool foreign,
+		      struct err *err)
+{
+	struct profile *profile = &segment->profile;
+	struct sink *sink = sys_alloc(sizeof(*sink));
+
+	if (sink) {
+		sink->segment = segment;
+		sink->images = image_set_new(profile, foreign);
+		sink->tasks = sink->images ? tasks_new(profile, sink->images, foreign) : NULL;
+	}
+	if (sink && sink->tasks)
 		sink->unwinder = unwinder_new(profile, sink->images, unwind, err);
 	else
 		err_memory(err);
-	if (!sink->unwinder) {
-		sink_close(sink);
-		return -1;
+	if (!sink || !sink->unwinder) {
+		sink_free(sink);
+		return NULL;
 	}
 	profile->run.has_stacks = unwind != UNWIND_NONE;
-	return 0;
+	segment->add_names = foreign ? NULL : add_names;
+	segment->user = sink->images;
+	return sink;
 }
 
-void sink_close(struct sink *sink)
+void sink_free(struct sink *sink)
 {
+	if (!sink)
+		return;
+	sink->segment->add_names = NULL;
 	if (sink->unwinder)
 		unwinder_free(sink->unwinder);
 	if (sink->tasks)
 		tasks_free(sink->tasks);
 	if (sink->images)
 		image_set_free(sink->images);
-	*sink = (struct sink){ 0 };
+	sys_free(sink);
 }
 
 size_t sink_bytes(const struct sink *sink)
 {
-	return profile_bytes(sink->profile) + image_set_bytes(sink->images) +
+	return profile_bytes(&sink->segment->profile) + image_set_bytes(sink->images) +
 	       tasks_bytes(sink->tasks) + unwinder_bytes(sink->unwinder);
 }
 
-static bool count_sample(struct sink *sink, const struct sample *sample)
+void sink_begin_segment(struct sink *sink)
 {
-	struct profile *profile = sink->profile;
-	bool placed = sample->ip && !(profile->events.at[sample->event].flags & EVENT_IS_TIMING);
+	unwinder_begin_segment(sink->unwinder);
+}
+
+struct unwind_needs sink_needs(const struct sink *sink)
+{
+	return unwinder_needs(sink->unwinder);
+}
+
+bool sink_wants_stacks(const struct sink *sink)
+{
+	return sink->segment->profile.run.has_stacks;
+}
+
+u32 sink_event(struct sink *sink, const char *name, u32 flags, u64 period)
+{
+	return profile_event(&sink->segment->profile, name, flags, period);
+}
+
+/* False when memory has run out. */
+static bool make_record(struct sink *sink, const struct sample *sample, bool placed,
+			struct record *record)
+{
 	struct process *process;
 	u32 thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &process);
-	u32 context = profile_context(profile, thread, sample->cpu, sample->event);
-	u32 stack = NONE;
 
+	record->context =
+		profile_context(&sink->segment->profile, thread, sample->cpu, sample->event);
 	if (placed && !sample->in_kernel)
 		process_expect(process, sample->ip);
-	if (placed)
-		stack = unwind_sample(sink->unwinder, process, sample);
-	return (!placed || stack != NONE) &&
-	       profile_count(profile, stack, context, 1, sample->weight);
+	record->stack = placed ? unwind_sample(sink->unwinder, process, sample) : NONE;
+	return record->context != NONE && (!placed || record->stack != NONE);
+}
+
+static void take(struct sink *sink, const struct sample *sample, bool placed, u32 samples)
+{
+	struct record record = { .time_ns = sample->time_ns,
+				 .weight = sample->weight,
+				 .samples = samples };
+
+	if (!sink->segment->starved && make_record(sink, sample, placed, &record))
+		segment_add(sink->segment, &record);
+	else
+		segment_drop(sink->segment, sample->cpu, samples);
 }
 
 void sink_sample(struct sink *sink, const struct sample *sample)
 {
-	if (sink->full || !count_sample(sink, sample)) {
-		sink->dropped++;
-		sink_lost(sink, sample->cpu, 1);
-	}
+	u32 flags = sink->segment->profile.events.at[sample->event].flags;
+
+	take(sink, sample, sample->ip && !(flags & EVENT_IS_TIMING), 1);
+}
+
+void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples)
+{
+	take(sink, sample, false, samples);
 }
 
 void sink_lost(struct sink *sink, u32 cpu, u64 samples)
 {
-	struct profile_cpu *where = profile_cpu(sink->profile, cpu);
+	segment_lose(sink->segment, cpu, samples);
+}
 
-	sink->profile->run.lost += samples;
+void sink_throttled(struct sink *sink)
+{
+	sink->segment->profile.run.throttled++;
+}
+
+void sink_cover(struct sink *sink, u32 cpu, i64 ns)
+{
+	struct profile_cpu *where = profile_cpu(&sink->segment->profile, cpu);
+
 	if (where)
-		where->lost += samples;
+		where->covered_ns = (u64)MAX((i64)where->covered_ns + ns, 0);
+}
+
+struct tasks *sink_tasks(const struct sink *sink)
+{
+	return sink->tasks;
+}
+
+struct image_set *sink_images(const struct sink *sink)
+{
+	return sink->images;
+}
+
+struct findings *sink_findings(const struct sink *sink)
+{
+	return &sink->segment->profile.findings;
+}
+
+void sink_keep_finding(struct sink *sink, enum finding_code code)
+{
+	segment_keep_finding(sink->segment, code);
+}
+
+struct sink_totals sink_totals(const struct sink *sink)
+{
+	const struct profile *profile = &sink->segment->profile;
+
+	return (struct sink_totals){ profile->samples - profile->idle_task_samples,
+				     profile->run.duration_ns };
 }
 
 /* A loss of under 1% moves no share by more than a point; one of half may hide anything. */
@@ -78,9 +174,9 @@ static enum severity harm(u64 part, u64 whole)
 
 void sink_judge(const struct sink *sink)
 {
-	struct profile *profile = sink->profile;
+	struct profile *profile = &sink->segment->profile;
 	u64 lost = profile->run.lost, throttled = profile->run.throttled;
-	u64 taken = profile->samples + lost;
+	u64 taken = profile->samples + lost, dropped = sink->segment->dropped;
 	const struct finding *earlier;
 
 	if (lost)
@@ -95,9 +191,9 @@ void sink_judge(const struct sink *sink)
 			    MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
 			    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
 			    "The kernel paused sampling at least %llu times.", throttled);
-	if (sink->dropped)
-		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(sink->dropped, taken),
+	if (dropped)
+		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(dropped, taken),
 			    "Free some memory and disk space.",
-			    "%llu samples were dropped for lack of memory.", sink->dropped);
+			    "%llu samples were dropped for lack of memory.", dropped);
 	unwinder_judge(sink->unwinder, &profile->findings);
 }

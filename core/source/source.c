@@ -11,7 +11,7 @@ u32 source_event_id(const struct source *source, const struct planned_event *pla
 		    (event->exclude_kernel ? EVENT_NO_KERNEL : 0) |
 		    (source->plan->fixed_period ? EVENT_FIXED_PERIOD : 0);
 
-	return profile_event(source->sink->profile, event->name, flags, event->period);
+	return sink_event(source->sink, event->name, flags, event->period);
 }
 
 static int choose_named(struct source *source, const char *name, struct err *err)

@@ -26,7 +26,6 @@ struct store {
 	u32 run_flags;
 	u64 compact_bytes; /* the file's size when it last had nothing to gain from a rewrite */
 
-	u32 generation;
 	u32 restart_from; /* the first table whose ids the file must restart, or ROW_TABLES */
 	struct encoder encoder;
 	struct place place;
@@ -243,27 +242,32 @@ int store_commit(struct store *store, struct profile *profile, struct err *err)
 					 old >= 0 ? WITH_DATA | WITH_SYNC : WITH_DATA),
 			     err);
 	sys_close(old);
-	store->generation = profile->generation;
 	store->committed = !rc;
 	return rc;
 }
 
-/* Folding keeps the counts, saved parts and all, and renumbers only threads and contexts. */
-static void follow_generation(struct store *store, const struct profile *profile)
+static void restart_tables(struct store *store, enum row_table first)
 {
-	u32 first = 0;
-
-	vec_each(&profile->counts, count)
-		if (count->saved_samples || count->saved_weight)
-			first = ROWS_THREADS;
-	if (!first) {
-		store->frozen = store->written.end;
-		store->frozen_has_run = true;
-		store->compact_bytes = store->frozen.offset;
-	}
 	store->restart_from = MIN(store->restart_from, first);
 	memset(&store->written.rows[first], 0, (ROW_TABLES - first) * sizeof(u32));
-	store->generation = profile->generation;
+}
+
+bool store_fold_threads(struct store *store, struct profile *profile, thread_test *alive,
+			void *user)
+{
+	if (!profile_fold_threads(profile, alive, user))
+		return false;
+	restart_tables(store, ROWS_THREADS);
+	return true;
+}
+
+void store_forget(struct store *store, struct profile *profile)
+{
+	profile_forget(profile);
+	restart_tables(store, ROWS_STRINGS);
+	store->frozen = store->written.end;
+	store->frozen_has_run = true;
+	store->compact_bytes = store->frozen.offset;
 }
 
 static int finish(struct store *store, struct profile *profile)
@@ -299,8 +303,6 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 	if (!store->committed && /* that failed, and the collector went on */
 	    (explain(store, cut_back(store), err) || store_commit(store, profile, err)))
 		return -1;
-	if (profile->generation != store->generation)
-		follow_generation(store, profile);
 	if (step == STORE_FINISH)
 		rc = finish(store, profile);
 	else

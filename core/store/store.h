@@ -31,13 +31,15 @@ enum store_step {
 };
 
 /*
- * Notices by profile->generation that ids have changed since the last call: after profile_forget
- * or profile_fold_threads, which the collector calls only when all before was written. On failure
- * the file stays whole and the next call writes what is owed. err->code is -EFBIG at max_bytes;
- * STORE_FINISH then still ends the file, with a finding for the samples that did not fit.
+ * On failure the file stays whole and the next call writes what is owed. err->code is -EFBIG at
+ * max_bytes; STORE_FINISH then still ends the file, with a finding for the samples that did not fit.
  */
 int store_write(struct store *store, struct profile *profile, enum store_step step,
 		struct err *err);
+/* As profile_fold_threads and profile_forget, just after a write that succeeded. */
+bool store_fold_threads(struct store *store, struct profile *profile, thread_test *alive,
+			void *user);
+void store_forget(struct store *store, struct profile *profile);
 bool store_was_removed(const struct store *store); /* by someone else */
 void store_close(struct store *store);             /* takes NULL */
 

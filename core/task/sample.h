@@ -5,8 +5,9 @@
 /* One sample, from any source. All that it points to is in this CPU's byte order, but `stack`. */
 struct sample {
 	i32 pid, tid;
-	u32 cpu;   /* or NONE */
-	u32 event; /* the profile's id */
+	u32 cpu;     /* or NONE */
+	u32 event;   /* the profile's id */
+	u64 time_ns; /* by the monotonic clock; in an import, by the recording's own */
 	u64 weight;
 	u64 ip; /* 0 when only the thread is known */
 	bool in_kernel;

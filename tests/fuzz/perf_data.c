@@ -6,15 +6,15 @@
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t count)
 {
-	struct profile profile = { 0 };
+	struct segment segment = { 0 };
 	int fd = memfd_create("perf.data", 0);
 	struct err err = { 0 };
 
 	file_write_all(fd, bytes, count);
 	sys_seek(fd, 0);
-	if (perf_data_import(&profile, fd, "input", NULL, &err) && !err.text[0])
+	if (perf_data_import(&segment, fd, "input", NULL, &err) && !err.text[0])
 		__builtin_trap();
-	profile_free(&profile);
+	segment_free(&segment);
 	sys_close(fd);
 	return 0;
 }

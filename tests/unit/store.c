@@ -132,9 +132,9 @@ static u64 run_at_random(struct store_place place, u64 digest, bool is_stream)
 			digest += owed;
 			owed = 0;
 			if (test_random() % 4 == 0)
-				CHECK(profile_fold_threads(&profile, is_even, NULL));
+				CHECK(store_fold_threads(store, &profile, is_even, NULL));
 			if (test_random() % 9 == 0)
-				profile_forget(&profile);
+				store_forget(store, &profile);
 		} else {
 			CHECK_EQ(err.code, -ENOSPC);
 		}
@@ -177,7 +177,7 @@ TEST(appended_runs_are_summed)
 		profile.events.at[0].covered_ns = profile.events.at[1].covered_ns = 5;
 		finding_set(&profile.findings, FINDING_NO_PMU, SEVERITY_WARNING, "", "stale");
 		CHECK(!store_write(store, &profile, STORE_APPEND, &err));
-		profile_forget(&profile);
+		store_forget(store, &profile);
 		finding_set(&profile.findings, FINDING_NO_PMU, SEVERITY_NOTE, "advice", "final");
 		end(store, &profile);
 	}
@@ -431,10 +431,11 @@ TEST(size_follows_the_code_and_not_the_time)
 		if (pid % 2000 == 1) {
 			CHECK(!store_write(store, &profile, STORE_APPEND, &err));
 			largest = MAX(largest, size_of("p"));
-			CHECK(profile_fold_threads(&profile, is_even, NULL));
+			CHECK(store_fold_threads(store, &profile, is_even, NULL));
 		}
 	}
-	CHECK(profile_fold_threads(&profile, is_even, NULL));
+	CHECK(!store_write(store, &profile, STORE_APPEND, &err));
+	CHECK(store_fold_threads(store, &profile, is_even, NULL));
 	end(store, &profile);
 	CHECK(largest < 100000 && size_of("p") < 500);
 }

@@ -20,7 +20,7 @@ static struct {
 	struct reading reading;
 } cpu;
 
-static struct profile profile;
+static struct segment segment;
 static struct plan plan;
 static struct target target;
 static struct err err;
@@ -57,11 +57,12 @@ static struct watchdog *start(const char *event, bool system)
 {
 	static const struct source_kind kind = { .uses_perf_event = true, .read = read_cpu };
 	static struct machine machine;
-	static struct sink sink = { .profile = &profile };
-	static struct source source = { &kind, &machine, &plan, &target, .sink = &sink };
+	static struct source source = { &kind, &machine, &plan, .target = &target };
 
-	profile_free(&profile);
-	memset(&profile, 0, sizeof(profile));
+	sink_free(source.sink);
+	segment_free(&segment);
+	memset(&segment, 0, sizeof(segment));
+	source.sink = sink_new(&segment, UNWIND_NONE, false, &err);
 	memset(&cpu, 0, sizeof(cpu));
 	cpu.now = 100 * SECOND;
 	cpu.mhz = 1000;
@@ -94,7 +95,7 @@ static void pass(u64 ms, u64 busy_percent)
 			continue;
 		reading->samples++;
 		reading->weight += PERIOD;
-		profile.samples++;
+		segment.profile.samples++;
 	}
 	cpu.until_sample -= events;
 }
@@ -112,7 +113,7 @@ static enum watch_step second(struct watchdog *watchdog, u64 busy_percent)
 
 static const struct finding *found(enum finding_code code)
 {
-	return finding_of(&profile.findings, code);
+	return finding_of(&segment.profile.findings, code);
 }
 
 TEST(no_alarm_whatever_the_load_and_the_clock_speed)
@@ -127,7 +128,7 @@ TEST(no_alarm_whatever_the_load_and_the_clock_speed)
 				 WATCH_CONTINUE);
 		}
 		watchdog_judge(watchdog, true);
-		CHECK_STR(findings_verdict(&profile.findings), "good");
+		CHECK_STR(findings_verdict(&segment.profile.findings), "good");
 		CHECK_EQ(cpu.probes, 0);
 		watchdog_free(watchdog);
 	}
@@ -161,7 +162,7 @@ TEST(a_death_at_any_moment_is_noticed_within_two_seconds)
 		CHECK(found(deaths[run % 4].code));
 		CHECK_CONTAINS(found(deaths[run % 4].code)->message, "on CPU 0");
 		CHECK_EQ(plan.events[0].event.is_clock, cpu.fresh_event != FAULT_NONE);
-		CHECK_STR(findings_verdict(&profile.findings), "degraded");
+		CHECK_STR(findings_verdict(&segment.profile.findings), "degraded");
 		watchdog_free(watchdog);
 	}
 }
@@ -194,7 +195,7 @@ TEST(where_no_clock_can_or_may_stand_in_the_run_ends_unreliable)
 		CHECK_EQ(second(watchdog, 100), WATCH_GIVE_UP);
 		CHECK_CONTAINS(err.text, "no-interrupt: ");
 		CHECK_CONTAINS(err.text, strict ? "--strict" : "no clock can stand in");
-		CHECK_STR(findings_verdict(&profile.findings), "unreliable");
+		CHECK_STR(findings_verdict(&segment.profile.findings), "unreliable");
 		watchdog_free(watchdog);
 	}
 }
@@ -207,7 +208,7 @@ TEST(a_rare_event_is_no_fault_and_is_seldom_probed)
 	for (int i = 0; i < 600; i++)
 		CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
 	CHECK(cpu.probes > 0 && cpu.probes < 25);
-	CHECK_EQ(profile.findings.list.len, 1);
+	CHECK_EQ(segment.profile.findings.list.len, 1);
 	CHECK(found(FINDING_FEW_SAMPLES));
 	watchdog_free(watchdog);
 }
@@ -219,11 +220,12 @@ TEST(an_idle_target_is_named_until_it_works)
 
 	CHECK_EQ(second(watchdog, 0), WATCH_CONTINUE);
 	CHECK(found(FINDING_IDLE_TARGET));
-	changes = profile.findings.changes;
+	changes = segment.profile.findings.changes;
 	CHECK_EQ(second(watchdog, 0), WATCH_CONTINUE);
-	CHECK_EQ(profile.findings.changes, changes); /* or an idle device would wear its flash */
+	CHECK_EQ(segment.profile.findings.changes,
+		 changes); /* or an idle device would wear its flash */
 	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
-	CHECK_EQ(profile.findings.list.len, 0);
+	CHECK_EQ(segment.profile.findings.list.len, 0);
 	watchdog_free(watchdog);
 }
 
@@ -266,7 +268,8 @@ TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
 		cpu.state = HEALTHY;
 		pass(300, 100);
 		watchdog_judge(watchdog, true);
-		CHECK_STR(findings_verdict(&profile.findings), seconds == 6 ? "degraded" : "good");
+		CHECK_STR(findings_verdict(&segment.profile.findings),
+			  seconds == 6 ? "degraded" : "good");
 		if (seconds == 6)
 			CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message,
 				       "6600 samples where 8000");
@@ -276,10 +279,10 @@ TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
 
 TEST(a_note_on_one_event_does_not_hide_a_warning_on_another)
 {
-	findings_free(&profile.findings);
-	report_rate(&profile.findings, "cycles", 100, 1000, 1000, false);
-	report_rate(&profile.findings, "instructions", 700, 1000, 1000, false);
-	CHECK_STR(findings_verdict(&profile.findings), "degraded");
+	findings_free(&segment.profile.findings);
+	report_rate(&segment.profile.findings, "cycles", 100, 1000, 1000, false);
+	report_rate(&segment.profile.findings, "instructions", 700, 1000, 1000, false);
+	CHECK_STR(findings_verdict(&segment.profile.findings), "degraded");
 }
 
 TEST(a_failed_restart_tries_the_clock_and_then_gives_up)

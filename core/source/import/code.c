@@ -53,7 +53,7 @@ static bool has_stack_copies(const struct perf_data *data)
 void data_lend_code(struct perf_data *data)
 {
 	if (has_stack_copies(data) && data->big_endian == HOST_IS_BIG_ENDIAN)
-		image_set_open_with(data->sink.images, open_image, data);
+		image_set_open_with(sink_images(data->sink), open_image, data);
 }
 
 /* The unwinder's own advice is about the options of opbox record. */

@@ -160,8 +160,9 @@ static bool save_modules(struct perf_data *data)
 
 	vec_each(&data->kernel, range) {
 		TEXT_COPY(module, profile_text(data->profile, range->module));
-		if (*module && !profile_name(data->profile, image_kernel_id(data->sink.images),
-					     range->start, range->length, "", module))
+		if (*module &&
+		    !profile_name(data->profile, image_kernel_id(sink_images(data->sink)),
+				  range->start, range->length, "", module))
 			return false;
 	}
 	return true;

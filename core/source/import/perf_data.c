@@ -81,12 +81,13 @@ static int open_sink(struct perf_data *data)
 {
 	enum unwind_mode unwind = UNWIND_NONE;
 
-	if (data->sink.profile)
+	if (data->sink)
 		return 0;
 	vec_each(&data->events, event)
 		if (event->layout.sample_type & PERF_SAMPLE_CALLCHAIN)
 			unwind = UNWIND_AUTO;
-	if (sink_open(&data->sink, data->profile, unwind, true, data->err))
+	data->sink = sink_new(data->segment, unwind, true, data->err);
+	if (!data->sink)
 		return -1;
 	data_lend_code(data);
 	return 0;
@@ -122,8 +123,8 @@ static int take_sample(struct perf_data *data, struct data_event *event, u8 *rec
 	event->samples++;
 	event->weight += sample->weight;
 	data->profile->run.system_wide |= !sample->pid;
-	sink_sample(&data->sink, sample);
-	return data->sink.dropped ? err_memory(data->err) : 0;
+	sink_sample(data->sink, sample);
+	return data->segment->dropped ? err_memory(data->err) : 0;
 }
 
 /* perf tells of a process that was there already as if it had just been forked. */
@@ -152,7 +153,7 @@ static int deliver(void *user, u8 *record, u32 bytes, u64 time)
 		return -1;
 	if (time >= data->swept_ns + SECOND) {
 		data->swept_ns = time;
-		tasks_sweep(data->sink.tasks);
+		tasks_sweep(sink_tasks(data->sink));
 	}
 	if (header.type == PERF_RECORD_SAMPLE)
 		return take_sample(data, event, record, bytes);
@@ -164,7 +165,7 @@ static int deliver(void *user, u8 *record, u32 bytes, u64 time)
 	else if (mode <= PERF_RECORD_MISC_HYPERVISOR &&
 		 !is_made_up_fork(&header, cursor, event, time))
 		data->unreadable +=
-			!perf_apply_record(&data->sink, &event->layout, record, bytes, NONE);
+			!perf_apply_record(data->sink, &event->layout, record, bytes, NONE);
 	if (header.type == PERF_RECORD_LOST)
 		data->lost_in_rings += data->profile->run.lost - lost;
 	return 0;
@@ -308,9 +309,9 @@ static void judge(struct perf_data *data)
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise the rate with -F.",
 			    "%llu samples are too few to trust any share.", samples);
-	sink_lost(&data->sink, NONE,
+	sink_lost(data->sink, NONE,
 		  data->lost_in_all - MIN(data->lost_in_all, data->lost_in_rings));
-	sink_judge(&data->sink);
+	sink_judge(data->sink);
 	data_advise_on_cut_stacks(data);
 }
 
@@ -355,10 +356,12 @@ static int import(struct perf_data *data, struct input *input)
 	return 0;
 }
 
-int perf_data_import(struct profile *profile, int fd, const char *name, const word_list *symfs,
+int perf_data_import(struct segment *segment, int fd, const char *name, const word_list *symfs,
 		     struct err *err)
 {
-	struct perf_data data = { .profile = profile, .name = name, .err = err, .fd = fd };
+	struct perf_data data = {
+		.segment = segment, .profile = &segment->profile, .name = name, .err = err, .fd = fd
+	};
 	struct input *input = sys_alloc(sizeof(*input));
 	int rc = -1;
 
@@ -369,7 +372,7 @@ int perf_data_import(struct profile *profile, int fd, const char *name, const wo
 	symbolizer_free(data.symbolizer);
 	sys_free(input);
 	order_free(&data.order);
-	sink_close(&data.sink);
+	sink_free(data.sink);
 	vec_free(&data.events);
 	vec_free(&data.kernel);
 	table_free(&data.ids);

@@ -40,7 +40,8 @@ struct section {
 };
 
 struct perf_data {
-	struct profile *profile;
+	struct segment *segment;
+	struct profile *profile; /* the segment's */
 	const char *name;
 	struct err *err;
 	int fd;
@@ -59,7 +60,7 @@ struct perf_data {
 
 	struct symbolizer *symbolizer;
 	struct order order;
-	struct sink sink; /* opened at the first record that needs it */
+	struct sink *sink; /* opened at the first record that needs it */
 	u64 first_ns, last_ns, swept_ns;
 	u64 unreadable; /* records */
 	u64 lost_in_rings, lost_in_all;

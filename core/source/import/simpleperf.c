@@ -60,7 +60,7 @@ static void find_image(struct saving *saving)
 
 	saving->image = row == NONE ? NONE : saving->images.at[row].image;
 	if (saving->type == FILE_KERNEL)
-		saving->image = image_kernel_id(saving->data->sink.images);
+		saving->image = image_kernel_id(sink_images(saving->data->sink));
 	else if ((saving->type != FILE_ELF && saving->type != FILE_DEX) ||
 		 strstr(saving->path, "_jit_"))
 		saving->image = NONE;

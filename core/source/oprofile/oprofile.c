@@ -49,7 +49,7 @@ static const struct source_kind oprofile_source;
 
 static struct findings *findings_of(const struct source *source)
 {
-	return &source->sink->profile->findings;
+	return sink_findings(source->sink);
 }
 
 static int oprofile_usable(const struct machine *machine, const struct target *target,
@@ -301,7 +301,7 @@ static int oprofile_open(struct source *source, struct err *err)
 	oprofile->source = source;
 	oprofile->cpus = cpus;
 	oprofile->driver.buffer_fd = -1;
-	oprofile->stacks = source->sink->profile->run.has_stacks;
+	oprofile->stacks = sink_wants_stacks(source->sink);
 	rc = prepare(oprofile, err);
 	if (!rc && !(rc = oprofile_tasks_open(&oprofile->tasks, source, err)))
 		rc = driver_start(&oprofile->driver,

@@ -112,7 +112,7 @@ static bool is_target_thread(const struct target *target, i32 tid)
 /* Where a file's offset 0 lies in the process, or 0 when it has no name or there is no memory. */
 static u64 place_file(struct oprofile_tasks *tasks, const struct oprofile_sample *taken, u64 cookie)
 {
-	struct tasks *known = tasks->source->sink->tasks;
+	struct tasks *known = sink_tasks(tasks->source->sink);
 	u32 row = table_intern(&tasks->files, &cookie);
 	struct mapping_record record = { .pid = taken->pid,
 					 .start = FILES_START + row * FILE_BYTES,
@@ -135,7 +135,7 @@ static u64 place_file(struct oprofile_tasks *tasks, const struct oprofile_sample
 /* A new cookie for the program is the only sign of an exec. */
 static void notice_program(struct oprofile_tasks *tasks, const struct oprofile_sample *taken)
 {
-	struct tasks *known = tasks->source->sink->tasks;
+	struct tasks *known = sink_tasks(tasks->source->sink);
 	struct proc_stat stat;
 	char path[PATH_MAX];
 

@@ -59,8 +59,8 @@ static void add_timing_stream(struct perf_source *perf)
 						      .config = PERF_COUNT_SW_CPU_CLOCK,
 						      .period = TIMING_PERIOD_NS,
 						      .is_clock = true } };
-	stream->event = profile_event(perf->source->sink->profile, "cpu-clock",
-				      EVENT_CPU_TIME | EVENT_IS_TIMING, TIMING_PERIOD_NS);
+	stream->event = sink_event(perf->source->sink, "cpu-clock",
+				   EVENT_CPU_TIME | EVENT_IS_TIMING, TIMING_PERIOD_NS);
 	shape_stream(perf, stream, false);
 	perf->clock_stream = perf->stream_count++;
 }
@@ -70,7 +70,7 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 	const struct source *source = perf->source;
 	bool only_clocks = true;
 
-	perf->needs = unwinder_needs(source->sink->unwinder);
+	perf->needs = sink_needs(source->sink);
 	if (source->plan->stack_bytes && perf->needs.stack_bytes && !perf->needs.user_chain)
 		perf->needs.stack_bytes = source->plan->stack_bytes;
 	if (!source->machine->perf.user_stack) {

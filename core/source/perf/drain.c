@@ -120,7 +120,7 @@ static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes
 		is_often = reading->throttled++ > reading->samples / SMALL_ALLOWANCE;
 	}
 	if (is_often || bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
-		perf->source->sink->profile->run.throttled++;
+		sink_throttled(perf->source->sink);
 }
 
 static void take_record(struct perf_source *perf, struct post *post)
@@ -142,7 +142,7 @@ static void take_record(struct perf_source *perf, struct post *post)
 	} else if (header.type == PERF_RECORD_LOST) {
 		post->lost_told += word_at_tail(post, LOST_COUNT_OFFSET);
 		post->overflowed = post->full; /* this record tells only of what came before it */
-		tasks_distrust(sink->tasks);
+		tasks_distrust(sink_tasks(sink));
 	} else if (header.type == PERF_RECORD_THROTTLE) {
 		take_throttle(perf, post, header.size);
 	} else {

@@ -38,8 +38,8 @@ void perf_report_hiding(struct perf_source *perf, bool at_once)
 	if (!perf->hidden.pid || (!at_once && !perf->hidden.drains++))
 		return;
 	perf->hidden.pid = 0;
-	finding_add(&perf->source->sink->profile->findings, FINDING_PROGRAM_HIDDEN,
-		    SEVERITY_WARNING, "As root, record with -a, or attach with -p once it runs.",
+	finding_add(sink_findings(perf->source->sink), FINDING_PROGRAM_HIDDEN, SEVERITY_WARNING,
+		    "As root, record with -a, or attach with -p once it runs.",
 		    "The time of %s and its children is missing: the kernel stops sampling at a "
 		    "program that is set-uid, has capabilities or cannot be read.",
 		    perf->hidden.name);

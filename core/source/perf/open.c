@@ -116,7 +116,7 @@ static bool next_thread(const struct perf_source *perf, bool as_now, u32 *positi
 	if (target->system)
 		return !(*position)++;
 	if (as_now && target->follow)
-		return tasks_next_alive(perf->source->sink->tasks, position, &pid, tid);
+		return tasks_next_alive(sink_tasks(perf->source->sink), position, &pid, tid);
 	if (*position >= target->threads.len)
 		return false;
 	*tid = target->threads.at[(*position)++].tid;
@@ -174,7 +174,7 @@ static int watch_latecomers(struct perf_source *perf, struct err *err)
 		for (; known < target->threads.len; known++) {
 			i32 tid = target->threads.at[known].tid;
 
-			if (!tasks_is_alive(perf->source->sink->tasks, tid) &&
+			if (!tasks_is_alive(sink_tasks(perf->source->sink), tid) &&
 			    watch_thread(perf, tid, err))
 				return -1;
 		}

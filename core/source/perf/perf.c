@@ -47,12 +47,12 @@ static void learn_running_tasks(const struct source *source)
 	i32 last = 0;
 
 	if (source->target->system) {
-		tasks_scan(source->sink->tasks, -1);
+		tasks_scan(sink_tasks(source->sink), -1);
 		return;
 	}
 	vec_each(&source->target->threads, thread) {
 		if (thread->pid != last)
-			tasks_scan(source->sink->tasks, thread->pid);
+			tasks_scan(sink_tasks(source->sink), thread->pid);
 		last = thread->pid;
 	}
 }
@@ -113,7 +113,7 @@ static int perf_restart(struct source *source, struct err *err)
 		perf_close_events(perf, NONE);
 		return -1;
 	}
-	tasks_distrust(source->sink->tasks); /* nothing was reported in between */
+	tasks_distrust(sink_tasks(source->sink)); /* nothing was reported in between */
 	begin_turns(perf);
 	return 0;
 }

@@ -191,7 +191,7 @@ static void apply_mapping(struct sink *sink, const struct header *header, struct
 	}
 	mapping.path = cursor_text(cursor);
 	if (!cursor->failed && !(header->misc & PERF_RECORD_MISC_MMAP_DATA))
-		tasks_map(sink->tasks, &mapping);
+		tasks_map(sink_tasks(sink), &mapping);
 }
 
 static void apply_name(struct sink *sink, const struct header *header, struct cursor *cursor)
@@ -200,7 +200,7 @@ static void apply_name(struct sink *sink, const struct header *header, struct cu
 	const char *name = cursor_text(cursor);
 
 	if (!cursor->failed)
-		tasks_rename(sink->tasks, pid, tid, name,
+		tasks_rename(sink_tasks(sink), pid, tid, name,
 			     header->misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
@@ -212,9 +212,9 @@ static void apply_fork_or_exit(struct sink *sink, u32 type, struct cursor *curso
 	if (cursor->failed)
 		return;
 	if (type == PERF_RECORD_FORK)
-		tasks_fork(sink->tasks, pid, tid, parent_pid, parent_tid);
+		tasks_fork(sink_tasks(sink), pid, tid, parent_pid, parent_tid);
 	else
-		tasks_exit(sink->tasks, pid, tid);
+		tasks_exit(sink_tasks(sink), pid, tid);
 }
 
 bool perf_apply_record(struct sink *sink, const struct perf_layout *layout, const void *record,
@@ -238,13 +238,13 @@ bool perf_apply_record(struct sink *sink, const struct perf_layout *layout, cons
 	case PERF_RECORD_LOST:
 		cursor_u64(&cursor); /* the event's id */
 		sink_lost(sink, cpu, cursor_u64(&cursor));
-		tasks_distrust(sink->tasks); /* a mapping may be among them */
+		tasks_distrust(sink_tasks(sink)); /* a mapping may be among them */
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		sink_lost(sink, cpu, cursor_u64(&cursor));
 		break;
 	case PERF_RECORD_THROTTLE:
-		sink->profile->run.throttled++;
+		sink_throttled(sink);
 		break;
 	default:
 		break;

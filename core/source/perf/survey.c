@@ -66,15 +66,13 @@ void perf_count_losses(struct perf_source *perf, bool with_unreported)
 /* Adds to the CPU's coverage. False if its events have died, as they do when it goes offline. */
 static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 {
-	struct profile_cpu *cpu = profile_cpu(perf->source->sink->profile, (u32)post->cpu);
 	u64 passed = now - post->watched_since_ns, covered = passed;
 
 	if (perf->source->target->system)
 		covered = post->target_ns - post->surveyed_ns;
 	else if (!cpuset_has(&perf->online, (u32)post->cpu))
 		covered = 0;
-	if (cpu)
-		cpu->covered_ns += covered;
+	sink_cover(perf->source->sink, (u32)post->cpu, (i64)covered);
 	post->watched_since_ns = sys_now(); /* after the reading, which may have come late */
 	post->surveyed_ns = post->target_ns;
 	return !perf->source->target->system || covered + CLOCK_SLACK_NS + passed / 16 >= passed;
@@ -89,7 +87,7 @@ static void judge_hotplug(const struct perf_source *perf)
 		return;
 	vec_each(&perf->posts, post)
 		busy_ns += post->busy_ns;
-	finding_set_hotplug(&perf->source->sink->profile->findings, &perf->hotplugged,
+	finding_set_hotplug(sink_findings(perf->source->sink), &perf->hotplugged,
 			    perf->unwatched_ns, busy_ns / 4,
 			    "'opbox report --by cpu' shows how long each CPU was covered.");
 }
@@ -118,10 +116,10 @@ void perf_survey_cpus(struct perf_source *perf)
 		if (!online || post->watched)
 			continue;
 		perf->unwatched_ns += now - perf->surveyed_at_ns;
-		tasks_distrust(perf->source->sink->tasks); /* its execs went unreported */
+		tasks_distrust(sink_tasks(perf->source->sink)); /* its execs went unreported */
 		if (perf_watch_post(perf, i, &err) && err.code != -ENODEV) {
 			perf->has_blind_cpu = true;
-			finding_set(&perf->source->sink->profile->findings, FINDING_CPU_HOTPLUG,
+			finding_set(sink_findings(perf->source->sink), FINDING_CPU_HOTPLUG,
 				    SEVERITY_WARNING, "Keep all CPUs online, or use -e cpu-clock.",
 				    "CPU %u came online and its work is missing: %.200s", cpu,
 				    err.text);

@@ -55,23 +55,18 @@ static void deliver(void *user, struct sample *sample, u64 delay_ns)
 }
 
 /* Time of which only the thread is known, as the samples that it is worth. */
-static bool deliver_time(struct looker *looker, const struct sample *time)
+static bool deliver_time(struct looker *looker, struct sample *time)
 {
 	const struct source *source = looker->watch.source;
-	struct profile *profile = source->sink->profile;
 	u64 samples = (time->weight + looker->share_ns / 2) / looker->share_ns;
-	struct process *process;
-	u32 thread;
 
 	if (!samples && time->weight < LEAST_TIME)
 		return false;
 	samples = MAX(samples, 1);
-	thread = tasks_thread(source->sink->tasks, time->pid, time->tid, &process);
-	for (u32 i = 0; i < source->plan->event_count; i++)
-		if (!profile_count(profile, NONE,
-				   profile_context(profile, thread, time->cpu, looker->events[i]),
-				   samples, time->weight))
-			sink_lost(source->sink, time->cpu, samples);
+	for (u32 i = 0; i < source->plan->event_count; i++) {
+		time->event = looker->events[i];
+		sink_unplaced(source->sink, time, (u32)samples);
+	}
 	tally(looker, time, samples);
 	return true;
 }
@@ -227,7 +222,7 @@ static void visit_row(struct looker *looker, u32 row, struct cpuset *busy, u64 n
 		if (visit(looker, thread, busy, now))
 			return;
 	settle_thread(looker, thread);
-	tasks_exit(looker->watch.source->sink->tasks, thread->pid, thread->key);
+	tasks_exit(sink_tasks(looker->watch.source->sink), thread->pid, thread->key);
 	table_remove(&looker->watch.threads, row);
 }
 
@@ -243,7 +238,7 @@ static void keep_up(struct looker *looker, u64 now)
 
 	cpuset_online(&online);
 	looker->online = cpuset_count(&online);
-	tasks_distrust(looker->watch.source->sink->tasks);
+	tasks_distrust(sink_tasks(looker->watch.source->sink));
 	looker->next_upkeep_ns = now + SECOND;
 }
 
@@ -292,9 +287,9 @@ void looker_settle(struct looker *looker, bool at_end)
 }
 
 /* No kernel walks the frame pointers for us, so those too need registers and a stack. */
-static struct unwind_needs needs_without_chain(const struct unwinder *unwinder)
+static struct unwind_needs needs_without_chain(const struct sink *sink)
 {
-	struct unwind_needs needs = unwinder_needs(unwinder);
+	struct unwind_needs needs = sink_needs(sink);
 
 	if (needs.user_chain) {
 		needs.register_mask = ~0ULL;
@@ -311,7 +306,7 @@ int looker_open(struct looker *looker, struct source *source)
 	looker->watch.source = source;
 	looker->self = sys_pid();
 	looker->share_ns = source->plan->events[0].event.period;
-	looker->stopper.needs = needs_without_chain(source->sink->unwinder);
+	looker->stopper.needs = needs_without_chain(source->sink);
 	looker->stopper.command_pid = source->target->command_pid;
 	looker->stopper.deliver = deliver;
 	looker->stopper.user = looker;

@@ -81,7 +81,7 @@ static void report_method(const struct source *source)
 	registry_each(sources, each)
 		if ((*each)->uses_perf_event)
 			(*each)->usable(source->machine, source->target, &why);
-	finding_add(&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING, why.text,
+	finding_add(sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING, why.text,
 		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
 		    "user code that called it, and processes of a few milliseconds are missed. A "
 		    "ptrace stop can make a system call fail with EINTR or write only a part.");
@@ -92,7 +92,7 @@ static void report_refusals(const struct source *source)
 	const struct poller *poller = source->state;
 
 	if (poller->looker.refusals)
-		finding_add(&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING,
+		finding_add(sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING,
 			    "Run as root, or start the program with opbox record. Check "
 			    "kernel.yama.ptrace_scope, and that no debugger is attached.",
 			    "ptrace was refused for some threads, so their use of the CPU is known "
@@ -105,7 +105,7 @@ static void report_crowding(const struct source *source)
 
 	if (looker->sampled_ns >= SECOND / 4 && looker->late_ns > looker->sampled_ns / 4)
 		finding_add(
-			&source->sink->profile->findings, FINDING_POLLED, SEVERITY_WARNING,
+			sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING,
 			"Give opbox priority with -r 1, or record with less else running.",
 			"Over a quarter of the samples found a thread that was waiting for a CPU. "
 			"These favour code that makes system calls.");
@@ -116,7 +116,7 @@ static void report_rate(const struct source *source, bool at_end)
 {
 	const struct poller *poller = source->state;
 	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
-	struct findings *findings = &source->sink->profile->findings;
+	struct findings *findings = sink_findings(source->sink);
 
 	if (due < 100 || poller->looks >= due - due / 5)
 		finding_clear(findings, FINDING_RATE_MISMATCH);

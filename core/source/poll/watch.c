@@ -42,7 +42,7 @@ bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
 
 void watch_note_changes(struct watch *watch, struct watched *thread, const struct proc_stat *stat)
 {
-	struct tasks *tasks = watch->source->sink->tasks;
+	struct tasks *tasks = sink_tasks(watch->source->sink);
 	u64 layout = stat->field[STAT_CODE_START] + 3 * stat->field[STAT_CODE_END] +
 		     5 * stat->field[STAT_STACK_START];
 	u32 name_hash = 1;

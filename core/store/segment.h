@@ -1,0 +1,55 @@
+#pragma once
+
+/*
+ * The stretch of a recording that goes into one file. It owns the tables, counters and findings of
+ * that stretch, and only what is named as lasting passes to the next one. All zeros is a segment
+ * that stays in memory.
+ */
+
+#include "core/store/store.h"
+
+struct segment {
+	struct profile profile;
+	struct store *store; /* or NULL */
+	u64 dropped;         /* samples that found no memory; they also count as lost */
+	bool starved;        /* it takes no samples, for want of both memory and disk */
+	int write_error;     /* -errno, if the last write failed */
+
+	struct findings lasting; /* true of the whole recording */
+	/* Called before each write. It may take its time when the write is `thorough`. */
+	void (*add_names)(void *user, bool thorough);
+	void *user;
+};
+
+/* Proves that the place can be written, and changes nothing there until segment_begin. */
+int segment_place(struct segment *segment, const struct store_place *place, struct err *err);
+/* Sampling has begun. The findings so far are lasting. */
+int segment_begin(struct segment *segment, struct err *err);
+/* Makes the present findings of this code lasting. */
+void segment_keep_finding(struct segment *segment, enum finding_code code);
+
+void segment_add(struct segment *segment, const struct record *record);
+/* Counts samples that there was no memory for. */
+void segment_drop(struct segment *segment, u32 cpu, u64 samples);
+void segment_lose(struct segment *segment, u32 cpu, u64 samples);
+
+/* Trouble also becomes a finding. Unless the segment is full, the next write tries again. */
+int segment_write(struct segment *segment, enum store_step step, struct err *err);
+/* Its file has reached the size limit. It takes no more samples, and can only be closed. */
+static inline bool segment_is_full(const struct segment *segment)
+{
+	return segment->write_error == -EFBIG;
+}
+
+enum segment_close {
+	SEGMENT_SPILL,   /* writes the tables out and empties them; the same file goes on */
+	SEGMENT_FINISH,  /* ends the file */
+	SEGMENT_DISCARD, /* leaves the file as it is */
+};
+
+/* With `next`, a new segment begins there. On failure the old one goes on. */
+int segment_close(struct segment *segment, enum segment_close how, const struct store_place *next,
+		  struct err *err);
+/* Begins anew in memory, but keeps the frames and their names. */
+void segment_clear(struct segment *segment);
+void segment_free(struct segment *segment);
