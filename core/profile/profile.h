@@ -158,6 +158,7 @@ struct profile_run {
 	u64 start_ns;       /* by the wall clock */
 	u64 duration_ns;    /* by the monotonic clock */
 	u64 paused_ns;      /* between appended runs, by the wall clock */
+	u64 time_grain_ns;  /* how late a sample's time may be */
 	u64 lost, throttled;
 	u32 cpu_mhz; /* 0 when unknown */
 	i32 collector_pid;

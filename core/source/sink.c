@@ -136,6 +136,13 @@ void sink_cover(struct sink *sink, u32 cpu, i64 ns)
 		where->covered_ns = (u64)MAX((i64)where->covered_ns + ns, 0);
 }
 
+void sink_time_grain(struct sink *sink, u64 ns)
+{
+	struct profile_run *run = &sink->segment->profile.run;
+
+	run->time_grain_ns = MAX(run->time_grain_ns, ns);
+}
+
 struct tasks *sink_tasks(const struct sink *sink)
 {
 	return sink->tasks;

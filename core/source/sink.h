@@ -28,6 +28,8 @@ void sink_lost(struct sink *sink, u32 cpu, u64 samples);
 void sink_throttled(struct sink *sink);
 /* Adds to the time for which this CPU was watched, or takes some of it back. */
 void sink_cover(struct sink *sink, u32 cpu, i64 ns);
+/* The samples that follow may have been taken up to this long before their times. */
+void sink_time_grain(struct sink *sink, u64 ns);
 /* These two take the news of tasks and of code. */
 struct tasks *sink_tasks(const struct sink *sink);
 struct image_set *sink_images(const struct sink *sink);

@@ -19,11 +19,8 @@ static int version(void)
 int __wrap_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int group)
 {
 	int refusal = old_perf_refusal(version(), attr, pid, cpu);
-	struct perf_event_attr real = *attr;
+	struct perf_event_attr real = old_perf_imitation(version(), attr, cpu);
 
-	/* 2.6.32 gives a ring to an inherited event on any CPU. No later kernel does. */
-	if (version() == 20632 && cpu < 0 && attr->sample_type)
-		real.inherit = 0;
 	return refusal ? refusal : __real_sys_perf_open(&real, pid, cpu, group);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/support/old_perf.h"
 
+#include <time.h>
+
 int old_perf_refusal(int version, const struct perf_event_attr *attr, int pid, int cpu)
 {
 	const struct {
@@ -26,6 +28,21 @@ int old_perf_refusal(int version, const struct perf_event_attr *attr, int pid, i
 			return -EINVAL;
 	/* It takes this for a request for the whole CPU, which an ordinary user is denied. */
 	return version <= 20632 && pid >= 0 && cpu >= 0 ? -EACCES : 0;
+}
+
+struct perf_event_attr old_perf_imitation(int version, const struct perf_event_attr *attr, int cpu)
+{
+	struct perf_event_attr real = *attr;
+
+	/* 2.6.32 gives a ring to an inherited event on any CPU. No later kernel does. */
+	if (version == 20632 && cpu < 0 && attr->sample_type)
+		real.inherit = 0;
+	/* Without a choice of clock, records carry one that is far from the monotonic clock. */
+	if (version < 40100) {
+		real.use_clockid = 1;
+		real.clockid = CLOCK_REALTIME;
+	}
+	return real;
 }
 
 int old_perf_ioctl_refusal(int version, unsigned long request)

@@ -16,10 +16,11 @@
 #include "core/sys/memory.h"
 #include "core/task/proc.h"
 
-#define READ_GAP_NS (200 * MILLISECOND)
 #define WATCH_GAP_NS (10 * MILLISECOND)
 /* The driver moves each CPU's samples to the buffer ten times a second, on a tick. */
-#define SETTLE_NS (125 * MILLISECOND)
+#define MOVE_GAP_NS (100 * MILLISECOND)
+#define SETTLE_NS (MOVE_GAP_NS + MOVE_GAP_NS / 4)
+#define READ_GAP_NS MOVE_GAP_NS
 #define USUAL_TICK_NS (10 * MILLISECOND)
 /* It never throttles, so a short period can keep a CPU in its interrupt for good. */
 #define MAX_RATE_HZ_OF_DRIVER 5000
@@ -311,6 +312,8 @@ static int oprofile_open(struct source *source, struct err *err)
 		oprofile_close(source);
 		return rc < 0 ? rc : hand_over(source, err);
 	}
+	/* The driver gives no times, so a sample gets that of its reading. */
+	sink_time_grain(source->sink, MOVE_GAP_NS + READ_GAP_NS);
 	take_busy_time(oprofile);
 	cpuset_online(&oprofile->online_at_start);
 	source->wake_ns = oprofile->started_ns = oprofile->read_ns = sys_now();
@@ -336,7 +339,8 @@ static void take_sample(void *user, const struct oprofile_sample *sample)
 		sink_lost(source->sink, sample->cpu, 1);
 	else
 		oprofile_tasks_sample(&oprofile->tasks, sample, event,
-				      oprofile->counters[sample->counter].period);
+				      oprofile->counters[sample->counter].period,
+				      oprofile->read_ns);
 }
 
 static void count_lost(struct sink *sink, u32 cpu, u64 *so_far, u64 now)
@@ -353,6 +357,8 @@ static void read_buffer(struct oprofile *oprofile)
 	long bytes = driver_read(driver);
 	u64 lost = driver_statistic(NONE, "event_lost_overflow") / 2; /* it counts words */
 
+	oprofile->read_ns = sys_now();
+	tasks_set_time(sink_tasks(sink), oprofile->read_ns);
 	if (bytes > 0)
 		sink_lost(sink, NONE,
 			  oprofile_decode(
@@ -367,7 +373,6 @@ static void read_buffer(struct oprofile *oprofile)
 		count_lost(sink, cpu, &oprofile->totals[cpu].lost,
 			   driver_statistic(cpu, "sample_lost_overflow"));
 	oprofile_tasks_prune(&oprofile->tasks);
-	oprofile->read_ns = sys_now();
 }
 
 static void oprofile_drain(struct source *source, bool all)

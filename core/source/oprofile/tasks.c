@@ -179,13 +179,18 @@ static void give_sample(struct oprofile_tasks *tasks, const struct oprofile_samp
 }
 
 void oprofile_tasks_sample(struct oprofile_tasks *tasks, const struct oprofile_sample *taken,
-			   u32 event, u64 weight)
+			   u32 event, u64 weight, u64 time_ns)
 {
 	const struct target *target = tasks->source->target;
 	u32 row = table_find(&tasks->processes, &taken->pid);
 	struct oprofile_process *process = row == NONE ? NULL : &tasks->processes.at[row];
-	struct sample sample = { taken->pid, taken->tid, taken->cpu,
-				 event,      weight,     .in_kernel = taken->in_kernel };
+	struct sample sample = { .pid = taken->pid,
+				 .tid = taken->tid,
+				 .cpu = taken->cpu,
+				 .event = event,
+				 .time_ns = time_ns,
+				 .weight = weight,
+				 .in_kernel = taken->in_kernel };
 
 	if (!target->system &&
 	    (!taken->pid || (!target->follow && !is_target_thread(target, taken->tid))))

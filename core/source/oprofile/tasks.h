@@ -29,6 +29,6 @@ int oprofile_tasks_open(struct oprofile_tasks *tasks, struct source *source, str
 /* Looks at the parents of new processes, which /proc forgets as soon as those end. */
 void oprofile_tasks_watch(struct oprofile_tasks *tasks);
 void oprofile_tasks_sample(struct oprofile_tasks *tasks, const struct oprofile_sample *taken,
-			   u32 event, u64 weight);
+			   u32 event, u64 weight, u64 time_ns);
 void oprofile_tasks_prune(struct oprofile_tasks *tasks); /* call when the buffer is empty */
 void oprofile_tasks_close(struct oprofile_tasks *tasks);

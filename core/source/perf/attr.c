@@ -112,6 +112,8 @@ void perf_fill_plain_attr(const struct perf_source *perf, struct perf_event_attr
 		.disabled = 1,
 		.exclude_kernel = !support->kernel_mode,
 		.sample_id_all = support->sample_id_all,
+		.use_clockid = support->clockid,
+		.clockid = support->clockid ? CLOCK_MONOTONIC : 0,
 	};
 }
 

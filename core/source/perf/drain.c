@@ -83,6 +83,7 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 		return;
 	}
 	sample->event = stream->event;
+	sample->time_ns = perf->record_ns;
 	sample->weight = weigh(perf, descriptor, &parsed);
 	if (!sample->weight)
 		return;
@@ -137,6 +138,12 @@ static void take_record(struct perf_source *perf, struct post *post)
 		return;
 	}
 	record = ring_record(&post->ring, header.size, perf->spare);
+	/* An interrupt can write its record ahead of one that already has its time. */
+	if (post->next_time) {
+		u64 time_ns = perf_clock_monotonic(&perf->clock, post->next_time);
+
+		perf->record_ns = MAX(perf->record_ns, time_ns);
+	}
 	if (header.type == PERF_RECORD_SAMPLE) {
 		take_sample(perf, post, record, header.size);
 	} else if (header.type == PERF_RECORD_LOST) {
@@ -153,6 +160,7 @@ static void take_record(struct perf_source *perf, struct post *post)
 		}
 		if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
 			perf_watch_for_hiding(perf, record);
+		tasks_set_time(sink_tasks(sink), perf->record_ns);
 		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
 				  (u32)post->cpu);
 	}
@@ -176,6 +184,7 @@ void perf_drain_rings(struct perf_source *perf)
 		post->overflowed |= post->full;
 		look_at_tail(perf, post);
 	}
+	perf_clock_tie(&perf->clock);
 	for (;;) {
 		struct post *first = perf->posts.at;
 		bool any_due = false;

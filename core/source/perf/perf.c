@@ -35,6 +35,7 @@ static void perf_close(struct source *source)
 
 	perf_close_events(perf, NONE);
 	perf_close_rings(perf);
+	perf_clock_close(&perf->clock);
 	table_free(&perf->descriptors);
 	sys_free(perf->spare);
 	sys_free(perf);
@@ -65,6 +66,15 @@ static void begin_turns(struct perf_source *perf)
 	perf->source->wake_ns = perf->turn_ends_ns;
 }
 
+static int open_clock(struct perf_source *perf, struct err *err)
+{
+	int rc = perf->source->machine->perf.clockid ? 0 : perf_clock_open(&perf->clock);
+
+	perf->record_ns = sys_now();
+	tasks_set_time(sink_tasks(perf->source->sink), perf->record_ns);
+	return rc < 0 ? err_sys(err, rc, "read perf_event's clock") : 0;
+}
+
 static int perf_open(struct source *source, struct err *err)
 {
 	struct perf_source *perf = sys_alloc(sizeof(*perf));
@@ -75,8 +85,9 @@ static int perf_open(struct source *source, struct err *err)
 	perf->source = source;
 	random_seed(&perf->random);
 	perf->spare = sys_realloc(NULL, PERF_MAX_RECORD_BYTES);
-	if ((!perf->spare && err_memory(err)) || perf_plan_streams(perf, err) ||
-	    perf_open_rings(perf, err) || perf_open_events(perf, false, err)) {
+	if ((!perf->spare && err_memory(err)) || open_clock(perf, err) ||
+	    perf_plan_streams(perf, err) || perf_open_rings(perf, err) ||
+	    perf_open_events(perf, false, err)) {
 		perf_close(source);
 		return -1;
 	}

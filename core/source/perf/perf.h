@@ -9,6 +9,7 @@
  */
 
 #include "core/base/random.h"
+#include "core/source/perf/clock.h"
 #include "core/source/perf/record.h"
 #include "core/source/perf/ring.h"
 #include "core/source/source.h"
@@ -79,8 +80,10 @@ struct perf_source {
 	struct cpuset online, hotplugged;
 	bool has_blind_cpu;
 	struct random random;
-	u32 lane;  /* whose turn it is */
-	bool lean; /* descriptors are short: one lane a stream, and the clock's also tracks */
+	struct perf_clock clock;
+	u64 record_ns; /* the monotonic time of the record that is being taken, or of the last */
+	u32 lane;      /* whose turn it is */
+	bool lean;     /* descriptors are short: one lane a stream, and the clock's also tracks */
 	bool readings_are_fresh;
 	u64 opened_ns, turn_started_ns, turn_ends_ns, surveyed_at_ns;
 	u64 unwatched_ns; /* at most this long were CPUs online before they were noticed */

@@ -47,6 +47,7 @@ static void deliver(void *user, struct sample *sample, u64 delay_ns)
 	if (delay_ns > looker->prompt_ns)
 		looker->late_ns += sample->weight;
 	looker->sampled_ns += sample->weight;
+	sample->time_ns = sys_now(); /* a thread that waited for a CPU stops only once it runs */
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		sample->event = looker->events[i];
 		sink_sample(source->sink, sample);
@@ -63,6 +64,7 @@ static bool deliver_time(struct looker *looker, struct sample *time)
 	if (!samples && time->weight < LEAST_TIME)
 		return false;
 	samples = MAX(samples, 1);
+	time->time_ns = sys_now();
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		time->event = looker->events[i];
 		sink_unplaced(source->sink, time, (u32)samples);
@@ -248,6 +250,7 @@ void looker_look(struct looker *looker)
 	struct cpuset busy = { 0 };
 	u64 now = sys_now(), turns;
 
+	tasks_set_time(sink_tasks(watch->source->sink), now);
 	watch_discover(watch, now);
 	looker->crowded = looker->cpu_was_shared || watch->runnable > looker->online + 1;
 	looker->cpu_was_shared = false;
@@ -304,6 +307,7 @@ int looker_open(struct looker *looker, struct source *source)
 	int rc;
 
 	looker->watch.source = source;
+	tasks_set_time(sink_tasks(source->sink), sys_now());
 	looker->self = sys_pid();
 	looker->share_ns = source->plan->events[0].event.period;
 	looker->stopper.needs = needs_without_chain(source->sink);
