@@ -160,11 +160,28 @@ static int plan(const struct report_request *request, const struct format *forma
 		       : 0;
 }
 
-static int write_output(const char *path, format_writer *write, const struct view *view,
-			struct err *err)
+/* A command's arguments may hold a password, and files are made to be passed on. */
+static void drop_arguments(struct profile_run *run)
+{
+	char *program =
+		text_after(run->settings, "-- ") ? run->settings : strstr(run->settings, " -- ");
+
+	if (program)
+		program = strstr(program, "-- ") + strlen("-- ");
+	/* Another profiler's command line need not mark where the profiled command starts. */
+	if (!strcmp(run->source, "import"))
+		program = run->settings;
+	if (program)
+		program[strcspn(program, " ")] = 0;
+}
+
+static int write_output(const char *path, const struct format *format, format_writer *write,
+			const struct view *view, struct err *err)
 {
 	struct output file = { 0 };
 
+	if (path || !format->self_telling)
+		drop_arguments(&view->report->run);
 	if (!path)
 		return write(view, &standard_output, err);
 	if (output_open(&file, path, err))
@@ -196,7 +213,7 @@ static int show(struct report_request *request, const struct format *format, str
 		text_write_samples(view, &standard_error);
 		out_flush(&standard_error);
 	}
-	return write_output(request->output, write, view, err);
+	return write_output(request->output, format, write, view, err);
 }
 
 /* The old side comes first, so that what the report says of the run is of the new one. */
@@ -266,7 +283,7 @@ static int show_diff(struct report_request *request, const struct format *format
 		applet_say("Old:     %s", old->origin);
 		reading_tell(&request->reading, view->report);
 	}
-	if (write_output(request->output, format->write, view, err))
+	if (write_output(request->output, format, format->write, view, err))
 		return -1;
 	return request->fail_over ? judge_gate(request->fail_over, view, err) : EXIT_DONE;
 }
