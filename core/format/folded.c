@@ -2,10 +2,6 @@
 //kconfig:	bool "Folded stacks, for FlameGraph and speedscope"
 //kconfig:	default y
 //kconfig:	depends on APPLET_REPORT
-//kconfig: config FEATURE_FOLDED_WEIGHTS
-//kconfig:	bool "Folded stacks follow the weights of unequal samples"
-//kconfig:	default y
-//kconfig:	depends on FORMAT_FOLDED
 
 #include "core/format/format.h"
 #include "core/format/names.h"
@@ -53,7 +49,7 @@ static int write_folded(const struct view *view, struct out *out, struct err *er
 
 		if (count->key.event != view->event || out->error)
 			continue;
-		if (ENABLED(FEATURE_FOLDED_WEIGHTS) && ratio > 0) {
+		if (ratio > 0) {
 			owed += ratio * (double)count->tally.weight;
 			samples = (u64)owed;
 			owed -= (double)samples;
