@@ -87,18 +87,6 @@ static bool next_function(struct annotating *job)
 	return job->first < last;
 }
 
-static bool is_called(struct report *report, u32 place, const char *name)
-{
-	struct symbolizer *symbolizer = report->symbolizer;
-	u32 mangled = report->places.at[place].key.mangled;
-
-	return !strcmp(report_label(report, place), name) ||
-	       (mangled && !strcmp(symbolizer_text(symbolizer, mangled), name)) ||
-	       (mangled && strchr(name, '(') &&
-		!strcmp(symbolizer_text(symbolizer, symbolizer_demangle(symbolizer, mangled, true)),
-			name));
-}
-
 static int refuse_name(struct annotating *job, const row_table *rows, const char *name,
 		       struct err *err)
 {
@@ -131,7 +119,7 @@ static int gather(struct annotating *job, const char *name, struct err *err)
 	vec_each(&rows, row) {
 		struct hit *hit;
 
-		if (!fits || !is_called(&job->report, row->key.place, name))
+		if (!fits || !report_is_called(&job->report, row->key.place, name))
 			continue;
 		hit = vec_push(&job->hits);
 		fits = hit;

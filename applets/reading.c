@@ -4,6 +4,7 @@
 
 #include "applets/applet.h"
 #include "core/base/text.h"
+#include "core/report/namesakes.h"
 #include "core/session/session.h"
 #include "core/sys/clock.h"
 
@@ -130,6 +131,10 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 		report->symbolizer = symbolizer_new(&reading->symfs, err);
 	if (!report->symbolizer || load_files(reading, report, err))
 		return NONE;
+	if (ENABLED(FEATURE_NAMESAKES) && !namesakes_label(report)) {
+		err_memory(err);
+		return NONE;
+	}
 	event = report_event(report, reading->event, err);
 	if (event != NONE)
 		judge_amount(report, &report->events.at[event]);

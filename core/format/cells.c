@@ -38,7 +38,8 @@ void cells_of_key(struct cells *cells, const struct view *view, struct row_key k
 		add_id(cells, "line", place->line ? (i32)place->line : -1);
 	}
 	if (view->by & FIELD_SYMBOL)
-		cells_add_text(cells, "symbol", report_text(report, place->symbol));
+		cells_add_text(cells, "symbol",
+			       place->symbol ? report_label(report, key.place) : "");
 	if (view->by & FIELD_IMAGE)
 		cells_add_text(cells, "image", report_image_path(report, key.place));
 	if (view->by & FIELD_PROCESS) {

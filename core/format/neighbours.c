@@ -57,19 +57,10 @@ static bool write_list(const struct view *view, const struct report_row *functio
 	return listed;
 }
 
-static bool is_wanted(const struct view *view, u32 place)
-{
-	const struct report *report = view->report;
-	u32 mangled = report->places.at[place].key.mangled;
-
-	return !strcmp(view->function, report_label(report, place)) ||
-	       (mangled && !strcmp(view->function, symbolizer_text(report->symbolizer, mangled)));
-}
-
 int calls_find_function(const struct view *view, struct err *err)
 {
 	vec_each(&view->rows, row)
-		if (is_wanted(view, row->key.place))
+		if (report_is_called(view->report, row->key.place, view->function))
 			return 0;
 	vec_each(&view->rows, row) {
 		const char *label = report_label(view->report, row->key.place);
@@ -91,7 +82,7 @@ int calls_write_neighbours(const struct view *view, struct out *out, struct err 
 		struct view one = *view;
 		const struct report_row *row = &view->rows.at[i];
 
-		if (!is_wanted(view, row->key.place))
+		if (!report_is_called(view->report, row->key.place, view->function))
 			continue;
 		if (found)
 			out_char(out, '\n');

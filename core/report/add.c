@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/report/idle.h"
-#include "core/report/report.h"
+#include "core/report/twins.h"
 #include "core/store/store.h"
 #include "core/sys/memory.h"
 
@@ -19,25 +19,6 @@ struct adding {
 	u32 events[MAX_EVENTS];
 };
 
-/* The report's string for one of the symbolizer's texts. */
-static u32 copy_text(struct report *report, u32 text, bool demangle)
-{
-	id_list *copies = &report->copies;
-
-	if (text >= copies->len && !vec_splice(copies, NONE, 0, text + 1 - copies->len))
-		return NONE;
-	if (!copies->at[text]) {
-		u32 shown = demangle && text && !report->keep_mangled
-				    ? symbolizer_demangle(report->symbolizer, text, false)
-				    : text;
-
-		copies->at[text] = strings_intern(&report->strings,
-						  symbolizer_text(report->symbolizer, shown)) +
-				   1;
-	}
-	return copies->at[text] - 1;
-}
-
 static u32 frame_kind(const struct profile *profile, u32 frame)
 {
 	return profile->images.at[profile->frames.at[frame].key.image].key.kind;
@@ -48,7 +29,7 @@ static struct place_key frame_place(const struct adding *adding, u32 frame)
 	struct report *report = adding->report;
 	const struct frame_name *name = &adding->names[frame];
 	struct report_image_key image = {
-		.path = copy_text(report, name->image, false),
+		.path = report_copy_text(report, name->image, false),
 		.kind = frame_kind(adding->profile, frame),
 	};
 	struct place_key place = {
@@ -58,11 +39,12 @@ static struct place_key frame_place(const struct adding *adding, u32 frame)
 		.offset = image.kind == IMAGE_FILE ? adding->profile->frames.at[frame].key.offset
 						   : name->address,
 		.mangled = name->name,
-		.symbol = copy_text(report, name->name, true),
+		.symbol = report_copy_text(report, name->name, true),
+		.twin = twin_number(report, adding->profile, adding->names, frame),
 	};
 
 	if (report->fields & FIELD_ADDRESS) {
-		image.build_id = copy_text(report, name->build_id, false);
+		image.build_id = report_copy_text(report, name->build_id, false);
 		image.binary = name->binary;
 	}
 	place.image = image.path == NONE || image.build_id == NONE
@@ -75,7 +57,11 @@ static u32 add_node(struct report *report, u32 caller, u32 place)
 {
 	struct node_key key = { caller, place };
 
-	return place == NONE ? NONE : table_intern(&report->nodes, &key);
+	if (place == NONE)
+		return NONE;
+	if (ENABLED(FEATURE_NAMESAKES))
+		report->places.at[place].sides |= 1 << report->side;
+	return table_intern(&report->nodes, &key);
 }
 
 /* With source lines, one frame is a node for its function and one for each inlined in it. */
@@ -97,9 +83,10 @@ static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 
 		if (lines[i].function && (i + 1 < count || !place.symbol)) {
 			place.mangled = lines[i].function;
-			place.symbol = copy_text(report, place.mangled, true);
+			place.symbol = report_copy_text(report, place.mangled, true);
+			place.twin = has_twins(report, name->binary, place.mangled) ? ANY_TWIN : 0;
 		}
-		place.file = copy_text(report, lines[i].file, false);
+		place.file = report_copy_text(report, lines[i].file, false);
 		place.line = lines[i].line;
 		caller = add_node(report, caller, report_place(report, place, report->fields));
 		if (caller == NONE)
@@ -303,7 +290,8 @@ static bool add_rows(struct adding *adding)
 
 	if (unknown.path == NONE || table_intern(&report->images, &unknown) == NONE ||
 	    report_place(report, (struct place_key){ 0 }, 0) == NONE ||
-	    report_task(report, (struct task_key){ 0 }, 0) == NONE)
+	    report_task(report, (struct task_key){ 0 }, 0) == NONE ||
+	    !twins_add(report, profile, adding->names))
 		return false;
 	for (u32 id = 0; id < profile->events.len; id++) {
 		adding->events[id] = add_event(report, profile, &profile->events.at[id]);

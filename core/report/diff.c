@@ -20,10 +20,17 @@ struct image_match {
 	bool is_program;
 };
 
+/* The functions of one mangled name, as a bit for each twin. */
+struct name_match {
+	struct diff_key key;
+	u64 twins[SIDES];
+};
+
 struct matching {
 	struct report *report;
 	row_table rows[SIDES];
 	TABLE(struct image_match) images;
+	TABLE(struct name_match) names;
 	bool renamed_program; /* each side has one program that the other lacks */
 };
 
@@ -61,30 +68,72 @@ static bool match_images(struct matching *matching)
 	return true;
 }
 
-static struct diff_row *match_row(struct matching *matching, struct diff *diff, struct row_key from)
+/* Gives the key without the twin; false for lack of memory. */
+static bool key_of_row(struct matching *matching, struct row_key from, struct diff_key *key)
 {
 	struct report *report = matching->report;
 	const struct image_match *match = match_image(matching, from.place);
-	struct place_key place = report->places.at[from.place].key;
-	struct diff_key key = { .symbol = place.symbol, .task = from.task };
+	const struct place_key *place = &report->places.at[from.place].key;
 	bool names_lost = finding_of(&report->findings, FINDING_IMAGE_CHANGED) ||
 			  finding_of(&report->findings, FINDING_IMAGE_MISSING);
-	u32 id;
 
 	if (!match)
-		return NULL;
+		return false;
+	*key = (struct diff_key){ 0, place->symbol, from.task, place->mangled };
 	/* Where one build's names are gone, each function of the other would look new. */
 	if (names_lost && match->seen == BOTH_SIDES && match->named != BOTH_SIDES)
-		key.symbol = 0;
+		key->symbol = key->mangled = 0;
 	/* A file that only one side has may be the other's under a new name or version. */
 	if (match->seen == BOTH_SIDES ||
-	    !(key.symbol || (match->is_program && matching->renamed_program)))
-		key.image = match->key;
+	    !(key->symbol || (match->is_program && matching->renamed_program)))
+		key->image = match->key;
+	return true;
+}
+
+static bool match_names(struct matching *matching)
+{
+	for (u32 side = 0; side < SIDES; side++)
+		vec_each(&matching->rows[side], row) {
+			u32 twin = matching->report->places.at[row->key.place].key.twin, id;
+			struct diff_key key;
+
+			id = key_of_row(matching, row->key, &key)
+				     ? table_intern(&matching->names, &key)
+				     : NONE;
+			if (id == NONE)
+				return false;
+			matching->names.at[id].twins[side] |= 1ULL << MIN(twin, 63);
+		}
+	return true;
+}
+
+/*
+ * Namesakes that lack a counterpart are compared as one: a rebuild may have changed a function's
+ * parameters or its hash, and twins that only one side has hit shift the numbers of the others.
+ */
+static struct diff_row *match_row(struct matching *matching, struct diff *diff, struct row_key from)
+{
+	struct report *report = matching->report;
+	struct place_key place = report->places.at[from.place].key;
+	const u64 *twins;
+	struct diff_key key;
+	u32 known = diff->rows.len, id;
+
+	if (!key_of_row(matching, from, &key))
+		return NULL;
+	twins = matching->names.at[table_find(&matching->names, &key)].twins;
+	if (twins[SIDE_NEW] != twins[SIDE_OLD])
+		key.mangled = 0;
+	key.twin = key.mangled ? place.twin : 0;
+	id = table_intern(&diff->rows, &key);
 	/* Offsets move with each build, so code without a name is compared as a whole. */
-	if (!key.symbol)
+	if (!key.symbol) {
 		from.place = report_place(report, place, FIELD_IMAGE);
-	id = from.place == NONE ? NONE : table_intern(&diff->rows, &key);
-	if (id == NONE)
+	} else if (!key.mangled && id < known) {
+		place.mangled = place.twin = 0;
+		from.place = report_place(report, place, BY_SYMBOL);
+	}
+	if (id == NONE || from.place == NONE)
 		return NULL;
 	diff->rows.at[id].shown = from;
 	return &diff->rows.at[id];
@@ -110,7 +159,7 @@ static bool add_sides(struct matching *matching, struct diff *diff, unsigned fie
 	for (u32 side = 0; side < SIDES; side++)
 		if (!report_rows(report, diff->events[side], fields, &matching->rows[side]))
 			return false;
-	if (!match_images(matching))
+	if (!match_images(matching) || !match_names(matching))
 		return false;
 	for (u32 side = SIDES; side--;) {
 		double pace = time_per_weight(report, diff->events[side]);
@@ -231,6 +280,7 @@ int diff_compare(struct diff *diff, struct report *report, unsigned fields, stru
 	table_free(&matching.rows[SIDE_NEW]);
 	table_free(&matching.rows[SIDE_OLD]);
 	table_free(&matching.images);
+	table_free(&matching.names);
 	if (!added)
 		return err_memory(err);
 	if ((new->flags ^ old->flags) & EVENT_NO_KERNEL)

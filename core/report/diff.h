@@ -9,6 +9,7 @@ enum { SIDE_NEW, SIDE_OLD, SIDES };
 struct diff_row {
 	struct diff_key {
 		u32 image, symbol, task;
+		u32 mangled, twin; /* 0 for a function that the other side lacks */
 	} key;
 	struct row_key shown; /* the row of the new side, if it has one */
 	struct tally self[SIDES];

@@ -1,6 +1,7 @@
 #include "core/report/report.h"
 
 #include "core/base/text.h"
+#include "core/report/namesakes.h"
 
 void tally_add(struct tally *sum, const struct tally *part)
 {
@@ -18,7 +19,7 @@ u32 report_place(struct report *report, struct place_key place, unsigned fields)
 	if (!(fields & FIELD_IMAGE))
 		place.image = 0;
 	if (!(fields & FIELD_SYMBOL))
-		place.symbol = place.mangled = 0;
+		place.symbol = place.mangled = place.twin = 0;
 	if (!(fields & FIELD_LINE))
 		place.file = place.line = 0;
 	if (!(fields & FIELD_ADDRESS))
@@ -43,6 +44,24 @@ u32 report_task(struct report *report, struct task_key task, unsigned fields)
 	return table_intern(&report->tasks, &task);
 }
 
+u32 report_copy_text(struct report *report, u32 text, bool demangle)
+{
+	id_list *copies = &report->copies;
+
+	if (text >= copies->len && !vec_splice(copies, NONE, 0, text + 1 - copies->len))
+		return NONE;
+	if (!copies->at[text]) {
+		u32 shown = demangle && text && !report->keep_mangled
+				    ? symbolizer_demangle(report->symbolizer, text, false)
+				    : text;
+
+		copies->at[text] = strings_intern(&report->strings,
+						  symbolizer_text(report->symbolizer, shown)) +
+				   1;
+	}
+	return copies->at[text] - 1;
+}
+
 const char *report_text(const struct report *report, u32 string)
 {
 	return strings_get(&report->strings, string);
@@ -65,17 +84,38 @@ bool report_is_cut(const struct report *report, u32 place)
 
 const char *report_label(const struct report *report, u32 place)
 {
-	static char label[128];
+	static char label[MAX_NAME_BYTES];
 	const struct place_key *key = &report->places.at[place].key;
 	const char *image = path_base(report_image_path(report, place));
+	u32 longer = ENABLED(FEATURE_NAMESAKES) ? namesake_label(report, key) : 0;
 
-	if (key->symbol)
+	if (longer)
+		return report_text(report, longer);
+	if (key->twin && key->twin != ANY_TWIN)
+		TEXT_FORMAT(label, "%.4000s #%u", report_text(report, key->symbol), key->twin + 1);
+	else if (key->symbol)
 		return report_text(report, key->symbol);
-	if (key->size)
+	else if (key->size)
 		TEXT_FORMAT(label, "%.100s+0x%llx", image, key->start);
 	else
 		TEXT_FORMAT(label, *image == '[' ? "%s" : "[%.120s]", image);
 	return label;
+}
+
+bool report_is_called(const struct report *report, u32 place, const char *name)
+{
+	struct symbolizer *symbolizer = report->symbolizer;
+	const struct place_key *key = &report->places.at[place].key;
+
+	if (!strcmp(report_label(report, place), name))
+		return true;
+	return key->mangled &&
+	       (!strcmp(report_text(report, key->symbol), name) ||
+		!strcmp(symbolizer_text(symbolizer, key->mangled), name) ||
+		(strchr(name, '(') &&
+		 !strcmp(symbolizer_text(symbolizer,
+					 symbolizer_demangle(symbolizer, key->mangled, true)),
+			 name)));
 }
 
 u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH])
@@ -163,6 +203,8 @@ void report_free(struct report *report)
 	strings_free(&report->strings);
 	table_free(&report->images);
 	table_free(&report->places);
+	table_free(&report->twins);
+	table_free(&report->labels);
 	table_free(&report->tasks);
 	table_free(&report->nodes);
 	table_free(&report->counts);

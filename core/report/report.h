@@ -9,6 +9,8 @@
 #include "core/base/err.h"
 #include "core/image/symbolizer.h"
 
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* What tells samples apart. */
 enum report_field {
 	FIELD_IMAGE = 1 << 0,
@@ -49,7 +51,30 @@ struct report_place {
 		u32 mangled; /* a text of the symbolizer, not of the report */
 		u32 size;    /* the function's, kept as `start` is */
 		u32 file, line;
+		u32 twin; /* which of the image's functions of that mangled name, from 0 */
+		u32 zero;
 	} key;
+	u8 sides; /* a bit for each side whose profiles have it */
+};
+
+#define ANY_TWIN NONE /* inlined code, which may be of any of them */
+
+/* A function of one binary, for core/report/twins.h. */
+struct report_twin {
+	struct twin_key {
+		u64 offset; /* of its start, as a frame's */
+		u32 binary, mangled;
+	} key;
+	u64 start;
+	u32 path, number;
+};
+
+/* For core/report/namesakes.h. */
+struct report_label {
+	struct label_key {
+		u32 path, mangled, twin;
+	} key;
+	u32 label;
 };
 
 /* Who ran. Task 0 is all zeros. */
@@ -123,6 +148,8 @@ struct report {
 	id_list copies; /* by the symbolizer's text: its string here plus 1, or 0 */
 	TABLE(struct report_image) images;
 	TABLE(struct report_place) places;
+	TABLE(struct report_twin) twins;
+	TABLE(struct report_label) labels;
 	TABLE(struct report_task) tasks;
 	TABLE(struct report_node) nodes;
 	TABLE(struct report_count) counts;
@@ -146,11 +173,18 @@ u32 report_clock(const struct report *report, u32 event);
 u32 report_place(struct report *report, struct place_key place, unsigned fields);
 u32 report_task(struct report *report, struct task_key task, unsigned fields);
 
+/* The string for one of the symbolizer's texts; NONE when memory has run out. */
+u32 report_copy_text(struct report *report, u32 text, bool demangle);
 const char *report_text(const struct report *report, u32 string);
 const char *report_image_path(const struct report *report, u32 place);
 bool report_is_cut(const struct report *report, u32 place); /* the mark of an unfinished stack */
-/* The symbol, else "image+0xSTART", else "[image]". Valid until the next call. */
+/*
+ * The symbol, with what tells it from its namesakes; else "image+0xSTART", else "[image]". Valid until
+ * the next call.
+ */
 const char *report_label(const struct report *report, u32 place);
+/* Whether a user who types `name` may mean this place's function. */
+bool report_is_called(const struct report *report, u32 place, const char *name);
 /* Fills `places` with a node's path, leaf first, and returns its length. */
 #define MAX_PATH_DEPTH (2 * MAX_STACK_DEPTH)
 u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH]);

@@ -62,8 +62,6 @@ bool report_rows(struct report *report, u32 event, unsigned fields, row_table *r
 	return true;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 int rows_compare_names(const struct report *report, struct row_key a, struct row_key b)
 {
 	const struct place_key *x = &report->places.at[a.place].key;
