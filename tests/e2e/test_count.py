@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from support.configs import holds, needing
+from support.machine import PARANOID, require_perf_event
 from support.opbox import finding_codes, wait_until
-
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def count(opbox, *arguments, **options):
@@ -25,8 +24,7 @@ def field(document, name="value"):
 def on_pmu(seam_opbox):
     """Counts a short spin on a made-up PMU with that fault."""
     opbox = seam_opbox("counting_pmu")
-    if PARANOID > 2 and not opbox.is_root:
-        pytest.skip("perf_event is forbidden to this user")
+    require_perf_event(opbox)
 
     def run(fault, *arguments, status=0, seconds=0.05):
         spin = ("--", opbox.workload("busy_faults"), seconds)
@@ -39,8 +37,7 @@ def on_pmu(seam_opbox):
 
 
 def test_agrees_with_perf_stat_on_the_same_run(any_opbox):
-    if PARANOID > 2 and not any_opbox.is_root:
-        pytest.skip("perf stat is forbidden to this user")
+    require_perf_event(any_opbox)
     work = any_opbox.workload("busy_faults")
     any_opbox.execute(
         *("perf", "stat", "-x,", "-o", "perf.csv", "-e", "task-clock,page-faults", "--"),
@@ -118,7 +115,7 @@ def test_intervals_add_up_to_the_total(any_opbox):
 def test_attaches_until_the_process_ends(any_opbox):
     target = any_opbox.spawn(any_opbox.workload("busy_faults"), 1.5)
     used = field(count(any_opbox, "-p", target.pid, "-e", "task-clock"))["task-clock"]
-    assert 0.5e9 < used < 3e9
+    assert 0.5e9 < used < 1.6e9
 
 
 def test_a_duration_ends_the_command(opbox):

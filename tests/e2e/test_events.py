@@ -6,6 +6,7 @@ import os
 import pytest
 from support.builds import BUILD, EMULATORS, ROOT, binutil, check_run
 from support.lab import boards  # noqa: F401 (puts lablib on the path)
+from support.machine import require_perf_event
 
 pytestmark = pytest.mark.needs("APPLET_EVENTS")
 
@@ -15,9 +16,9 @@ def numbers(document, key="events"):
 
 
 def test_what_is_listed_as_counting_does_count(any_opbox):
+    require_perf_event(any_opbox)
     listed = {event["name"]: event for event in any_opbox.json("events")["events"]}
-    if not listed["task-clock"]["count"]:
-        pytest.skip("perf_event is forbidden to this user")
+    assert listed["task-clock"]["count"] and listed["page-faults"]["count"]
     for name in ("cycles", "instructions", "page-faults"):
         text = any_opbox.run("count", "-e", name, "--", "true").stderr
         assert listed[name]["count"] == ("not counted" not in text)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import stacks
 from support.builds import ROOT
+from support.machine import needs_kernel_names
 from support.opbox import finding_codes, shares
 from support.perf_data import CPU_CLOCK, KERNEL, PAGE_FAULTS, Recording, message
 
@@ -132,10 +133,8 @@ def test_copies_in_a_stream_are_unwound_through_the_vdso(opbox):
 
 
 @pytest.mark.slow
+@needs_kernel_names
 def test_kernel_names_come_only_from_the_boot_that_was_recorded(opbox):
-    if not opbox.is_root or "0000000000000000 T _stext" in Path("/proc/kallsyms").read_text():
-        pytest.skip("this user may not see the kernel")
-
     def kernel_names():
         opbox.run("import", "perf.data", "-o", "p")
         return {r["symbol"] for r in opbox.report("-i", "p")["rows"] if r["image"] == "[kernel]"}

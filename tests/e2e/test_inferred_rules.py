@@ -1,10 +1,8 @@
 """At each instruction of real code, the rule inferred from it must be the one its table states."""
 
-from pathlib import Path
-
 import pytest
 from support import rules
-from support.builds import ROOT, binutil, check_run, musl_cc
+from support.builds import HOST, ROOT, binutil, check_run, musl_cc
 
 pytestmark = pytest.mark.slow
 SOURCES = ["core/base/out.c", "core/base/parse.c", "core/unwind/cfi.c", "core/unwind/analysis.c"]
@@ -31,8 +29,8 @@ def check(verdicts, least, found_percent):
     ],
 )
 def test_the_c_library(arch, library):
-    if not Path(library).exists():
-        pytest.skip(f"{library} is not installed")
+    if arch == "x86_64" != HOST:
+        pytest.skip("needs an x86 machine's C library")
     check(rules.compare(library, arch, every=7), 5000, 85)
 
 

@@ -1,9 +1,9 @@
 """record and count on each older form of perf_event, made through the seam."""
 
 import json
-from pathlib import Path
 
 import pytest
+from support.machine import require_perf_event
 from support.opbox import shares
 
 VERSIONS = [20632, 20635, 20636, 20638, 30700, 31600, 40100, 40800, 51200]
@@ -14,8 +14,7 @@ VERSIONS = [20632, 20635, 20636, 20638, 30700, 31600, 40100, 40800, 51200]
 )
 def test_a_child_is_profiled_rightly(seam_opbox, version):
     opbox = seam_opbox("old_perf")
-    if not opbox.is_root and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
-        pytest.skip("perf_event is forbidden to this user")
+    require_perf_event(opbox)
     opbox.env["OLD_PERF"] = str(version)
     split = opbox.workload("split")
     # This kernel cannot follow children in the way that 2.6.32 does.

@@ -3,14 +3,12 @@
 import errno
 import re
 import signal
-from pathlib import Path
 
 import pytest
 from support.builds import ROOT, build_seam
+from support.machine import require_perf_event
 
 pytestmark = pytest.mark.needs("APPLET_OPHELP", "APPLET_OCOUNT")
-
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def ophelp(opbox, *arguments, **options):
@@ -20,8 +18,7 @@ def ophelp(opbox, *arguments, **options):
 @pytest.fixture
 def counting(make_opbox):
     opbox = make_opbox(build_seam("counting_pmu"))
-    if PARANOID > 2 and not opbox.is_root:
-        pytest.skip("perf_event is forbidden to this user")
+    require_perf_event(opbox)
     return opbox
 
 

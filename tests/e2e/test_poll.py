@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 from pathlib import Path
 from subprocess import PIPE
@@ -29,18 +28,13 @@ def old(seam_opbox):
 
 
 def check_split(opbox, *options, **how):
+    """For tests that run alone: on a crowded CPU, polling favours system calls."""
     done = opbox.run("record", *options, "--", opbox.workload("split"), 5, **how)
     truth, report = json.loads(done.stdout), opbox.report()
     assert "polled" in finding_codes(report)
     assert (report["event"], report["verdict"]) == ("cpu-clock", "degraded")
-    # On a crowded machine opbox says that system calls are favoured, so they are left out here.
-    crowded = any(re.search("wait(s|ing) for", f["message"]) for f in report["findings"])
-    found = {name: shares(report)[name] for name in ("large", "medium", "small")}
-    for name, percent in found.items():
-        if crowded:
-            assert 100 * percent / sum(found.values()) == pytest.approx(truth[name], abs=12)
-        else:
-            assert percent == pytest.approx(truth[name], abs=5)
+    for name in ("large", "medium", "small"):
+        assert shares(report)[name] == pytest.approx(truth[name], abs=5)
     threads = opbox.report("--by", "thread")
     seconds = threads["rows"][0]["cpu_percent"] / 100 * threads["seconds"]
     assert seconds == pytest.approx(truth["seconds"], rel=0.1)
@@ -62,12 +56,14 @@ def outcome_of(witness):
     return json.loads(witness.communicate("", timeout=30)[0])
 
 
+@pytest.mark.alone
 def test_finds_the_split(any_opbox):
     check_split(any_opbox, "--source", "poll")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["no-seize jiffies", "pc-in-stat no-ptrace jiffies"])
+@pytest.mark.alone
 def test_auto_falls_back_on_an_old_kernel(old, kernel):
     report = check_split(old, env={"KERNEL": kernel})
     assert not any("refused" in each["message"] for each in report["findings"])
@@ -106,7 +102,8 @@ def test_follows_children_without_loadavg(old):
     assert shares(old.report())["work"] > 50
 
 
-@pytest.mark.long  # it needs a CPU of its own
+@pytest.mark.long
+@pytest.mark.alone
 @pytest.mark.parametrize("period_us", [1000, 4000])
 def test_does_not_lock_onto_periodic_work(opbox, period_us):
     opbox.run(*POLL, "--", opbox.workload("lockstep"), period_us, 2)

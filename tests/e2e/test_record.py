@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from support.configs import holds
+from support.machine import PARANOID
 from support.opbox import finding_codes, shares, wait_until
 
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 PARTS = "large", "medium", "small"
 
 
@@ -43,8 +43,7 @@ def test_report_is_within_3_points_of_the_workloads_own_measure(any_opbox):
         assert shares(report)[part] == pytest.approx(truth[part], abs=3)
     assert report["verdict"] == "good" and report["lost"] == 0
     assert (report["event"] == "cpu-clock") == ("no-pmu" in finding_codes(report))
-    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-    if not any_opbox.is_root and paranoid == 2:
+    if not any_opbox.is_root and PARANOID == 2:
         assert "kernel-hidden" in finding_codes(report)
 
 
@@ -151,14 +150,12 @@ def test_a_program_that_the_kernel_hides_is_named(user_opbox):
 
 
 @pytest.mark.needs("FEATURE_DELETED_FILES")
+@pytest.mark.alone
 def test_a_brief_deleted_program_is_named_with_a_fixed_period_too(opbox):
-    def is_named():
-        opbox.workload("split")
-        script = "sleep 0.05; exec 3<split; rm split; exec /proc/self/fd/3 0.1"
-        opbox.run("record", "--fixed-period", "--", "sh", "-c", script)
-        return "large" in shares(opbox.report())
-
-    assert any(is_named() for _ in range(3))
+    opbox.workload("split")
+    script = "sleep 0.05; exec 3<split; rm split; exec /proc/self/fd/3 0.1"
+    opbox.run("record", "--fixed-period", "--", "sh", "-c", script)
+    assert opbox.report()["rows"][0]["symbol"] == "large"
 
 
 def test_exits_and_an_exec_by_a_second_thread_hide_nothing(any_opbox):
@@ -169,16 +166,14 @@ def test_exits_and_an_exec_by_a_second_thread_hide_nothing(any_opbox):
     assert "large" in shares(report) and "program-hidden" not in finding_codes(report)
 
 
+@pytest.mark.alone
 def test_a_recording_ends_with_the_process_that_it_is_attached_to(opbox):
-    def ends_before_the_first_periodic_check():
-        target = opbox.spawn("sleep", 600)
-        recorder = opbox.popen("record", "-e", "cpu-clock", "-p", target.pid)
-        next(line for line in recorder.stderr if "recording" in line)
-        target.kill()
-        recorder.communicate(timeout=30)
-        return opbox.report()["seconds"] < 0.7
-
-    assert any(ends_before_the_first_periodic_check() for _ in range(10))
+    target = opbox.spawn("sleep", 600)
+    recorder = opbox.popen("record", "-e", "cpu-clock", "-p", target.pid)
+    next(line for line in recorder.stderr if "recording" in line)
+    target.kill()
+    recorder.communicate(timeout=30)
+    assert opbox.report()["seconds"] < 0.7  # before the first periodic check
 
 
 def test_a_stream_without_a_reader_ends_the_recording(opbox):

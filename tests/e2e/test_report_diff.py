@@ -146,6 +146,7 @@ def test_a_rebuild_in_place_is_not_taken_for_a_regression(opbox):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 def test_40_unchanged_pairs_seldom_differ(opbox):
     program = opbox.workload("thirds")
     reports = [record_pair(opbox, program, 2, 0) for _ in range(40)]
@@ -155,6 +156,7 @@ def test_40_unchanged_pairs_seldom_differ(opbox):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 def test_a_third_made_30_percent_slower_is_found(opbox):
     program = opbox.workload("thirds")
     reports = [record_pair(opbox, program, 5, 30) for _ in range(10)]

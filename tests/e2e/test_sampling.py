@@ -1,7 +1,9 @@
 """Sampling does not lock onto timer-driven work, and its rates and margins are true."""
 
 import json
+import operator
 import random
+import statistics
 
 import pytest
 from support.lockstep import PERIODS_US, burst_error
@@ -22,6 +24,7 @@ def test_work_in_step_with_the_mean_period_is_not_misjudged(opbox, mode):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 def test_98_of_100_lockstep_runs_are_within_3_points(opbox):
     runs = [(period, mode) for period in PERIODS_US for mode in ("main", "thread")] * 5
     errors = sorted(burst_error(opbox, period, 3, mode=mode)[0] for period, mode in runs)
@@ -29,15 +32,23 @@ def test_98_of_100_lockstep_runs_are_within_3_points(opbox):
     assert errors[97] <= 3
 
 
+# True 95% margins fail these once in 700 runs; 80% margins pass the first once in 40.
+@pytest.mark.alone
 @pytest.mark.parametrize(
-    "runs, least",
-    [pytest.param(10, 6, marks=pytest.mark.slow), pytest.param(200, 180, marks=pytest.mark.long)],
+    "runs, seconds, least",
+    [
+        pytest.param(100, 0.15, 88, marks=pytest.mark.slow),
+        pytest.param(200, 0.6, 180, marks=pytest.mark.long),
+    ],
 )
-def test_stated_intervals_hold_the_truth(opbox, runs, least):
+def test_stated_intervals_hold_the_truth(opbox, runs, seconds, least):
     periods = random.Random(1).choices(PERIODS_US, k=runs)
-    held = sum(error <= margin for error, margin in (burst_error(opbox, p, 0.6) for p in periods))
-    print(f"{held} of {runs} held")
+    errors, margins = zip(*(burst_error(opbox, period, seconds) for period in periods))
+    held = sum(map(operator.le, errors, margins))
+    print(f"{held} of {runs} held; median margin {statistics.median(margins)}")
     assert held >= least
+    # Nor may they hold by being wide: this is the margin of a fifth of independent samples.
+    assert statistics.median(margins) < 1.25 * 196 * (0.2 * 0.8 / (1000 * seconds)) ** 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 """Call stacks of real programs on this machine."""
 
+import errno
 import random
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -79,9 +79,10 @@ def test_an_ordinary_user_gets_whole_stacks(user_opbox):
 
 
 @pytest.mark.needs("SOURCE_POLL")
+@pytest.mark.alone
 def test_polling_gets_whole_stacks(opbox):
     stacks = record(opbox, "--source", "poll", "--", deep(opbox, "gcc"), 1)
-    Score(stacks).check(80, least=5)
+    Score(stacks).check(95, least=100)
 
 
 @pytest.mark.needs("UNWIND_TABLE")
@@ -128,12 +129,13 @@ def test_frame_pointers_skip_no_caller_of_code_that_lacks_them(opbox, mode, call
 
 
 @pytest.mark.needs("UNWIND_TABLE")
+@pytest.mark.skipif(HOST != "x86_64", reason="needs a C library without frame pointers")
 def test_frame_pointers_end_at_qsort_and_the_remedy_is_tables(opbox):
     program = deep(opbox, FRAME_POINTERS)
     score = Score(record(opbox, *USER_ONLY, "--unwind", "fp", "--", program, 0.3))
     score.check(0)
-    if score.cut > score.right:
-        assert "--unwind auto" in cut_finding(opbox)["advice"]
+    assert score.cut > score.right, score
+    assert "--unwind auto" in cut_finding(opbox)["advice"]
 
 
 @pytest.mark.needs("!UNWIND_TABLE")
@@ -167,7 +169,8 @@ def test_a_32_bit_process_on_a_64_bit_kernel(opbox):
     program = opbox.workload("bare32", cc="gcc", flags=f"{TABLES} -m32 -nostdlib -static -fno-pie")
     try:
         opbox.execute(program)
-    except OSError:
+    except OSError as error:
+        assert error.errno == errno.ENOEXEC
         pytest.skip("this kernel runs no 32-bit programs")
     stacks = folded(record(opbox, *USER_ONLY, "-F", 4000, "--", program))
     assert share(stacks, "^_start;begin;outer(;inner)?$") > 0.99
@@ -229,10 +232,8 @@ def test_as_many_stacks_reach_the_entry_point_as_with_perf(opbox, name):
     """Both unwind the same samples, as the share of deep stacks differs from run to run."""
     command, data = command_for(opbox, name), opbox.dir / "perf.data"
     perf = ["perf", "record", "-N", *USER_ONLY, "-F", 500, "--call-graph", "dwarf", "-o", data]
-    try:
-        opbox.execute(*perf, "--", *command)
-    except (AssertionError, OSError, subprocess.TimeoutExpired):
-        pytest.skip("perf does not work here")
+    machine.require_perf_event(opbox)
+    opbox.execute(*perf, "--", *command)
     theirs = perf_stacks(data)
     opbox.run("import", data, "-o", "p")
     stacks = folded(opbox.run("report", "-i", "p", "--format", "folded").stdout)
