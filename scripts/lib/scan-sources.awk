@@ -22,6 +22,7 @@ BEGIN {
 	library["<elfutils/libdw.h>"] = "dw"
 	library["<libiberty/demangle.h>"] = "iberty"
 	library["<lzma.h>"] = "lzma"
+	library["<zstd.h>"] = "zstd"
 }
 
 FNR == 1 {

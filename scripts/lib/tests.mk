@@ -18,7 +18,7 @@ $(foreach dir,san static obj,$(O)/$(dir)/tests/%.o): file_flags := -Wno-missing-
 
 without_main := $(filter-out applets/main.c,$(sources))
 support := $(wildcard tests/support/*.c)
-test_libraries := -ldw -liberty -llzma -lelf -lz -lm $(LDLIBS)
+test_libraries := -ldw -liberty -llzma -lzstd -lelf -lz -lm $(LDLIBS)
 
 # Every __wrap_NAME that a test's object defines replaces NAME.
 wrap_flags = $$(nm $< | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
