@@ -12,6 +12,8 @@
 #include "core/image/symbols.h"
 
 #define MAX_RELOCATION_BYTES (256U << 20)
+#define USUAL_STUB_BYTES 16
+#define MAX_STUB_BYTES 24
 
 struct stub {
 	u64 start, slot;
@@ -23,30 +25,51 @@ static i64 sign_extend(u64 value, unsigned bits)
 	return (i64)(value << (64 - bits)) >> (64 - bits);
 }
 
-/* [endbr] [bnd] jmp *slot(%rip), or on i386 *slot or *slot(%ebx) */
-static bool decode_x86(const struct elf_file *elf, struct cursor in, struct stub *stub)
+static bool skip_code(struct cursor *in, const char *code, size_t bytes)
 {
-	const struct elf_section *got = elf_section_named(elf, ".got.plt");
-	const u8 *first = in.at;
-	u64 opcode, operand;
+	return cursor_left(in) >= strlen(code) && !memcmp(in->at, code, strlen(code)) &&
+	       cursor_take(in, bytes);
+}
+
+/* What %ebx holds in i386 code. Only mold pads its entries with int3, and it alone means .got. */
+static u64 i386_got(const struct elf_file *elf, u8 padding)
+{
+	const struct elf_section *got = padding == 0xcc ? NULL : elf_section_named(elf, ".got.plt");
 
 	if (!got)
 		got = elf_section_named(elf, ".got");
-	if (cursor_left(&in) >= 4 && !memcmp(in.at, "\xf3\x0f\x1e", 3))
-		cursor_take(&in, 4);
-	if (cursor_left(&in) && *in.at == 0xf2)
-		cursor_take(&in, 1);
-	opcode = cursor_uint(&in, 2);
+	return got ? got->address : 0;
+}
+
+/*
+ * [endbr] [mov $index, %r11d or %ecx] [bnd] jmp *slot(%rip), or on i386 *slot or *slot(%ebx).
+ * A retpoline starts with mov slot(%rip), %r11.
+ */
+static bool decode_x86(const struct elf_file *elf, struct cursor in, struct stub *stub)
+{
+	const u8 *first = in.at;
+	bool is_in_got;
+	u64 operand, length;
+	u8 padding;
+
+	skip_code(&in, "\xf3\x0f\x1e", 4);
+	if (!skip_code(&in, "\x41\xbb", 6))
+		skip_code(&in, "\xb9", 5);
+	skip_code(&in, "\xf2", 1);
+	is_in_got = skip_code(&in, "\xff\xa3", 2);
+	if (!is_in_got && !skip_code(&in, "\xff\x25", 2) && !skip_code(&in, "\x4c\x8b\x1d", 3))
+		return false;
 	operand = (u64)sign_extend(cursor_u32(&in), 32);
-	/* An entry that is never bound lazily has only a two-byte nop after the jump. */
-	if (in.at - first < 8 && cursor_left(&in) && (*in.at == 0x66 || *in.at == 0x90))
+	length = (u64)(in.at - first);
+	padding = (u8)cursor_uint(&in, 1);
+	/* An entry that is never bound lazily has only two bytes of padding after the jump. */
+	if (length < 8 && (padding == 0x66 || padding == 0x90 || padding == 0xcc))
 		stub->size = 8;
-	if (opcode == 0x25ff)
-		stub->slot =
-			operand + (elf->machine == EM_386 ? 0 : stub->start + (u64)(in.at - first));
-	else if (opcode == 0xa3ff && got)
-		stub->slot = operand + got->address;
-	return stub->slot;
+	if (is_in_got)
+		stub->slot = (u32)(operand + i386_got(elf, padding));
+	else
+		stub->slot = elf->machine == EM_386 ? (u32)operand : operand + stub->start + length;
+	return true;
 }
 
 static u32 arm_immediate(u32 instruction)
@@ -56,11 +79,19 @@ static u32 arm_immediate(u32 instruction)
 	return value >> rotation | value << (-rotation & 31);
 }
 
-/* add ip, pc, #a; add ip, ip, #b (once or twice); ldr pc, [ip, #c]! */
+/*
+ * add ip, pc, #a; add ip, ip, #b (once or twice); ldr pc, [ip, #c]!
+ * or, from mold and for a far slot from lld: ldr ip, 1f; add ip, ip, pc; ldr pc, [ip]; 1: .word a
+ */
 static bool decode_arm(struct cursor in, struct stub *stub)
 {
 	u32 instruction = cursor_u32(&in), slot = (u32)stub->start + 8;
 
+	if (instruction == 0xe59fc004 && cursor_u32(&in) == 0xe08cc00f &&
+	    cursor_u32(&in) == 0xe59cf000) {
+		stub->slot = (u32)(slot + 4 + cursor_u32(&in));
+		return true;
+	}
 	if (instruction >> 12 != 0xe28fc)
 		return false;
 	stub->size = 4;
@@ -73,24 +104,42 @@ static bool decode_arm(struct cursor in, struct stub *stub)
 	return instruction >> 12 == 0xe5bcf;
 }
 
+/* [bti c] adrp x16, page; ldr x17, [x16, #offset]; add; [autia1716] br x17 */
+static bool decode_aarch64(struct cursor in, struct stub *stub)
+{
+	u64 page = stub->start;
+	u32 adrp, load;
+
+	if (skip_code(&in, "\x5f\x24\x03\xd5", 4)) {
+		page += 4;
+		stub->size += 4;
+	}
+	adrp = cursor_u32(&in);
+	load = cursor_u32(&in);
+	cursor_take(&in, 4);
+	if (skip_code(&in, "\x9f\x21\x03\xd5", 4))
+		stub->size += 4;
+	stub->slot = (page & ~0xfffULL) + ((load >> 10 & 0xfff) << 3) +
+		     (u64)sign_extend((u64)((adrp >> 3 & 0x1ffffc) | (adrp >> 29 & 3)) << 12, 33);
+	return (adrp & 0x9f00001f) == 0x90000010;
+}
+
 static bool decode(const struct elf_file *elf, struct stub *stub)
 {
-	u8 code[16];
+	u8 code[MAX_STUB_BYTES];
 	struct cursor in = cursor_over(code, elf_read_address(elf, stub->start, code, sizeof(code)),
 				       elf->big_endian && elf->machine == EM_MIPS);
 	u32 first, second;
 
-	stub->size = sizeof(code);
+	stub->size = USUAL_STUB_BYTES;
 	if (elf->machine == EM_X86_64 || elf->machine == EM_386)
 		return !(stub->start & 7) && decode_x86(elf, in, stub);
 	if (elf->machine == EM_ARM)
 		return decode_arm(in, stub);
+	if (elf->machine == EM_AARCH64)
+		return decode_aarch64(in, stub);
 	first = cursor_u32(&in);
 	second = cursor_u32(&in);
-	if (elf->machine == EM_AARCH64 && (first & 0x9f00001f) == 0x90000010) /* adrp x16; ldr */
-		stub->slot = (stub->start & ~0xfffULL) + ((second >> 10 & 0xfff) << 3) +
-			     (u64)sign_extend(
-				     (u64)((first >> 3 & 0x1ffffc) | (first >> 29 & 3)) << 12, 33);
 	if (elf->machine == EM_RISCV && (first & 0xfff) == 0xe17) /* auipc t3; ld t3 */
 		stub->slot = stub->start + (u64)(sign_extend(first & ~0xfffU, 32) +
 						 sign_extend(second >> 20, 12));
@@ -101,7 +150,7 @@ static bool decode(const struct elf_file *elf, struct stub *stub)
 
 static bool find_stub(const struct elf_file *elf, u64 address, struct stub *stub)
 {
-	for (u32 back = 0; back < 16; back += 4) {
+	for (u32 back = 0; back < MAX_STUB_BYTES; back += 4) {
 		*stub = (struct stub){ .start = (address & ~3ULL) - back };
 		if (decode(elf, stub))
 			return address - stub->start < stub->size;
