@@ -1,5 +1,5 @@
 //kconfig: config FEATURE_DEMANGLE
-//kconfig:	bool "Demangle C++ and Rust names"
+//kconfig:	bool "Demangle C++, Rust and D names"
 //kconfig:	default SET_DEFAULT
 //kconfig:	help
 //kconfig:	  Links libiberty's demanglers.
@@ -7,6 +7,8 @@
 #include <setjmp.h>
 
 #include "core/base/text.h"
+#include "core/image/demangle_d.h"
+#include "core/image/elf_aliases.h"
 #include "core/image/symbolizer_private.h"
 
 #define CUT_MARK "..."
@@ -44,17 +46,49 @@ static bool expand(const char *mangled, int options, char *to, size_t size)
 	return cplus_demangle_v3_callback(mangled, options, write_part, &writer);
 }
 
-bool demangle(const char *name, bool with_parameters, char *to, size_t size)
+/* `to` holds MAX_NAME_BYTES. */
+static bool demangle_one(const char *name, bool with_parameters, char *to)
 {
 	const char *suffix = name + strcspn(name, "@");
+	const char *unprefixed = text_after(name, ANDROID_LINKER_PREFIX);
 	char mangled[MAX_NAME_BYTES];
+	bool is_known = false;
 
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
-		return false;
+	if (unprefixed && unprefixed[0])
+		name = unprefixed;
 	TEXT_FORMAT(mangled, "%.*s", (int)(suffix - name), name);
 	to[0] = 0;
-	if (!expand(mangled, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0), to, size))
-		return false;
-	text_append(to, size, "%s", suffix);
-	return to[0];
+	if (text_after(name, "_Z") || text_after(name, "_R"))
+		is_known = expand(mangled, DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0), to,
+				  MAX_NAME_BYTES);
+	else if (text_after(name, "_D"))
+		is_known = demangle_d(mangled, with_parameters, to, MAX_NAME_BYTES);
+	if (is_known && to[0]) {
+		text_append(to, MAX_NAME_BYTES, "%s", suffix);
+		return true;
+	}
+	text_copy(to, MAX_NAME_BYTES, name);
+	return name == unprefixed;
+}
+
+/* Folded overloads, or instances of a Rust generic, can all come out the same. */
+bool demangle(const char *name, bool with_parameters, char *to, size_t size)
+{
+	char part[MAX_NAME_BYTES], plain[MAX_NAME_BYTES];
+	bool has_changed = false;
+	size_t last = 0;
+
+	for (to[0] = 0; name;) {
+		const char *mark = strstr(name, FOLDED_MARK);
+
+		TEXT_FORMAT(part, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)), name);
+		has_changed |= demangle_one(part, with_parameters, plain);
+		if (strcmp(to + last, plain) != 0) {
+			text_append(to, size, "%s", to[0] ? FOLDED_MARK : "");
+			last = strlen(to);
+			text_append(to, size, "%s", plain);
+		}
+		name = mark ? mark + strlen(FOLDED_MARK) : NULL;
+	}
+	return has_changed;
 }

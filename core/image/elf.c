@@ -6,30 +6,14 @@
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 
-/* Linked files have a few dozen of each. A file with more is read as if it had none. */
+/*
+ * Linked files have a few dozen of each. A file with more is read as if it had none, unless it is
+ * an object file, which can hold split DWARF beside a section for each function or type.
+ */
 #define MAX_HEADERS 1024
 #define MAX_SECTION_NAME_BYTES 65536
+#define MAX_OBJECT_NAME_BYTES (16U << 20)
 #define FINGERPRINT_WINDOWS 32
-
-static bool read_from_block(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
-{
-	const size_t size = sizeof(elf->blocks->at->bytes), within = offset % size;
-	struct elf_block *block =
-		&elf->blocks->at[(u32)(offset / size) % ARRAY_LEN(elf->blocks->at)];
-	u64 start = offset - within;
-
-	if (within + bytes > size)
-		return false;
-	if (block->end != start + size) {
-		bool is_whole =
-			sys_pread(elf->fd, block->bytes, size, elf->base + start) == (long)size;
-
-		block->end = is_whole ? start + size : 0;
-	}
-	if (block->end)
-		memcpy(to, block->bytes + within, bytes);
-	return block->end;
-}
 
 size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
 {
@@ -42,7 +26,7 @@ size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
 		memcpy(to, elf->memory + offset, bytes);
 		return bytes;
 	}
-	if (ENABLED(UNWIND_TABLE) && elf->blocks && read_from_block(elf, offset, to, bytes))
+	if (ENABLED(FEATURE_READ_CACHE) && elf->blocks && elf_read_cached(elf, offset, to, bytes))
 		return bytes;
 	got = sys_pread(elf->fd, to, bytes, elf->base + offset);
 	return got < 0 ? 0 : (size_t)got;
@@ -122,11 +106,17 @@ size_t elf_read_address(const struct elf_file *elf, u64 address, void *to, size_
 			(size_t)MIN(bytes, segment->bytes - within));
 }
 
+const char *elf_section_name(const struct elf_file *elf, const struct elf_section *section)
+{
+	if (section->name >= elf->section_names.len)
+		return "";
+	return (const char *)elf->section_names.at + section->name;
+}
+
 const struct elf_section *elf_section_named(const struct elf_file *elf, const char *name)
 {
 	vec_each(&elf->sections, section)
-		if (section->type != SHT_NOBITS && section->name < elf->section_names.len &&
-		    !strcmp((const char *)elf->section_names.at + section->name, name))
+		if (section->type != SHT_NOBITS && !strcmp(elf_section_name(elf, section), name))
 			return section;
 	return NULL;
 }
@@ -252,7 +242,9 @@ static bool read_sections(struct elf_file *elf, u64 offset, u32 count, u32 names
 		if (section->type == SHT_NOTE)
 			find_build_id(elf, section->offset, section->bytes);
 		if (!names--)
-			elf_load(elf, section->offset, section->bytes, MAX_SECTION_NAME_BYTES,
+			elf_load(elf, section->offset, section->bytes,
+				 elf->type == ET_REL ? MAX_OBJECT_NAME_BYTES
+						     : MAX_SECTION_NAME_BYTES,
 				 &elf->section_names);
 	}
 	return true;
@@ -281,7 +273,8 @@ static int read_headers(struct elf_file *elf)
 	segments = MEMBER(raw, e_phnum);
 	sections = MEMBER(raw, e_shnum);
 	if (!read_segments(elf, MEMBER(raw, e_phoff), segments > MAX_HEADERS ? 0 : segments) ||
-	    !read_sections(elf, MEMBER(raw, e_shoff), sections > MAX_HEADERS ? 0 : sections,
+	    !read_sections(elf, MEMBER(raw, e_shoff),
+			   sections > MAX_HEADERS && elf->type != ET_REL ? 0 : sections,
 			   MEMBER(raw, e_shstrndx)))
 		return -ENOMEM;
 	/* Without all of its segments, a file would give no names and no reason. */

@@ -30,15 +30,7 @@ struct elf_cache {
 	size_t bytes; /* keep it true: it counts against the collector's memory */
 };
 
-enum { ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHES };
-
-/* Recently read parts of a file, for a run of searches that each read a few bytes at a time. */
-struct elf_blocks {
-	struct elf_block {
-		u64 end; /* the offset after its bytes, or 0 */
-		u8 bytes[512];
-	} at[61];
-};
+enum { ELF_CACHE_UNWIND, ELF_CACHE_LINES, ELF_CACHE_GO, ELF_CACHES };
 
 struct elf_file {
 	int fd;            /* or -1, and then... */
@@ -55,7 +47,7 @@ struct elf_file {
 	byte_buffer section_names;
 	struct elf_file *debug; /* its separate debug file, once someone has found it */
 	struct elf_cache *caches[ELF_CACHES];
-	struct elf_blocks *blocks; /* lent by a caller, or NULL */
+	struct elf_blocks *blocks; /* between elf_cache_reads and elf_forget_reads */
 };
 
 /*
@@ -76,9 +68,15 @@ u32 elf_read_records(const struct elf_file *elf, u64 offset, Elf_Type type, void
 /* Replaces the buffer's content with these bytes; false unless all came and are at most `limit`. */
 bool elf_load(const struct elf_file *elf, u64 offset, u64 bytes, size_t limit, byte_buffer *to);
 
+/* For a run of searches that each read a few bytes at a time. These need FEATURE_READ_CACHE. */
+void elf_cache_reads(struct elf_file *elf);
+void elf_forget_reads(struct elf_file *elf);
+bool elf_read_cached(const struct elf_file *elf, u64 offset, void *to, size_t bytes);
+
 bool elf_offset_to_address(const struct elf_file *elf, u64 offset, u64 *address);
 const struct elf_segment *elf_segment_at(const struct elf_file *elf, u64 address); /* a PT_LOAD */
 const struct elf_segment *elf_segment_of_type(const struct elf_file *elf, u32 type);
+const char *elf_section_name(const struct elf_file *elf, const struct elf_section *section);
 /* NULL also for a section whose bytes the file does not hold. */
 const struct elf_section *elf_section_named(const struct elf_file *elf, const char *name);
 const struct elf_section *elf_section_of_type(const struct elf_file *elf, u32 type);

@@ -1,7 +1,8 @@
+#include "core/image/elf_aliases.h"
+#include "core/image/elf_go.h"
 #include "core/image/names.h"
 #include "core/image/symbols.h"
 #include "core/image/unwind_index.h"
-#include "core/sys/memory.h"
 
 bool lookup_add_offset(struct lookup *lookup, const struct elf_file *elf, u64 offset, u32 id)
 {
@@ -13,7 +14,8 @@ bool lookup_add_offset(struct lookup *lookup, const struct elf_file *elf, u64 of
 	return true;
 }
 
-static bool offer_table(struct lookup *lookup, const struct elf_file *elf, u32 type)
+static bool offer_table(struct lookup *lookup, struct aliases *aliases, const struct elf_file *elf,
+			u32 type)
 {
 	struct symbol_table table;
 	struct elf_symbol symbol;
@@ -32,6 +34,9 @@ static bool offer_table(struct lookup *lookup, const struct elf_file *elf, u32 t
 		lookup_accept(lookup, symbol.start,
 			      symbol.size ? symbol.start + symbol.size : symbol.section_end,
 			      symbol.size, rank, symbol_name(&table, &symbol));
+		if (symbol.size && symbol.type == STT_FUNC &&
+		    !aliases_add(aliases, &symbol, symbol_name(&table, &symbol)))
+			lookup->out_of_memory = true;
 	}
 	return true;
 }
@@ -41,7 +46,6 @@ static void apply_bounds(struct lookup *lookup, struct elf_file *elf)
 {
 	struct elf_function function = { 0 };
 
-	elf->blocks = ENABLED(UNWIND_TABLE) ? sys_alloc(sizeof(*elf->blocks)) : NULL;
 	vec_each(&lookup->queries, query) {
 		bool is_unsure = query->rank == RANK_UNSURE, is_known;
 
@@ -59,24 +63,30 @@ static void apply_bounds(struct lookup *lookup, struct elf_file *elf)
 			query->end = function.end;
 		}
 	}
-	sys_free(elf->blocks);
-	elf->blocks = NULL;
 }
 
 void names_from_elf(struct lookup *lookup, struct elf_file *elf)
 {
-	bool is_whole = offer_table(lookup, elf, SHT_SYMTAB);
+	struct aliases aliases = { 0 };
+	bool is_whole = offer_table(lookup, &aliases, elf, SHT_SYMTAB);
 
-	is_whole |= offer_table(lookup, elf->debug, SHT_SYMTAB);
+	is_whole |= offer_table(lookup, &aliases, elf->debug, SHT_SYMTAB);
 	if (ENABLED(FEATURE_MINIDEBUG) && !is_whole) {
 		struct elf_file *mini = minidebug_open(elf);
 
-		offer_table(lookup, mini, SHT_SYMTAB);
+		offer_table(lookup, &aliases, mini, SHT_SYMTAB);
 		elf_close(mini);
 	}
-	offer_table(lookup, elf, SHT_DYNSYM);
+	offer_table(lookup, &aliases, elf, SHT_DYNSYM);
+	aliases_finish(&aliases, lookup);
+	if (ENABLED(FEATURE_READ_CACHE))
+		elf_cache_reads(elf);
+	if (ENABLED(FEATURE_GO_NAMES) && !is_whole)
+		names_from_go(lookup, elf);
 	if (ENABLED(FEATURE_PLT))
 		names_from_plt(lookup, elf);
 	lookup_finish(lookup);
 	apply_bounds(lookup, elf);
+	if (ENABLED(FEATURE_READ_CACHE))
+		elf_forget_reads(elf);
 }
