@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "core/base/text.h"
+#include "core/image/debuginfod.h"
 #include "core/image/files.h"
 #include "core/image/symbolizer_private.h"
 #include "core/sys/process.h"
@@ -115,12 +116,6 @@ static void attach_debug(struct search *search, const word_list *symfs)
 	bool found = false;
 	char code_path[PATH_MAX];
 
-	if (!search->code && search->debug) {
-		elf_restore_offsets(search->debug);
-		search->code = search->debug;
-		search->debug = NULL;
-		return;
-	}
 	if (!search->code || search->debug || richness(search->code) > 2)
 		return;
 	vec_each(symfs, dir)
@@ -129,6 +124,22 @@ static void attach_debug(struct search *search, const word_list *symfs)
 	TEXT_COPY(code_path, symbolizer_text(search->symbolizer, paths->code));
 	if (found || elf_find_debug(search->code, "", code_path, ANY_DEBUG_FILE, search->path))
 		paths->debug = symbolizer_intern(search->symbolizer, search->path);
+}
+
+/* Downloads only what is lacking: names, or lines once they are asked for. */
+static void ask_debuginfod(struct search *search)
+{
+	u32 enough = search->binary->wants_lines ? 3 : 2;
+	char id[BUILD_ID_TEXT_BYTES];
+
+	TEXT_COPY(id, search->code ? search->code->build_id : search->identity);
+	if (richness(search->code) >= enough || richness(search->debug) >= enough ||
+	    (search->code && richness(search->code->debug) >= enough))
+		return;
+	if (debuginfod_find("debuginfo", id, search->path))
+		consider(search, search->path, true);
+	if (!search->code && debuginfod_find("executable", id, search->path))
+		consider(search, search->path, true);
 }
 
 struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binary)
@@ -144,10 +155,17 @@ struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binar
 	consider(&search, search.image_path, false);
 	if (ENABLED(FEATURE_DEBUG_FILES))
 		attach_debug(&search, symbolizer->symfs);
-	if (search.code && search.debug)
+	if (ENABLED(FEATURE_DEBUGINFOD) && symbolizer->may_download)
+		ask_debuginfod(&search);
+	if (search.code && search.debug) {
+		elf_close(search.code->debug);
 		search.code->debug = search.debug;
-	else
+	} else if (ENABLED(FEATURE_DEBUG_FILES) && search.debug) {
+		elf_restore_offsets(search.debug);
+		search.code = search.debug;
+	} else {
 		elf_close(search.debug);
+	}
 	binary->state = search.code          ? BINARY_FOUND
 			: search.saw_another ? BINARY_CHANGED
 					     : BINARY_MISSING;

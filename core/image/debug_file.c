@@ -63,6 +63,11 @@ static bool try_file(struct elf_file *elf, const char *path, const struct debug_
 	return elf->debug;
 }
 
+void debug_path_of_build_id(char *path, const char *root, const char *id)
+{
+	text_format(path, PATH_MAX, "%s" DEBUG_DIR "/.build-id/%.2s/%s.debug", root, id, id + 2);
+}
+
 /* The places are those of GDB's manual, under "Separate Debug Files". */
 bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, u32 max_read,
 		    char *found)
@@ -74,8 +79,7 @@ bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, u3
 	if (elf->debug)
 		return false;
 	if (elf->build_id[0]) {
-		text_format(found, PATH_MAX, "%s" DEBUG_DIR "/.build-id/%.2s/%s.debug", root,
-			    elf->build_id, elf->build_id + 2);
+		debug_path_of_build_id(found, root, elf->build_id);
 		if (try_file(elf, found, NULL))
 			return true;
 	}

@@ -3,10 +3,11 @@
 
 #include <limits.h>
 
+#include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/image/files.h"
-#include "core/sys/file.h"
+#include "core/image/tool.h"
 #include "core/sys/process.h"
 
 #define MAX_ARGUMENTS 64
@@ -56,30 +57,6 @@ static bool add_line(struct disassembly *disassembly, const struct disassembly_r
 	       buffer_append(&disassembly->text, text, strlen(text) + 1);
 }
 
-static int start_tool(const char **argv, int *output)
-{
-	int ends[2], pid = sys_pipe(ends, 0);
-
-	if (pid < 0)
-		return pid;
-	pid = sys_fork();
-	if (!pid) {
-		int null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
-
-		if (sys_dup2(ends[1], STDOUT_FILENO) < 0)
-			sys_exit(127);
-		sys_dup2(null, STDIN_FILENO);
-		sys_dup2(null, STDERR_FILENO);
-		sys_exec((char *const *)argv);
-		sys_exit(127);
-	}
-	sys_close(ends[1]);
-	if (pid < 0)
-		sys_close(ends[0]);
-	*output = ends[0];
-	return pid;
-}
-
 static bool try_tool(struct disassembly *disassembly, const struct disassembly_request *request,
 		     const char *tool)
 {
@@ -103,7 +80,7 @@ static bool try_tool(struct disassembly *disassembly, const struct disassembly_r
 	/* No name may read as an option, and llvm-objdump refuses "--". */
 	TEXT_FORMAT(path, "%s%s", request->path[0] == '/' ? "" : "./", request->path);
 	argv[count] = path;
-	pid = start_tool(argv, &output);
+	pid = tool_start(argv, &output);
 	if (pid < 0)
 		return false;
 	lines_adopt(&lines, output);

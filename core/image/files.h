@@ -39,5 +39,7 @@ bool apk_find(int fd, u64 file_bytes, const char *name, u64 offset, struct apk_m
 #define ANY_DEBUG_FILE (1U << 30)
 bool elf_find_debug(struct elf_file *elf, const char *root, const char *path, u32 max_read,
 		    char *found);
+/* Where GDB keeps the debug file with a build id; `path` holds PATH_MAX bytes. */
+void debug_path_of_build_id(char *path, const char *root, const char *id);
 /* Makes a debug file stand in for its binary, by working out where that had its segments. */
 void elf_restore_offsets(struct elf_file *debug);

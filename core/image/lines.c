@@ -5,17 +5,14 @@
 //kconfig:	help
 //kconfig:	  Links libdw, for report --by line and annotate.
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <limits.h>
 #include <setjmp.h>
 
 #include "core/base/text.h"
-#include "core/image/files.h"
-#include "core/image/symbolizer_private.h"
+#include "core/image/debug_parts.h"
 #include "core/sys/memory.h"
 
 #define MAX_OPEN_BINARIES 128
-#define MAX_EMBEDDED_BYTES (1U << 30)
 #define MAX_SCOPE_DEPTH 256
 #define MAX_RANGES_PER_ENTRY (1U << 22)
 
@@ -32,122 +29,98 @@ struct unit {
 		u64 offset;
 	} key;
 	range_list functions;
+	struct split_unit *split; /* or NULL */
 };
 
 struct dwarf_source {
-	Elf *parsed;
-	Dwarf *dwarf;
-	byte_buffer bytes; /* of a file that libelf cannot read in place */
+	struct debug_sections sections;
+	struct debug_reader reader;
 };
 
 struct line_index {
 	struct elf_cache cache;
 	struct dwarf_source own, shared; /* dwz moves what files have in common to another */
-	struct elf_file *shared_file;
+	struct debug_package package;
 	range_list unit_ranges; /* not from .debug_aranges, which clang leaves out */
 	TABLE(struct unit) units;
+};
+
+/* Steps through the ranges of an entry's code. */
+struct range_walk {
+	const struct split_unit *split;
+	Dwarf_Die *entry;
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next; /* negative once something could not be read */
+	u32 steps;
 };
 
 /* libdw's handler for lack of memory must not return, so all here leave that way. */
 static jmp_buf out_of_memory;
 
-static __attribute__((noreturn)) void run_out(void)
+void debug_run_out(void)
 {
 	longjmp(out_of_memory, 1);
 }
 
-static void open_dwarf(struct dwarf_source *source, const struct elf_file *file)
+static bool open_dwarf(struct dwarf_source *source, bool big_endian)
 {
-	elf_version(EV_CURRENT);
-	if (!file->base && !file->memory)
-		source->parsed = elf_begin(file->fd, ELF_C_READ, NULL);
-	else if (elf_load(file, 0, file->bytes, MAX_EMBEDDED_BYTES, &source->bytes))
-		source->parsed = elf_memory((char *)source->bytes.at, source->bytes.len);
-	source->dwarf = source->parsed ? dwarf_begin_elf(source->parsed, DWARF_C_READ, NULL) : NULL;
-	if (source->dwarf)
-		dwarf_new_oom_handler(source->dwarf, run_out);
+	struct debug_slice slices[DEBUG_PARTS];
+
+	debug_slice_all(&source->sections, slices);
+	return debug_reader_open(&source->reader, slices, big_endian);
 }
 
 static void close_dwarf(struct dwarf_source *source)
 {
-	dwarf_end(source->dwarf);
-	elf_end(source->parsed);
-	vec_free(&source->bytes);
+	debug_reader_close(&source->reader);
+	debug_sections_free(&source->sections);
 }
 
 static void release_index(struct elf_cache *cache)
 {
 	struct line_index *index = (struct line_index *)cache;
 
+	vec_each(&index->units, unit) {
+		vec_free(&unit->functions);
+		if (ENABLED(FEATURE_SPLIT_DWARF) && unit->split)
+			split_unit_close(unit->split);
+		sys_free(unit->split);
+	}
 	close_dwarf(&index->own);
 	close_dwarf(&index->shared);
-	elf_close(index->shared_file);
-	vec_each(&index->units, unit)
-		vec_free(&unit->functions);
+	debug_sections_free(&index->package.sections);
+	vec_free(&index->package.index);
 	table_free(&index->units);
 	vec_free(&index->unit_ranges);
 	sys_free(index);
 }
 
-static void try_shared(struct line_index *index, const char *path, const char *build_id)
+static bool next_range(struct range_walk *walk)
 {
-	struct file_stamp stamp;
-
-	if (index->shared_file || elf_open_path(&index->shared_file, path, &stamp))
-		return;
-	if (elf_has_build_id(index->shared_file, build_id)) {
-		open_dwarf(&index->shared, index->shared_file);
-	} else {
-		elf_close(index->shared_file);
-		index->shared_file = NULL;
-	}
+	if (walk->steps++ == MAX_RANGES_PER_ENTRY)
+		walk->next = -1;
+	else if (ENABLED(FEATURE_SPLIT_DWARF) && walk->split)
+		walk->next = split_unit_ranges(walk->split, walk->entry, walk->next, &walk->base,
+					       &walk->start, &walk->end);
+	else
+		walk->next = dwarf_ranges(walk->entry, walk->next, &walk->base, &walk->start,
+					  &walk->end);
+	return walk->next > 0;
 }
 
-/* Left to itself libdw would open any path that the file names, even a FIFO. */
-static void open_shared(struct line_index *index, const struct elf_file *file,
-			const char *file_path, const word_list *symfs)
+static void add_ranges(range_list *ranges, const struct split_unit *split, Dwarf_Die *entry)
 {
-	const struct elf_section *link = elf_section_named(file, ".gnu_debugaltlink");
-	char path[PATH_MAX], build_id[BUILD_ID_TEXT_BYTES];
-	Dwarf *const none = (Dwarf *)-1; /* how libdw notes a search that failed */
-	byte_buffer content = { 0 };
+	struct range_walk walk = { split, entry };
 
-	if (link && elf_load(file, link->offset, link->bytes, PATH_MAX, &content)) {
-		const char *name = (const char *)content.at;
-		size_t id_at = MIN(strlen(name) + 1, content.len);
-
-		build_id_format(build_id, content.at + id_at, content.len - id_at);
-		TEXT_FORMAT(path, "%.*s%s",
-			    name[0] == '/' ? 0 : (int)(path_base(file_path) - file_path), file_path,
-			    name);
-		try_shared(index, path, build_id);
-		vec_each(symfs, dir) {
-			TEXT_FORMAT(path, "%s/%s", *dir, name);
-			try_shared(index, path, build_id);
-		}
-	}
-	vec_free(&content);
-	dwarf_setalt(index->own.dwarf, index->shared.dwarf ? index->shared.dwarf : none);
-	if (index->shared.dwarf)
-		dwarf_setalt(index->shared.dwarf, none);
-}
-
-static void add_ranges(range_list *ranges, Dwarf_Die *entry)
-{
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
-
-	for (u32 i = 0; i < MAX_RANGES_PER_ENTRY &&
-			(next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;
-	     i++) {
+	while (next_range(&walk)) {
 		struct code_range *range;
 
-		if (start <= 1 || start >= end) /* code that the linker dropped */
+		if (walk.start <= 1 || walk.start >= walk.end) /* code that the linker dropped */
 			continue;
 		range = vec_push(ranges);
 		if (!range)
-			run_out();
-		*range = (struct code_range){ start, end, *entry };
+			debug_run_out();
+		*range = (struct code_range){ walk.start, walk.end, *entry };
 	}
 }
 
@@ -184,20 +157,22 @@ static void build_index(struct symbolizer *symbolizer, struct binary *binary)
 {
 	struct elf_file *elf = binary->elf, *file = has_lines(elf) ? elf : elf->debug;
 	struct line_index *index = sys_alloc(sizeof(*index));
-	u32 path = file == elf && binary->paths.code ? binary->paths.code : binary->paths.debug;
+	const struct debug_owner owner = { symbolizer, binary };
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die entry;
 
 	if (!index)
-		run_out();
+		debug_run_out();
 	index->cache.release = release_index;
 	elf->caches[ELF_CACHE_LINES] = &index->cache;
-	open_dwarf(&index->own, file);
-	if (!index->own.dwarf)
+	debug_sections_load(&index->own.sections, file, false);
+	if (!open_dwarf(&index->own, file->big_endian))
 		return;
-	open_shared(index, file, symbolizer_text(symbolizer, path), symbolizer->symfs);
-	while (!dwarf_get_units(index->own.dwarf, unit, &unit, NULL, NULL, &entry, NULL))
-		add_ranges(&index->unit_ranges, &entry);
+	if (debug_load_shared(&owner, file, &index->shared.sections) &&
+	    open_dwarf(&index->shared, file->big_endian))
+		dwarf_setalt(index->own.reader.dwarf, index->shared.reader.dwarf);
+	while (!dwarf_get_units(index->own.reader.dwarf, unit, &unit, NULL, NULL, &entry, NULL))
+		add_ranges(&index->unit_ranges, NULL, &entry);
 	vec_sort(&index->unit_ranges, by_start);
 }
 
@@ -223,6 +198,7 @@ static struct line_index *index_of(struct symbolizer *symbolizer, struct binary 
 	binary->last_use = ++symbolizer->uses;
 	if (!binary->elf && binary->state == BINARY_FOUND && !binary->lacks_lines) {
 		close_least_used(symbolizer);
+		binary->wants_lines = true;
 		binary->elf = binary_open(symbolizer, binary);
 		binary->lacks_lines =
 			!binary->elf || !(has_lines(binary->elf) || has_lines(binary->elf->debug));
@@ -236,70 +212,108 @@ static struct line_index *index_of(struct symbolizer *symbolizer, struct binary 
 	return binary->elf ? (struct line_index *)binary->elf->caches[ELF_CACHE_LINES] : NULL;
 }
 
-static int add_function(Dwarf_Die *function, void *ranges)
+static int add_function(Dwarf_Die *function, void *user)
 {
-	add_ranges(ranges, function);
+	struct unit *unit = user;
+
+	add_ranges(&unit->functions, unit->split, function);
 	return DWARF_CB_OK;
 }
 
-static Dwarf_Die *function_at(struct line_index *index, Dwarf_Die *unit_entry, u64 address)
+static bool open_split(struct line_index *index, const struct debug_owner *owner, struct unit *unit,
+		       Dwarf_Die *skeleton)
 {
-	__typeof__(index->units.at->key) key = { dwarf_dieoffset(unit_entry) };
+	unit->split = sys_alloc(sizeof(*unit->split));
+	if (!unit->split)
+		debug_run_out();
+	if (split_unit_open(unit->split, owner, skeleton, &index->own.sections, &index->package))
+		return true;
+	sys_free(unit->split);
+	unit->split = NULL;
+	return false;
+}
+
+static const struct unit *unit_of(struct line_index *index, const struct debug_owner *owner,
+				  Dwarf_Die *entry)
+{
+	__typeof__(index->units.at->key) key = { dwarf_dieoffset(entry) };
 	u32 known = index->units.len, id = table_intern(&index->units, &key);
+	struct unit *unit;
 
 	if (id == NONE)
-		run_out();
+		debug_run_out();
+	unit = &index->units.at[id];
 	if (id == known) {
-		dwarf_getfuncs(unit_entry, add_function, &index->units.at[id].functions, 0);
-		vec_sort(&index->units.at[id].functions, by_start);
+		if (ENABLED(FEATURE_SPLIT_DWARF) && open_split(index, owner, unit, entry))
+			entry = &unit->split->entry;
+		dwarf_getfuncs(entry, add_function, unit, 0);
+		vec_sort(&unit->functions, by_start);
 	}
-	return entry_at(&index->units.at[id].functions, address);
+	return unit;
 }
 
-/* Fills `chain` with the function and those inlined at the address, outermost first. */
-static u32 inlined_chain(const Dwarf_Die *function, u64 address, Dwarf_Die *chain)
+/* Moves to the child that holds the address. As libdw: 0 when found, 1 if not, -1 if unreadable. */
+static int enter_scope(const struct unit *unit, Dwarf_Die *scope, u64 address)
 {
-	Dwarf_Die scope = chain[0] = *function;
-	u32 count = 1;
+	int rc;
 
-	for (u32 depth = 1; depth < MAX_SCOPE_DEPTH && !dwarf_child(&scope, &scope); depth++) {
-		while (dwarf_haspc(&scope, address) <= 0)
-			if (dwarf_siblingof(&scope, &scope))
-				return count;
-		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
-			chain[count++] = scope;
+	for (rc = dwarf_child(scope, scope); !rc; rc = dwarf_siblingof(scope, scope)) {
+		struct range_walk walk = { unit->split, scope };
+
+		if (dwarf_tag(scope) == DW_TAG_invalid)
+			return -1;
+		while (next_range(&walk))
+			if (address >= walk.start && address < walk.end)
+				return 0;
+		if (walk.next < 0)
+			return -1;
 	}
-	return count;
+	return rc;
 }
 
-static const char *text_attribute(Dwarf_Die *entry, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
-static u32 number_attribute(Dwarf_Die *entry, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) ? 0 : (u32)value;
-}
-
-static u32 function_name(struct symbolizer *symbolizer, Dwarf_Die *function)
+static const char *function_name(Dwarf_Die *function)
 {
 	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
-	const char *name = NULL;
+	Dwarf_Attribute attribute;
 
-	for (size_t i = 0; !name && i < ARRAY_LEN(names); i++)
-		name = text_attribute(function, names[i]);
-	return name ? symbolizer_intern(symbolizer, name) : 0;
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		if (dwarf_attr_integrate(function, names[i], &attribute))
+			return dwarf_formstring(&attribute);
+	return NULL;
+}
+
+/*
+ * Fills `chain` with the function and those inlined at the address, outermost first. A chain with
+ * a gap would show calls that were never made, so it gives none unless all can be read.
+ */
+static u32 inlined_chain(const struct unit *unit, u64 address, Dwarf_Die *chain)
+{
+	const Dwarf_Die *function = entry_at(&unit->functions, address);
+	Dwarf_Die scope;
+	u32 count = 1;
+
+	if (!function)
+		return 0;
+	scope = chain[0] = *function;
+	for (u32 depth = 1; depth < MAX_SCOPE_DEPTH; depth++) {
+		int rc = enter_scope(unit, &scope, address);
+		const char *name;
+
+		if (rc)
+			return rc < 0 ? 0 : count;
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		name = function_name(&scope);
+		if (!name || !name[0])
+			return 0;
+		chain[count++] = scope;
+	}
+	return 0;
 }
 
 static u32 file_name(struct symbolizer *symbolizer, Dwarf_Die *unit, const char *file)
 {
-	const char *dir = text_attribute(unit, DW_AT_comp_dir);
+	const char *dir = debug_text(unit, DW_AT_comp_dir);
 	char path[PATH_MAX];
 
 	if (!file)
@@ -313,14 +327,14 @@ static u32 file_name(struct symbolizer *symbolizer, Dwarf_Die *unit, const char 
 static struct source_line call_site(struct symbolizer *symbolizer, Dwarf_Die *unit,
 				    Dwarf_Die *callee)
 {
-	struct source_line site = { .line = number_attribute(callee, DW_AT_call_line) };
+	struct source_line site = { .line = (u32)debug_number(callee, DW_AT_call_line, 0) };
 	Dwarf_Files *files;
 
 	if (!dwarf_getsrcfiles(unit, &files, NULL))
-		site.file =
-			file_name(symbolizer, unit,
-				  dwarf_filesrc(files, number_attribute(callee, DW_AT_call_file),
-						NULL, NULL));
+		site.file = file_name(
+			symbolizer, unit,
+			dwarf_filesrc(files, (size_t)debug_number(callee, DW_AT_call_file, 0), NULL,
+				      NULL));
 	return site;
 }
 
@@ -329,8 +343,9 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 						struct source_line *lines, u32 room)
 {
 	struct line_index *index = index_of(symbolizer, binary);
-	Dwarf_Die *unit = index ? entry_at(&index->unit_ranges, address) : NULL, *function;
+	Dwarf_Die *unit = index ? entry_at(&index->unit_ranges, address) : NULL;
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	const struct debug_owner owner = { symbolizer, binary };
 	Dwarf_Die chain[MAX_SCOPE_DEPTH];
 	u32 depth, count = 0;
 	int number;
@@ -340,13 +355,15 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 	lines[0] = (struct source_line){
 		0, file_name(symbolizer, unit, dwarf_linesrc(row, NULL, NULL)), (u32)number
 	};
-	function = room > 1 ? function_at(index, unit, address) : NULL;
-	if (!function)
+	depth = room > 1 ? inlined_chain(unit_of(index, &owner, unit), address, chain) : 0;
+	if (!depth)
 		return 1;
-	for (depth = inlined_chain(function, address, chain); depth--; count++) {
+	for (; depth--; count++) {
+		const char *name = function_name(&chain[depth]);
+
 		if (count)
 			lines[count] = call_site(symbolizer, unit, &chain[depth + 1]);
-		lines[count].function = function_name(symbolizer, &chain[depth]);
+		lines[count].function = name ? symbolizer_intern(symbolizer, name) : 0;
 		if (count + 2 == room) /* the last place is the real function's */
 			depth = MIN(depth, 1);
 	}

@@ -58,6 +58,7 @@ struct symbolizer *symbolizer_new(const word_list *symfs, struct err *err)
 		return NULL;
 	}
 	symbolizer->symfs = symfs;
+	symbolizer->may_download = symfs != &no_symfs;
 	return symbolizer;
 }
 

@@ -25,7 +25,10 @@ struct frame_name {
 	u64 size; /* 0 when no bounds are known. With bounds and no name, show image+0xSTART */
 };
 
-/* `symfs` (or NULL) lists the directories to look in first, and must outlive the symbolizer. */
+/*
+ * `symfs` lists the directories to look in first, and must outlive the symbolizer. With NULL it
+ * keeps to this machine's files, and never waits for a debuginfod server.
+ */
 struct symbolizer *symbolizer_new(const word_list *symfs, struct err *err);
 /* A vmlinux to try, beside those in `symfs`, for kernel frames that have no name. */
 void symbolizer_use_vmlinux(struct symbolizer *symbolizer, const char *path);
@@ -50,7 +53,7 @@ bool is_this_machine(const struct profile_run *run);
 /* Valid until the next call of any other function here. */
 const char *symbolizer_text(const struct symbolizer *symbolizer, u32 text);
 
-/* A C++ or Rust name as people write it; any other, and all without FEATURE_DEMANGLE, unchanged. */
+/* A C++, Rust or D name as people write it; any other, and all without FEATURE_DEMANGLE, unchanged. */
 u32 symbolizer_demangle(struct symbolizer *symbolizer, u32 name, bool with_parameters);
 
 struct source_line {

@@ -15,7 +15,7 @@ struct binary {
 	struct elf_file *elf; /* open while its source lines are in use */
 	u64 last_use;
 	u8 state;
-	bool lacks_lines;
+	bool wants_lines, lacks_lines;
 };
 
 struct known_frame {
@@ -39,6 +39,7 @@ struct symbolizer {
 	u32 profiles;
 	u32 vmlinux; /* a text */
 	bool symfs_walked;
+	bool may_download;
 	bool out_of_memory;
 };
 
