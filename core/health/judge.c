@@ -10,23 +10,22 @@
 #define HARMLESS_GAPS 20 /* one part in this of all events */
 #define IDLE_SHARE 20    /* a target is idle when it runs for less than a 20th of the time */
 
-/* Sums one event's readings over the CPUs, and returns whether they have a counter. */
-static bool sum_readings(const struct watchdog *watchdog, u32 event, struct reading *sum)
+/* Over all CPUs. */
+static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_totals *sum)
 {
-	struct reading one;
+	struct event_totals one;
 
-	*sum = (struct reading){ 0 };
+	*sum = (struct event_totals){ 0 };
 	cpuset_each(&watchdog->source->target->cpus, cpu)
 		if (watchdog_read(watchdog, event, cpu, &one)) {
-			sum->has_counter = one.has_counter;
 			sum->counter += one.counter;
-			sum->target_ns += one.target_ns;
-			sum->busy_ns += one.busy_ns;
+			sum->due += one.due;
 			sum->weight += one.weight;
+			sum->watched_ns += one.watched_ns;
+			sum->busy_ns += one.busy_ns;
 			sum->throttled += one.throttled;
 			sum->period = MAX(sum->period, one.period);
 		}
-	return sum->has_counter;
 }
 
 /* A note is what a check adds, only beside a 0, and once: new words would be written out again. */
@@ -36,8 +35,8 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	struct findings *findings = watchdog->findings;
 	u64 samples = totals.busy_samples;
 	u64 ms = (sys_now() - watchdog->opened_ns) / MILLISECOND;
-	struct reading sum;
-	bool known, idle, live = severity == SEVERITY_NOTE;
+	struct event_totals sum;
+	bool idle, live = severity == SEVERITY_NOTE;
 	const struct finding *few;
 
 	if (samples >= ENOUGH_SAMPLES) {
@@ -45,8 +44,8 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 		finding_clear(findings, FINDING_FEW_SAMPLES);
 		return;
 	}
-	known = sum_readings(watchdog, 0, &sum) || watchdog->source->target->system;
-	idle = known && ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
+	sum_totals(watchdog, 0, &sum);
+	idle = ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
 	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && finding_of(findings, FINDING_PROGRAM_HIDDEN))
 		idle = false; /* it may have been busy out of sight */
 	if (!idle)
@@ -79,28 +78,27 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 	const struct planned_event *planned = &watchdog->source->plan->events[index];
 	const struct event *event = &planned->event;
 	u64 period, due, came, missed = 0;
-	struct reading sum;
+	struct event_totals sum;
 
-	if (!sum_readings(watchdog, index, &sum) || sum.throttled)
+	sum_totals(watchdog, index, &sum);
+	if (sum.throttled)
 		return;
 	period = event->is_clock || !sum.period ? event->period : sum.period;
 	for (u32 cpu = 0; cpu < watchdog->cpus; cpu++)
 		missed += watchdog->marks[index * watchdog->cpus + cpu].missed;
-	/* An idle CPU may sleep through its timer, and a clock runs on in a mode that is left out. */
-	due = (event->is_clock ? sum.busy_ns : sum.counter) / period;
+	due = sum.due / period;
 	came = sum.weight / period;
-	if (due < MIN_DUE_SAMPLES ||
-	    (event->is_clock && (event->exclude_user || event->exclude_kernel)))
+	if (due < MIN_DUE_SAMPLES)
 		return;
 	report_rate(watchdog->findings, event->name, came, due,
-		    event->is_clock ? sum.target_ns / period : due,
+		    event->is_clock ? sum.watched_ns / period : due,
 		    missed > sum.counter / HARMLESS_GAPS);
 }
 
 void judge_rates(const struct watchdog *watchdog)
 {
 	const struct source *source = watchdog->source;
-	struct reading sum;
+	struct event_totals sum;
 
 	if (ENABLED(SOURCE_POLL) && source->kind->clock_only)
 		return; /* polling sets its own pace, and reports that itself */
@@ -110,12 +108,12 @@ void judge_rates(const struct watchdog *watchdog)
 	if (ENABLED(FEATURE_TICK_CHECK))
 		judge_busy_time(watchdog);
 	/* Unlike late interrupts, this loss falls on the same code every time. */
-	sum_readings(watchdog, 0, &sum);
-	if (!source->target->system && source->unseen_ns > MAX(sum.target_ns / 10, MIN_UNSEEN))
+	sum_totals(watchdog, 0, &sum);
+	if (!source->target->system && source->unseen_ns > MAX(sum.watched_ns / 10, MIN_UNSEEN))
 		finding_add(watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
 			    "Record with -a, or raise -F.",
 			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
 			    "shares are too low.",
-			    MIN(source->unseen_ns, sum.target_ns) / MILLISECOND,
-			    sum.target_ns / MILLISECOND);
+			    MIN(source->unseen_ns, sum.watched_ns) / MILLISECOND,
+			    sum.watched_ns / MILLISECOND);
 }

@@ -18,7 +18,7 @@ void judge_busy_time(const struct watchdog *watchdog)
 {
 	const struct source *source = watchdog->source;
 	const struct event *first = &source->plan->events[0].event;
-	struct reading reading;
+	struct event_totals totals;
 
 	if (!source->target->system || !first->is_clock || first->exclude_user ||
 	    first->exclude_kernel)
@@ -28,23 +28,23 @@ void judge_busy_time(const struct watchdog *watchdog)
 		u64 busy = watchdog->ticks_now[cpu].busy_ns - watchdog->ticks_then[cpu].busy_ns;
 		u64 seen, watched, missing, due, slack;
 
-		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)
+		if (!watchdog_read(watchdog, 0, cpu, &totals))
 			continue;
-		seen = reading.busy_ns;
-		watched = reading.target_ns;
-		missing = watched - MIN(reading.weight, watched);
+		seen = totals.busy_ns;
+		watched = totals.watched_ns;
+		missing = watched - MIN(totals.weight, watched);
 		due = MIN(watched - MIN(idle, watched), seen + missing);
 		due = MIN(due, busy);
 		/* The interrupt of an idle sample is not idle time, and no sample can see it. */
-		slack = watched / 50 + (reading.weight - seen) / 20 + 2 * STAT_TICK_NS;
+		slack = watched / 50 + (totals.weight - seen) / 20 + 2 * STAT_TICK_NS;
 		if (due / first->period < MIN_DUE_SAMPLES || due < seen + MAX(due / 5, slack))
 			continue;
 		/* An idle CPU uses up its allowance of samples, and stays throttled when work comes. */
 		finding_add(
 			watchdog->findings, FINDING_RATE_MISMATCH,
-			reading.throttled || seen < due / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
-			reading.throttled ? "Raise kernel.perf_event_max_sample_rate, or lower -F."
-					  : "Interrupts came late or were masked; try a lower -F.",
+			totals.throttled || seen < due / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
+			totals.throttled ? "Raise kernel.perf_event_max_sample_rate, or lower -F."
+					 : "Interrupts came late or were masked; try a lower -F.",
 			"Samples show CPU %u as %llu%% busy, and /proc/stat as at least %llu%%.",
 			cpu, seen * 100 / watched, due * 100 / watched);
 	}
@@ -55,7 +55,7 @@ void judge_ticks(const struct watchdog *watchdog)
 	const struct target *target = watchdog->source->target;
 	const struct event *first = &watchdog->source->plan->events[0].event;
 	u64 hundredth = (sys_now() - watchdog->opened_ns) / 100;
-	struct reading reading;
+	struct event_totals totals;
 	int worst;
 
 	if (hundredth < SECOND / 100)
@@ -77,12 +77,12 @@ void judge_ticks(const struct watchdog *watchdog)
 				  hundredth);
 		int truth, gap;
 
-		if (!watchdog_read(watchdog, 0, cpu, &reading) || !reading.has_counter)
+		if (!watchdog_read(watchdog, 0, cpu, &totals))
 			continue;
 		/* Part of this CPU's time was not watched. */
-		if (target->system && reading.target_ns < hundredth * 95)
+		if (target->system && totals.watched_ns < hundredth * 95)
 			continue;
-		truth = (int)(reading.busy_ns / hundredth);
+		truth = (int)(totals.busy_ns / hundredth);
 		/* Unless all is watched, others may have used what the ticks show beyond the target. */
 		gap = target->system && ticks > truth ? ticks - truth : truth - ticks;
 		if (gap <= worst)

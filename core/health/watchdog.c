@@ -12,7 +12,7 @@
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
-#define USES_TICKS (ENABLED(FEATURE_TICK_CHECK) || ENABLED(SOURCE_OPROFILE))
+#define USES_TICKS ENABLED(FEATURE_TICK_CHECK)
 
 #define MIN_PATIENCE (200 * MILLISECOND)
 #define SUSPECT_PERIODS 20
@@ -34,20 +34,12 @@ static void read_ticks(struct watchdog *watchdog)
 		ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
 }
 
-bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading)
+bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct event_totals *totals)
 {
 	struct source *source = watchdog->source;
 
-	*reading = (struct reading){ 0 };
-	if (!source->kind->read(source, event, cpu, reading))
-		return false;
-	if (USES_TICKS && !reading->has_counter)
-		reading->busy_ns =
-			watchdog->ticks_now[cpu].busy_ns - watchdog->ticks_then[cpu].busy_ns;
-	else if (!source->target->system)
-		reading->busy_ns = reading->target_ns;
-	reading->weight += reading->lost * reading->period;
-	return true;
+	*totals = (struct event_totals){ 0 };
+	return source->kind->read(source, event, cpu, totals);
 }
 
 /* The source's totals start again from zero. */
@@ -95,7 +87,7 @@ void watchdog_free(struct watchdog *watchdog)
 }
 
 static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_event *planned,
-			      const struct reading *now, struct mark *mark,
+			      const struct event_totals *now, struct mark *mark,
 			      struct suspicion *suspicion)
 {
 	const struct event *event = &planned->event;
@@ -142,16 +134,6 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 	return sampled < counted / 4 ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
 }
 
-/* The old OProfile driver shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
-static bool assume_counter(const struct planned_event *planned, struct reading *reading)
-{
-	const struct event *event = &planned->event;
-
-	reading->counter = reading->busy_ns / 10;
-	reading->counter_ns = reading->busy_ns;
-	return event->is_cycles && !event->exclude_kernel && !event->exclude_user;
-}
-
 /* Returns whether the event has failed, and then says how in `suspicion`. */
 static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *suspicion)
 {
@@ -166,14 +148,13 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 	cpuset_online(&online);
 	cpuset_each(&source->target->cpus, cpu) {
 		struct mark *mark = &watchdog->marks[event * watchdog->cpus + cpu];
-		struct reading now;
+		struct event_totals now;
 		enum fault fault = FAULT_NONE;
 
 		/* A CPU goes unwatched when it is offline, or came online without a PMU. */
 		if (!watchdog_read(watchdog, event, cpu, &now))
 			fault = cpuset_has(&online, cpu) ? FAULT_NO_PMU : FAULT_NONE;
-		else if (now.has_counter ||
-			 (ENABLED(SOURCE_OPROFILE) && assume_counter(planned, &now)))
+		else
 			fault = inspect_cpu(watchdog, planned, &now, mark, suspicion);
 		if (fault) {
 			seen->fault = fault;
@@ -238,8 +219,6 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err)
 	struct suspicion suspicion;
 	char gap[96];
 
-	if (!watchdog->source->kind->uses_perf_event)
-		read_ticks(watchdog);
 	for (u32 event = 0; event < watchdog->source->plan->event_count; event++) {
 		if (!inspect(watchdog, event, &suspicion))
 			continue;

@@ -25,11 +25,9 @@ struct watchdog {
 	struct mark marks[];                      /* by event, then CPU */
 };
 
-/*
- * The source's reading, with busy_ns set to how long the target ran there. For a source that has
- * no counter, that is the CPU's busy time by the ticks.
- */
-bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct reading *reading);
+/* False where that CPU is not watched. */
+bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu,
+		   struct event_totals *totals);
 
 /* Explains a profile that has too few samples, or takes that back once it has enough. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity);

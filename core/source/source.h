@@ -31,15 +31,15 @@ static inline bool plan_has_interval(const struct plan *plan)
 }
 
 /* Running totals of one planned event on one CPU, since the source was opened or restarted. */
-struct reading {
-	bool has_counter; /* false: the source knows only `samples`, `weight` and `lost` */
-	u64 counter;
+struct event_totals {
+	u64 counter;    /* where the source cannot read it, the least that it must have counted */
 	u64 counter_ns; /* for how long the event held a counter, on the target's time */
-	u64 target_ns;  /* how long the target ran here; for the whole system, the time watched */
-	u64 busy_ns;    /* the time outside the idle task, as clock samples show it */
-	u64 samples, weight; /* also those that a mode filter then dropped */
-	u64 period;          /* the mean now in use */
-	u64 lost, throttled;
+	u64 due;        /* the least that `weight` should be; 0 if the source cannot tell */
+	u64 weight;     /* of all samples, also those that were lost or filtered by their mode */
+	u64 watched_ns; /* how long the target was there: for the whole system, idle time too */
+	u64 busy_ns;    /* how long it ran */
+	u64 throttled;
+	u64 period; /* not a total: the mean now in use */
 };
 
 struct source;
@@ -58,8 +58,8 @@ struct source_kind {
 	void (*drain)(struct source *source, bool all);
 	/* Opens the events afresh, from a plan that may have changed. NULL: close and open. */
 	int (*restart)(struct source *source, struct err *err);
-	/* False where that CPU is not watched just now. */
-	bool (*read)(struct source *source, u32 event, u32 cpu, struct reading *reading);
+	/* Fills `totals`, which is zeroed. False where that CPU is not watched just now. */
+	bool (*read)(struct source *source, u32 event, u32 cpu, struct event_totals *totals);
 	void (*close)(struct source *source);
 };
 

@@ -17,7 +17,7 @@ static struct {
 	enum fault fresh_event; /* what the probe finds */
 	u32 probes;
 	u64 until_sample;
-	struct reading reading;
+	struct event_totals totals;
 } cpu;
 
 static struct segment segment;
@@ -40,16 +40,17 @@ void __wrap_probe_event(const struct machine *machine, const struct event *event
 	cpu.probes++;
 }
 
-static bool read_cpu(struct source *source, u32 event, u32 number, struct reading *reading)
+static bool read_cpu(struct source *source, u32 event, u32 number, struct event_totals *totals)
 {
 	(void)source, (void)event, (void)number;
-	*reading = cpu.reading;
+	*totals = cpu.totals;
+	totals->due = totals->counter;
 	return true;
 }
 
 static void reopen(void)
 {
-	cpu.reading = (struct reading){ .has_counter = true, .period = PERIOD };
+	cpu.totals = (struct event_totals){ .period = PERIOD };
 	cpu.until_sample = PERIOD;
 }
 
@@ -77,24 +78,23 @@ static struct watchdog *start(const char *event, bool system)
 
 static void pass(u64 ms, u64 busy_percent)
 {
-	struct reading *reading = &cpu.reading;
+	struct event_totals *totals = &cpu.totals;
 	u64 ran = ms * MILLISECOND * busy_percent / 100, events = ran * cpu.mhz / 1000;
 
 	cpu.now += ms * MILLISECOND;
-	reading->target_ns += target.system ? ms * MILLISECOND : ran;
-	reading->busy_ns += ran;
+	totals->watched_ns += target.system ? ms * MILLISECOND : ran;
+	totals->busy_ns += ran;
 	if (cpu.state == HELD)
 		return;
-	reading->counter_ns += ran;
+	totals->counter_ns += ran;
 	if (cpu.state == STALLED)
 		return;
-	reading->counter += events;
+	totals->counter += events;
 	for (; events >= cpu.until_sample; cpu.until_sample = PERIOD) {
 		events -= cpu.until_sample;
 		if (cpu.state == SILENT || (cpu.state == TRICKLING && test_random() % 1000))
 			continue;
-		reading->samples++;
-		reading->weight += PERIOD;
+		totals->weight += PERIOD;
 		segment.profile.samples++;
 	}
 	cpu.until_sample -= events;
@@ -246,7 +246,7 @@ TEST(samples_that_fall_short_of_the_counter_give_both_figures)
 	struct watchdog *watchdog = start("cycles", false);
 
 	pass(1000, 100);
-	cpu.reading.counter *= 3;
+	cpu.totals.counter *= 3;
 	watchdog_judge(watchdog, true);
 	CHECK_EQ(found(FINDING_RATE_MISMATCH)->severity, SEVERITY_WARNING);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");

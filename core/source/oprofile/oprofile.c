@@ -30,7 +30,9 @@
 struct cpu_totals {
 	u64 samples[OPROFILE_COUNTERS];
 	u64 lost;
-	i64 busy_us;
+	u64 ticked_ns; /* its busy time, as /proc/stat has counted it */
+	u64 unidle_ns; /* its time that was not idle; see read_busy_time */
+	u64 ticked_at_start_ns, unidle_at_start_ns;
 };
 
 struct oprofile {
@@ -171,11 +173,10 @@ static int prove_interrupt(struct oprofile *oprofile, struct err *err)
 }
 
 /*
- * The first call notes each CPU's time that was not idle, and the second leaves its growth.
- * Busy time itself is counted in ticks, which go missing along with the samples. But a device that
+ * Busy time is counted in ticks, which go missing along with the samples. But a device that
  * scales its clock also turns CPUs off, which is not idle time either, so there the ticks must do.
  */
-static void take_busy_time(struct oprofile *oprofile)
+static void read_busy_time(struct oprofile *oprofile)
 {
 	u64 now = sys_now();
 	struct cpu_ticks ticks;
@@ -184,11 +185,15 @@ static void take_busy_time(struct oprofile *oprofile)
 	lines_open(&lines, "/proc/stat");
 	while (proc_next_cpu(&lines, &ticks) && ticks.cpu < oprofile->cpus) {
 		struct cpu_totals *totals = &oprofile->totals[ticks.cpu];
-		i64 busy_ns = (i64)(oprofile->driver.scales_clock
-					    ? ticks.task_ns
-					    : now - ticks.idle_ns - ticks.stolen_ns);
 
-		totals->busy_us = busy_ns / (i64)MICROSECOND - totals->busy_us;
+		totals->ticked_ns = ticks.busy_ns;
+		totals->unidle_ns = oprofile->driver.scales_clock
+					    ? ticks.task_ns
+					    : now - ticks.idle_ns - ticks.stolen_ns;
+		if (totals->ticked_at_start_ns)
+			continue;
+		totals->ticked_at_start_ns = totals->ticked_ns;
+		totals->unidle_at_start_ns = totals->unidle_ns;
 	}
 	lines_close(&lines);
 }
@@ -200,7 +205,7 @@ static void judge_rate(struct oprofile *oprofile)
 	struct cpuset online;
 
 	cpuset_online(&online);
-	take_busy_time(oprofile);
+	read_busy_time(oprofile);
 	if (memcmp(&online, &oprofile->online_at_start, sizeof(online)) != 0)
 		return;
 	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
@@ -210,8 +215,9 @@ static void judge_rate(struct oprofile *oprofile)
 			continue;
 		for (u32 cpu = 0; cpu < oprofile->cpus; cpu++) {
 			const struct cpu_totals *totals = &oprofile->totals[cpu];
-			u64 here =
-				(u64)MAX(totals->busy_us, 0) * oprofile->driver.least_mhz / period;
+			i64 busy_ns = (i64)(totals->unidle_ns - totals->unidle_at_start_ns);
+			u64 here = (u64)MAX(busy_ns, 0) / MICROSECOND * oprofile->driver.least_mhz /
+				   period;
 
 			if (!cpuset_has(&source->target->cpus, cpu))
 				continue;
@@ -314,7 +320,7 @@ static int oprofile_open(struct source *source, struct err *err)
 	}
 	/* The driver gives no times, so a sample gets that of its reading. */
 	sink_time_grain(source->sink, MOVE_GAP_NS + READ_GAP_NS);
-	take_busy_time(oprofile);
+	read_busy_time(oprofile);
 	cpuset_online(&oprofile->online_at_start);
 	source->wake_ns = oprofile->started_ns = oprofile->read_ns = sys_now();
 	return 0;
@@ -384,23 +390,32 @@ static void oprofile_drain(struct source *source, bool all)
 	oprofile_tasks_watch(&oprofile->tasks);
 	for (u64 now; all && (now = sys_now()) < settled; oprofile_tasks_watch(&oprofile->tasks))
 		sys_sleep(MIN(gap, settled - now));
+	if (all)
+		read_busy_time(oprofile);
 	if (all || sys_now() >= oprofile->read_ns + READ_GAP_NS)
 		read_buffer(oprofile);
 	source->wake_ns = sys_now() + gap;
 }
 
-static bool oprofile_read(struct source *source, u32 event, u32 cpu, struct reading *reading)
+static bool oprofile_read(struct source *source, u32 index, u32 cpu, struct event_totals *totals)
 {
 	const struct oprofile *oprofile = source->state;
+	const struct event *event = &source->plan->events[index].event;
 
 	for (u32 i = 0; cpu < oprofile->cpus && i < OPROFILE_COUNTERS; i++) {
-		if (!oprofile->counters[i].period || oprofile->event_of[i] != event)
+		const struct cpu_totals *here = &oprofile->totals[cpu];
+
+		if (!oprofile->counters[i].period || oprofile->event_of[i] != index)
 			continue;
-		*reading = (struct reading){ .target_ns = oprofile->read_ns - oprofile->started_ns,
-					     .samples = oprofile->totals[cpu].samples[i],
-					     .period = oprofile->counters[i].period,
-					     .lost = oprofile->totals[cpu].lost };
-		reading->weight = reading->samples * reading->period;
+		/* The driver samples every task, so these are the whole CPU's. */
+		totals->watched_ns = oprofile->read_ns - oprofile->started_ns;
+		totals->counter_ns = totals->busy_ns = here->ticked_ns - here->ticked_at_start_ns;
+		totals->period = oprofile->counters[i].period;
+		totals->weight = (here->samples[i] + here->lost) * totals->period;
+		/* It shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
+		totals->counter = event->is_cycles && !event->exclude_kernel && !event->exclude_user
+					  ? totals->busy_ns / 10
+					  : totals->weight;
 		return true;
 	}
 	return false;

@@ -73,7 +73,7 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	struct perf_sample parsed;
 	struct sample *sample = &parsed.sample;
 	const struct stream *stream;
-	struct reading *reading;
+	struct yield *yield;
 
 	if (!descriptor)
 		return; /* its event was replaced a moment after it was taken */
@@ -92,9 +92,9 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 		sample->cpu = (u32)post->cpu;
 	if (parsed.in_guest)
 		sample->ip = 0; /* the address is another machine's */
-	reading = &post->readings[descriptor->stream];
-	reading->samples++;
-	reading->weight += sample->weight;
+	yield = &post->readings[descriptor->stream];
+	yield->samples++;
+	yield->weight += sample->weight;
 	if (sample->pid && descriptor->stream == perf->clock_stream) {
 		post->busy_ns += sample->weight;
 		perf->turn_busy_ns += sample->weight;
@@ -116,9 +116,9 @@ static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes
 	bool is_often = false;
 
 	if (descriptor) {
-		struct reading *reading = &post->readings[descriptor->stream];
+		struct yield *yield = &post->readings[descriptor->stream];
 
-		is_often = reading->throttled++ > reading->samples / SMALL_ALLOWANCE;
+		is_often = yield->throttled++ > yield->samples / SMALL_ALLOWANCE;
 	}
 	if (is_often || bytes <= THREAD_OFFSET || word_at_tail(post, THREAD_OFFSET))
 		sink_throttled(perf->source->sink);

@@ -101,7 +101,7 @@ static void perf_drain(struct source *source, bool all)
 	struct perf_source *perf = source->state;
 	u64 now = sys_now();
 
-	perf->readings_are_fresh = false;
+	perf->counters_are_fresh = false;
 	perf_drain_rings(perf);
 	if (all || now >= perf->surveyed_at_ns + SURVEY_NS) {
 		perf_survey_cpus(perf);
@@ -129,31 +129,34 @@ static int perf_restart(struct source *source, struct err *err)
 	return 0;
 }
 
-static bool perf_read(struct source *source, u32 event, u32 cpu, struct reading *reading)
+static bool perf_read(struct source *source, u32 index, u32 cpu, struct event_totals *totals)
 {
 	struct perf_source *perf = source->state;
+	const struct event *event = &perf->streams[index].planned.event;
 	bool watched = false;
 
 	perf_read_counters(perf);
-	*reading = (struct reading){ .has_counter = true,
-				     .period = perf->streams[event].planned.event.period };
+	totals->period = event->period;
 	vec_each(&perf->posts, post) {
-		const struct reading *part = &post->readings[event];
+		const struct yield *yield = &post->readings[index];
 
 		/* Rings that belong to threads all count as the first CPU's. */
 		if (!post->watched ||
 		    cpu != (post->cpu < 0 ? cpuset_next(&source->target->cpus, 0) : (u32)post->cpu))
 			continue;
 		watched = true;
-		reading->counter += part->counter;
-		reading->counter_ns += part->counter_ns;
-		reading->target_ns += post->target_ns;
-		reading->busy_ns += post->busy_ns;
-		reading->samples += part->samples;
-		reading->weight += part->weight;
-		reading->lost += part->lost;
-		reading->throttled += part->throttled;
+		totals->counter += yield->counter;
+		totals->counter_ns += yield->counter_ns;
+		totals->weight += yield->weight + yield->lost * event->period;
+		totals->watched_ns += post->target_ns;
+		totals->busy_ns += source->target->system ? post->busy_ns : post->target_ns;
+		totals->throttled += yield->throttled;
 	}
+	/* An idle CPU may sleep through its timer, and a clock runs on in a mode that is left out. */
+	if (!event->is_clock)
+		totals->due = totals->counter;
+	else if (!event->exclude_user && !event->exclude_kernel)
+		totals->due = totals->busy_ns;
 	return watched;
 }
 

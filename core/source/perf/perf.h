@@ -37,6 +37,12 @@ struct stream {
 	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
 };
 
+/* What one stream has given on one post. */
+struct yield {
+	u64 counter, counter_ns;
+	u64 samples, weight, lost, throttled;
+};
+
 struct post {
 	int cpu; /* -1 on kernels that need a ring for each thread */
 	i32 tid; /* only then */
@@ -51,7 +57,7 @@ struct post {
 	u64 target_ns, busy_ns;
 	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
 	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
-	struct reading *readings;               /* one a stream */
+	struct yield *readings;                   /* one a stream */
 };
 
 struct descriptor {
@@ -84,7 +90,7 @@ struct perf_source {
 	u64 record_ns; /* the monotonic time of the record that is being taken, or of the last */
 	u32 lane;      /* whose turn it is */
 	bool lean;     /* descriptors are short: one lane a stream, and the clock's also tracks */
-	bool readings_are_fresh;
+	bool counters_are_fresh;
 	u64 opened_ns, turn_started_ns, turn_ends_ns, surveyed_at_ns;
 	u64 unwatched_ns; /* at most this long were CPUs online before they were noticed */
 	u64 turn_busy_ns;

@@ -10,9 +10,9 @@
 
 void perf_read_counters(struct perf_source *perf)
 {
-	if (perf->readings_are_fresh)
+	if (perf->counters_are_fresh)
 		return;
-	perf->readings_are_fresh = true;
+	perf->counters_are_fresh = true;
 	vec_each(&perf->descriptors, descriptor) {
 		struct post *post = &perf->posts.at[descriptor->post];
 		u64 values[4] = { 0 }; /* count, time running, id, lost */
@@ -22,8 +22,7 @@ void perf_read_counters(struct perf_source *perf)
 		if (descriptor->tracks)
 			post->target_ns += values[1] - descriptor->ran_ns;
 		if (descriptor->stream != TRACKER) {
-			post->readings[descriptor->stream].counter +=
-				values[0] - descriptor->counter;
+			post->readings[descriptor->stream].counter += values[0] - descriptor->counter;
 			post->readings[descriptor->stream].counter_ns +=
 				values[1] - descriptor->ran_ns;
 		}
@@ -37,7 +36,7 @@ void perf_read_counters(struct perf_source *perf)
 /* The kernel reports a loss only ahead of the next record, which at the end never comes. */
 static u64 losses_with_unreported(struct perf_source *perf, const struct post *post)
 {
-	const struct reading *first = post->readings;
+	const struct yield *first = post->readings;
 
 	perf_read_counters(perf);
 	if (perf->source->machine->perf.format_lost)

@@ -28,12 +28,11 @@
 #define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
-static void tally(struct looker *looker, const struct sample *sample, u64 samples)
+static void tally(struct looker *looker, const struct sample *sample)
 {
 	if (sample->cpu < looker->cpus.len) {
 		struct polled_cpu *cpu = &looker->cpus.at[sample->cpu];
 
-		cpu->samples += samples;
 		cpu->weight += sample->weight;
 		cpu->busy_ns += sample->pid ? sample->weight : 0;
 	}
@@ -52,7 +51,7 @@ static void deliver(void *user, struct sample *sample, u64 delay_ns)
 		sample->event = looker->events[i];
 		sink_sample(source->sink, sample);
 	}
-	tally(looker, sample, 1);
+	tally(looker, sample);
 }
 
 /* Time of which only the thread is known, as the samples that it is worth. */
@@ -69,7 +68,7 @@ static bool deliver_time(struct looker *looker, struct sample *time)
 		time->event = looker->events[i];
 		sink_unplaced(source->sink, time, (u32)samples);
 	}
-	tally(looker, time, samples);
+	tally(looker, time);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 #include "core/source/poll/watch.h"
 
 struct polled_cpu {
-	u64 samples, weight, busy_ns;
+	u64 weight, busy_ns;
 	u64 idle_ns; /* by /proc/stat, at the last reading */
 };
 

@@ -221,7 +221,7 @@ static void poll_drain(struct source *source, bool all)
 	source->wake_ns = stopper->awaited ? sys_now() : poller->looker.due_ns - OWN_SLEEP;
 }
 
-static bool poll_read(struct source *source, u32 event, u32 cpu, struct reading *reading)
+static bool poll_read(struct source *source, u32 event, u32 cpu, struct event_totals *totals)
 {
 	const struct poller *poller = source->state;
 	const struct polled_cpu *seen;
@@ -229,13 +229,11 @@ static bool poll_read(struct source *source, u32 event, u32 cpu, struct reading 
 	if (cpu >= poller->looker.cpus.len)
 		return false;
 	seen = &poller->looker.cpus.at[cpu];
-	reading->has_counter = true;
-	reading->target_ns = source->target->system ? sys_now() - poller->opened_ns : seen->busy_ns;
-	reading->counter = reading->counter_ns = reading->target_ns;
-	reading->busy_ns = seen->busy_ns;
-	reading->samples = seen->samples;
-	reading->weight = seen->weight;
-	reading->period = source->plan->events[event].event.period;
+	totals->watched_ns = source->target->system ? sys_now() - poller->opened_ns : seen->busy_ns;
+	totals->counter = totals->counter_ns = totals->watched_ns;
+	totals->busy_ns = seen->busy_ns;
+	totals->weight = seen->weight;
+	totals->period = source->plan->events[event].event.period;
 	return true;
 }
 
