@@ -240,7 +240,7 @@ static bool exit_was_reported(const struct collector *collector)
 {
 	const struct target *target = &collector->target;
 
-	return target->roots.len && collector->source.kind->uses_perf_event &&
+	return target->roots.len && collector->source.kind->reports_exits &&
 	       !tasks_is_alive(sink_tasks(collector->sink),
 			       target->roots.at[target->roots.len - 1].tid);
 }

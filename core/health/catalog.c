@@ -3,9 +3,9 @@
 
 #include "core/base/file.h"
 #include "core/event/generic.h"
+#include "core/event/probe.h"
 #include "core/event/sysfs.h"
 #include "core/event/tables.h"
-#include "core/health/probe.h"
 #include "core/sys/file.h"
 
 #define TRIAL_PERIOD 1000000

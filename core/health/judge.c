@@ -6,7 +6,6 @@
 
 #define ENOUGH_SAMPLES 100 /* for margins within 10 points */
 #define MIN_DUE_SAMPLES 200
-#define MIN_UNSEEN (20 * MILLISECOND)
 #define HARMLESS_GAPS 20 /* one part in this of all events */
 #define IDLE_SHARE 20    /* a target is idle when it runs for less than a 20th of the time */
 
@@ -97,23 +96,12 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 
 void judge_rates(const struct watchdog *watchdog)
 {
-	const struct source *source = watchdog->source;
-	struct event_totals sum;
+	struct source *source = watchdog->source;
 
-	if (ENABLED(SOURCE_POLL) && source->kind->clock_only)
-		return; /* polling sets its own pace, and reports that itself */
 	finding_clear(watchdog->findings, FINDING_RATE_MISMATCH);
+	source->kind->judge(source);
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		judge_rate(watchdog, i);
 	if (ENABLED(FEATURE_TICK_CHECK))
 		judge_busy_time(watchdog);
-	/* Unlike late interrupts, this loss falls on the same code every time. */
-	sum_totals(watchdog, 0, &sum);
-	if (!source->target->system && source->unseen_ns > MAX(sum.watched_ns / 10, MIN_UNSEEN))
-		finding_add(watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
-			    "Record with -a, or raise -F.",
-			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
-			    "shares are too low.",
-			    MIN(source->unseen_ns, sum.watched_ns) / MILLISECOND,
-			    sum.watched_ns / MILLISECOND);
 }

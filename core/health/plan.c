@@ -2,7 +2,6 @@
 
 #include "core/health/plan.h"
 
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/health/health.h"
 #include "core/health/timing.h"
@@ -25,17 +24,15 @@ static struct findings *findings_of(const struct source *source)
 /* Shares are as good at a lower rate, so only someone who chose the rate is warned. */
 static u32 allowed_rate(const struct source *source, u32 rate_hz)
 {
-	i64 limit;
+	u32 limit = source->kind->rate_limit_hz ? source->kind->rate_limit_hz() : 0;
 
-	if (!source->kind->uses_perf_event ||
-	    file_read_number(&limit, "/proc/sys/kernel/perf_event_max_sample_rate") < 0 ||
-	    limit < 1 || limit >= rate_hz)
+	if (!limit || limit >= rate_hz)
 		return rate_hz;
 	finding_add(findings_of(source), FINDING_THROTTLED,
 		    rate_hz == DEFAULT_RATE_HZ ? SEVERITY_NOTE : SEVERITY_WARNING,
 		    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
-		    "The rate was lowered from %u Hz to %u Hz.", rate_hz, (u32)limit);
-	return (u32)limit;
+		    "The rate was lowered from %u Hz to %u Hz.", rate_hz, limit);
+	return limit;
 }
 
 /* `period` counts only where no rate is planned. */
@@ -113,16 +110,11 @@ static int plan_hardware(struct source *source, struct planned_event *planned, s
 {
 	const struct machine *machine = source->machine;
 	struct event *event = &planned->event;
-	struct diagnosis diagnosis = { 0 };
+	struct diagnosis diagnosis;
 
 	if (event_settle(event, machine, source->plan->strict, findings_of(source), err))
 		return -1;
-	if (source->kind->uses_perf_event) {
-		probe_event(machine, event, &source->target->cpus, &diagnosis);
-	} else if (ENABLED(SOURCE_POLL) && source->kind->clock_only) {
-		diagnosis = (struct diagnosis){ FAULT_NO_PMU, .cpus = source->target->cpus };
-		TEXT_COPY(diagnosis.event, event->name);
-	}
+	source_probe(source, event, &source->target->cpus, &diagnosis);
 	if (diagnosis.fault == FAULT_NO_MODE_FILTER && machine->perf.kernel_mode &&
 	    !source->plan->strict) {
 		diagnosis_report(&diagnosis, "; samples are filtered instead", findings_of(source));
@@ -167,15 +159,8 @@ static int plan_event(struct source *source, const struct recording *request, co
 		return -1;
 	if (!event->is_clock && plan->max_gap_ns)
 		return err_usage(err, "--interval takes no -e");
-	if (source->kind->uses_perf_event && !source->machine->perf.kernel_mode) {
-		if (event->exclude_user)
-			return machine_explain(source->machine, -EACCES, 0, err);
-		if (!event->exclude_kernel)
-			finding_add(findings_of(source), FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
-				    "Run as root, or: sysctl kernel.perf_event_paranoid=1",
-				    "This user may not see the kernel, so its time is left out.");
-		event->exclude_kernel = true;
-	}
+	if (source->kind->admit(source, event, err))
+		return -1;
 	if (plan->max_gap_ns)
 		event->period = (plan->min_gap_ns + plan->max_gap_ns) / 2;
 	if (!event->period)
@@ -187,8 +172,6 @@ static int plan_event(struct source *source, const struct recording *request, co
 		return plan_hardware(source, planned, err);
 	if (event->is_clock)
 		plan_clock(source, planned, event->period);
-	else if (!source->kind->uses_perf_event)
-		return err_set(err, "%s needs perf_event; use -e cpu-clock", event->name);
 	else if (!event->period)
 		event->period = 1;
 	drop_if_twin(plan, planned);
@@ -197,7 +180,6 @@ static int plan_event(struct source *source, const struct recording *request, co
 
 int health_plan(struct source *source, const struct recording *request, struct err *err)
 {
-	bool on_clock = source->plan->max_gap_ns || source->kind->clock_only;
 	char text[EVENT_TEXT_BYTES];
 
 	source->plan->event_count = 0;
@@ -209,5 +191,7 @@ int health_plan(struct source *source, const struct recording *request, struct e
 		return 0;
 	if (request->events.len)
 		return err_usage(err, "-e names no event; try -e cycles");
-	return plan_event(source, request, on_clock ? "cpu-clock" : "cycles", err);
+	return plan_event(source, request,
+			  source->plan->max_gap_ns ? "cpu-clock" : source->kind->default_event,
+			  err);
 }

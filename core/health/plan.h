@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/health/probe.h"
+#include "core/event/probe.h"
 #include "core/source/source.h"
 
 /*

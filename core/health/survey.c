@@ -44,10 +44,6 @@ static void survey_recording(struct survey *survey)
 		if (survey->machine.perf.refusal)
 			machine_explain(&survey->machine, survey->machine.perf.refusal, 0,
 					&survey->refusal);
-		if (source.kind->clock_only)
-			finding_add(findings, FINDING_POLLED, SEVERITY_WARNING,
-				    survey->refusal.text,
-				    "Without perf_event, opbox has to poll its targets.");
 	}
 	vec_each(&findings->list, each)
 		finding_merge(&survey->findings, each);

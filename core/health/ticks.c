@@ -56,14 +56,15 @@ void judge_ticks(const struct watchdog *watchdog)
 	const struct event *first = &watchdog->source->plan->events[0].event;
 	u64 hundredth = (sys_now() - watchdog->opened_ns) / 100;
 	struct event_totals totals;
+	const struct finding *mismatch;
 	int worst;
 
 	if (hundredth < SECOND / 100)
 		return;
 	finding_clear(watchdog->findings, FINDING_TICK_ACCOUNTING);
+	mismatch = finding_of(watchdog->findings, FINDING_RATE_MISMATCH);
 	/* Where samples are missing, it may be the ticks that are right. */
-	if (target->system && finding_of(watchdog->findings, FINDING_RATE_MISMATCH) &&
-	    watchdog->source->kind->uses_perf_event)
+	if (target->system && mismatch && mismatch->severity > SEVERITY_NOTE)
 		return;
 	/* The busy time of a whole CPU comes from clock samples, which must be many and unfiltered. */
 	if (target->system && first->is_clock &&

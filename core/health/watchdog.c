@@ -52,7 +52,6 @@ static void start_afresh(struct watchdog *watchdog)
 	read_ticks(watchdog);
 	if (USES_TICKS)
 		memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(struct cpu_ticks));
-	watchdog->source->unseen_ns = 0;
 	watchdog->opened_ns = sys_now();
 	watchdog->patience_ns = MIN_PATIENCE;
 }
@@ -139,7 +138,7 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 {
 	const struct source *source = watchdog->source;
 	const struct planned_event *planned = &source->plan->events[event];
-	struct diagnosis *seen = &suspicion->seen, probed = { 0 };
+	struct diagnosis *seen = &suspicion->seen, probed;
 	struct cpuset online;
 
 	*suspicion = (struct suspicion){ .good_ns = sys_now() };
@@ -166,8 +165,7 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 	if (!seen->fault)
 		return false;
 	TEXT_COPY(seen->event, planned->event.name);
-	if (source->kind->uses_perf_event)
-		probe_event(source->machine, &planned->event, &seen->cpus, &probed);
+	source_probe(source, &planned->event, &seen->cpus, &probed);
 	/* Our own events may be what holds every counter, and a mode filter is already known. */
 	if (probed.fault == FAULT_NO_MODE_FILTER ||
 	    (probed.fault == FAULT_BUSY && seen->fault != FAULT_BUSY))
@@ -241,12 +239,11 @@ enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *c
 
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		const struct event *event = &source->plan->events[i].event;
-		struct diagnosis diagnosis = { 0 };
+		struct diagnosis diagnosis;
 
 		if (!event->is_hardware)
 			continue;
-		if (source->kind->uses_perf_event)
-			probe_event(source->machine, event, &source->target->cpus, &diagnosis);
+		source_probe(source, event, &source->target->cpus, &diagnosis);
 		if (!diagnosis.fault || diagnosis.fault == FAULT_NO_MODE_FILTER) {
 			diagnosis = (struct diagnosis){ FAULT_BUSY, .refusal = cause->code,
 							.cpus = source->target->cpus };

@@ -60,3 +60,18 @@ int source_choose(struct source *source, const char *name, struct err *err)
 	}
 	return -1;
 }
+
+int source_refuse_software_event(const struct event *event, struct err *err)
+{
+	return event->is_hardware || event->is_clock
+		       ? 0
+		       : err_set(err, "%s needs perf_event; use -e cpu-clock", event->name);
+}
+
+void source_probe(const struct source *source, const struct event *event, const struct cpuset *cpus,
+		  struct diagnosis *diagnosis)
+{
+	*diagnosis = (struct diagnosis){ 0 };
+	if (source->kind->probe)
+		source->kind->probe(source->machine, event, cpus, diagnosis);
+}

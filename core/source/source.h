@@ -3,7 +3,7 @@
 /* Where live samples come from. Each kind is one entry of the `sources` registry. */
 
 #include "core/base/registry.h"
-#include "core/event/event.h"
+#include "core/event/probe.h"
 #include "core/source/recording.h"
 #include "core/source/sink.h"
 #include "core/sys/file.h"
@@ -47,11 +47,17 @@ struct source;
 struct source_kind {
 	const char *name;
 	u8 rank; /* --source auto tries the lowest first */
-	bool uses_perf_event;
-	bool clock_only;      /* it samples only time */
+	const char *default_event;
+	bool reports_exits;   /* it tells the sink of an exit as soon as that happens */
 	bool counts_coverage; /* it keeps profile->cpus; else all online CPUs count as watched */
 	/* 0 if this kernel and user can use it for that target; else says why not. Changes nothing. */
 	int (*usable)(const struct machine *machine, const struct target *target, struct err *err);
+	/* Refuses an event of a kind that it never samples, or narrows it to what it can see. */
+	int (*admit)(struct source *source, struct event *event, struct err *err);
+	/* As probe_event. NULL: it finds such faults when it opens. */
+	void (*probe)(const struct machine *machine, const struct event *event,
+		      const struct cpuset *cpus, struct diagnosis *diagnosis);
+	u32 (*rate_limit_hz)(void); /* that the kernel sets, or 0. May be NULL. */
 	/* Starts sampling (a held command: from its exec), and fills `fds`. Undoes all on failure. */
 	int (*open)(struct source *source, struct err *err);
 	/* Takes what has arrived into the sink (with `all`, up to this instant); sets `wake_ns`. */
@@ -60,6 +66,8 @@ struct source_kind {
 	int (*restart)(struct source *source, struct err *err);
 	/* Fills `totals`, which is zeroed. False where that CPU is not watched just now. */
 	bool (*read)(struct source *source, u32 event, u32 cpu, struct event_totals *totals);
+	/* Adds the findings that only it can make, from its tallies so far. */
+	void (*judge)(struct source *source);
 	void (*close)(struct source *source);
 };
 
@@ -75,10 +83,14 @@ struct source {
 	/* The collector calls drain when one of these is ready, and at the latest at wake_ns. */
 	VEC(struct pollfd) fds;
 	u64 wake_ns;
-	u64 unseen_ns; /* about how much time new threads ran without a chance of a sample */
 };
 
 /* The profile's id for a planned event, or NONE. */
 u32 source_event_id(const struct source *source, const struct planned_event *planned);
 /* Sets source->kind to the named one, or for NULL and "auto" to the first usable after it. */
 int source_choose(struct source *source, const char *name, struct err *err);
+/* Fails for the events that only perf_event has, such as page-faults. */
+int source_refuse_software_event(const struct event *event, struct err *err);
+/* Finds what keeps the source from sampling a hardware event on those CPUs, if it can tell. */
+void source_probe(const struct source *source, const struct event *event, const struct cpuset *cpus,
+		  struct diagnosis *diagnosis);

@@ -1,8 +1,8 @@
 /* The watchdog, on a simulated CPU whose PMU and clock the tests control. */
 
 #include "core/base/text.h"
+#include "core/event/probe.h"
 #include "core/health/health.h"
-#include "core/health/probe.h"
 #include "core/health/timing.h"
 #include "core/sys/clock.h"
 #include "tests/support/check.h"
@@ -31,8 +31,8 @@ u64 __wrap_sys_clock(clockid_t clock)
 	return cpu.now;
 }
 
-void __wrap_probe_event(const struct machine *machine, const struct event *event,
-			const struct cpuset *cpus, struct diagnosis *diagnosis)
+static void probe(const struct machine *machine, const struct event *event,
+		  const struct cpuset *cpus, struct diagnosis *diagnosis)
 {
 	(void)machine;
 	*diagnosis = (struct diagnosis){ cpu.fresh_event, .cpus = *cpus };
@@ -48,6 +48,11 @@ static bool read_cpu(struct source *source, u32 event, u32 number, struct event_
 	return true;
 }
 
+static void judge_nothing(struct source *source)
+{
+	(void)source;
+}
+
 static void reopen(void)
 {
 	cpu.totals = (struct event_totals){ .period = PERIOD };
@@ -56,7 +61,9 @@ static void reopen(void)
 
 static struct watchdog *start(const char *event, bool system)
 {
-	static const struct source_kind kind = { .uses_perf_event = true, .read = read_cpu };
+	static const struct source_kind kind = { .probe = probe,
+						 .read = read_cpu,
+						 .judge = judge_nothing };
 	static struct machine machine;
 	static struct source source = { &kind, &machine, &plan, .target = &target };
 

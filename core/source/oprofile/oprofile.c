@@ -63,6 +63,12 @@ static int oprofile_usable(const struct machine *machine, const struct target *t
 	return driver_check(err);
 }
 
+static int oprofile_admit(struct source *source, struct event *event, struct err *err)
+{
+	(void)source;
+	return source_refuse_software_event(event, err);
+}
+
 /* Reports why the driver cannot count cycles, and plans a clock in their place; or refuses. */
 static int plan_clock(struct source *source, enum finding_code code, enum severity severity,
 		      const char *evidence, const char *advice, struct err *err)
@@ -199,13 +205,12 @@ static void read_busy_time(struct oprofile *oprofile)
 }
 
 /* With no counter to read, the cycles that were due come from the time that the CPUs were busy. */
-static void judge_rate(struct oprofile *oprofile)
+static void oprofile_judge(struct source *source)
 {
-	const struct source *source = oprofile->source;
+	const struct oprofile *oprofile = source->state;
 	struct cpuset online;
 
 	cpuset_online(&online);
-	read_busy_time(oprofile);
 	if (memcmp(&online, &oprofile->online_at_start, sizeof(online)) != 0)
 		return;
 	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
@@ -239,8 +244,6 @@ static void oprofile_close(struct source *source)
 {
 	struct oprofile *oprofile = source->state;
 
-	if (oprofile->started_ns)
-		judge_rate(oprofile);
 	driver_stop(&oprofile->driver);
 	oprofile_tasks_close(&oprofile->tasks);
 	sys_free(oprofile);
@@ -424,10 +427,13 @@ static bool oprofile_read(struct source *source, u32 index, u32 cpu, struct even
 static const struct source_kind oprofile_source = {
 	.name = "oprofile",
 	.rank = 100,
+	.default_event = "cycles",
 	.usable = oprofile_usable,
+	.admit = oprofile_admit,
 	.open = oprofile_open,
 	.drain = oprofile_drain,
 	.read = oprofile_read,
+	.judge = oprofile_judge,
 	.close = oprofile_close,
 };
 REGISTER(sources, oprofile_source);

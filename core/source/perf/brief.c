@@ -10,7 +10,6 @@
  * their samples are thinned at random to the rate that was asked for.
  */
 
-#include "core/base/file.h"
 #include "core/source/perf/perf.h"
 #include "core/sys/clock.h"
 
@@ -27,11 +26,10 @@ static u32 speedup_for(const struct perf_source *perf, u64 life_ns)
 	u64 shortest = MAX(SHORTEST_GAP_NS, sys_clock_resolution());
 	u64 gap = perf_mean_gap_ns(perf);
 	u32 speedup = 1;
-	i64 most_hz = 0;
+	u32 most_hz = perf_rate_limit_hz();
 
-	file_read_number(&most_hz, "/proc/sys/kernel/perf_event_max_sample_rate");
-	if (most_hz > 0)
-		shortest = MAX(shortest, 2 * SECOND / (u64)most_hz);
+	if (most_hz)
+		shortest = MAX(shortest, 2 * SECOND / most_hz);
 	for (; speedup < MOST_SPEEDUP && gap * PERIODS_A_LIFE > life_ns && gap / 2 >= shortest;
 	     gap /= 2)
 		speedup *= 2;

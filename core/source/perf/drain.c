@@ -155,7 +155,7 @@ static void take_record(struct perf_source *perf, struct post *post)
 	} else {
 		if (header.type == PERF_RECORD_FORK) {
 			perf->births++;
-			perf->source->unseen_ns += perf_mean_gap_ns(perf) / perf->speedup / 2;
+			perf->unseen_ns += perf_mean_gap_ns(perf) / perf->speedup / 2;
 			perf->turn_busy_ns += BIRTH_NS;
 		}
 		if (ENABLED(FEATURE_HIDDEN_PROGRAMS))

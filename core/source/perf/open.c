@@ -220,7 +220,7 @@ static int reset_posts(struct perf_source *perf, struct err *err)
 {
 	vec_each(&perf->posts, post) {
 		sys_free(post->readings);
-		post->readings = sys_alloc(perf->stream_count * sizeof(*post->yields));
+		post->readings = sys_alloc(perf->stream_count * sizeof(*post->readings));
 		if (!post->readings)
 			return err_memory(err);
 		post->target_ns = post->busy_ns = post->surveyed_ns = 0;

@@ -5,6 +5,7 @@
 //kconfig:	  The usual source, in Linux since 2.6.32.
 #include "core/source/perf/perf.h"
 
+#include "core/base/file.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
@@ -27,6 +28,28 @@ static int perf_usable(const struct machine *machine, const struct target *targe
 		sys_close(fd);
 	}
 	return fd < 0 && fd != -ESRCH ? machine_explain(machine, fd, pid, err) : 0;
+}
+
+static int perf_admit(struct source *source, struct event *event, struct err *err)
+{
+	if (source->machine->perf.kernel_mode)
+		return 0;
+	if (event->exclude_user)
+		return machine_explain(source->machine, -EACCES, 0, err);
+	if (!event->exclude_kernel)
+		finding_add(sink_findings(source->sink), FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
+			    "Run as root, or: sysctl kernel.perf_event_paranoid=1",
+			    "This user may not see the kernel, so its time is left out.");
+	event->exclude_kernel = true;
+	return 0;
+}
+
+u32 perf_rate_limit_hz(void)
+{
+	i64 limit = 0;
+
+	file_read_number(&limit, "/proc/sys/kernel/perf_event_max_sample_rate");
+	return (u32)MAX(limit, 0);
 }
 
 static void perf_close(struct source *source)
@@ -119,6 +142,7 @@ static int perf_restart(struct source *source, struct err *err)
 {
 	struct perf_source *perf = source->state;
 
+	perf->unseen_ns = 0;
 	perf_close_events(perf, NONE);
 	if (perf_plan_streams(perf, err) || perf_open_events(perf, true, err)) {
 		perf_close_events(perf, NONE);
@@ -160,16 +184,37 @@ static bool perf_read(struct source *source, u32 index, u32 cpu, struct event_to
 	return watched;
 }
 
+/* Unlike late interrupts, this loss falls on the same code every time. */
+static void perf_judge(struct source *source)
+{
+	struct perf_source *perf = source->state;
+	u64 ran_ns = 0;
+
+	vec_each(&perf->posts, post)
+		ran_ns += post->target_ns;
+	if (!source->target->system && perf->unseen_ns > MAX(ran_ns / 10, 20 * MILLISECOND))
+		finding_add(sink_findings(source->sink), FINDING_RATE_MISMATCH, SEVERITY_WARNING,
+			    "Record with -a, or raise -F.",
+			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
+			    "shares are too low.",
+			    MIN(perf->unseen_ns, ran_ns) / MILLISECOND, ran_ns / MILLISECOND);
+}
+
 static const struct source_kind perf_kind = {
 	.name = "perf",
 	.rank = 0,
-	.uses_perf_event = true,
+	.default_event = "cycles",
+	.reports_exits = true,
 	.counts_coverage = true,
 	.usable = perf_usable,
+	.admit = perf_admit,
+	.probe = probe_event,
+	.rate_limit_hz = perf_rate_limit_hz,
 	.open = perf_open,
 	.drain = perf_drain,
 	.restart = perf_restart,
 	.read = perf_read,
+	.judge = perf_judge,
 	.close = perf_close,
 };
 REGISTER(sources, perf_kind);

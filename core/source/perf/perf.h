@@ -98,13 +98,17 @@ struct perf_source {
 	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
 	u32 births;  /* of threads, since births_since_ns */
 	u64 births_since_ns, births_ran_ns;
-	void *spare; /* for a record that wraps */
+	u64 unseen_ns; /* about how much time new threads ran without a chance of a sample */
+	void *spare;   /* for a record that wraps */
 	struct {
 		i32 pid; /* of a process that has outlived its reported exit, or 0 */
 		u32 drains;
 		char name[TASK_NAME_BYTES];
 	} hidden;
 };
+
+/* perf.c */
+u32 perf_rate_limit_hz(void);
 
 /* attr.c */
 int perf_plan_streams(struct perf_source *perf, struct err *err);

@@ -7,6 +7,7 @@
 /* When to look, and what to say of the method. */
 
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/source/poll/look.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
@@ -77,14 +78,27 @@ static void look(struct source *source)
 static void report_method(const struct source *source)
 {
 	struct err why = { .text = "Where the kernel has perf_event, --source perf sees more." };
+	struct source better = *source;
 
-	registry_each(sources, each)
-		if ((*each)->uses_perf_event)
-			(*each)->usable(source->machine, source->target, &why);
+	source_choose(&better, "perf", &why);
 	finding_add(sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING, why.text,
 		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
 		    "user code that called it, and processes of a few milliseconds are missed. A "
 		    "ptrace stop can make a system call fail with EINTR or write only a part.");
+}
+
+static int poll_admit(struct source *source, struct event *event, struct err *err)
+{
+	report_method(source);
+	return source_refuse_software_event(event, err);
+}
+
+static void poll_probe(const struct machine *machine, const struct event *event,
+		       const struct cpuset *cpus, struct diagnosis *diagnosis)
+{
+	(void)machine;
+	*diagnosis = (struct diagnosis){ FAULT_NO_PMU, .cpus = *cpus };
+	TEXT_COPY(diagnosis->event, event->name);
 }
 
 static void report_refusals(const struct source *source)
@@ -111,18 +125,14 @@ static void report_crowding(const struct source *source)
 			"These favour code that makes system calls.");
 }
 
-/* Until the end it keeps its first figure: new words would be written out again and again. */
-static void report_rate(const struct source *source, bool at_end)
+static void poll_judge(struct source *source)
 {
 	const struct poller *poller = source->state;
 	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
-	struct findings *findings = sink_findings(source->sink);
 
-	if (due < 100 || poller->looks >= due - due / 5)
-		finding_clear(findings, FINDING_RATE_MISMATCH);
-	else if (at_end || !finding_of(findings, FINDING_RATE_MISMATCH))
-		finding_set(
-			findings, FINDING_RATE_MISMATCH, SEVERITY_NOTE,
+	if (due >= 100 && poller->looks < due - due / 5)
+		finding_add(
+			sink_findings(source->sink), FINDING_RATE_MISMATCH, SEVERITY_NOTE,
 			"Record for longer, name fewer targets, or give opbox priority with -r 1.",
 			"Polling ran at %llu%% of the rate that was asked for: it keeps to a sixth "
 			"of a CPU, and waits for its turn like any process.",
@@ -143,7 +153,6 @@ static void poll_close(struct source *source)
 	struct poller *poller = source->state;
 
 	looker_settle(&poller->looker, true);
-	report_rate(source, true);
 	release(source);
 }
 
@@ -168,7 +177,7 @@ static int poll_open(struct source *source, struct err *err)
 		release(source);
 		return err_sys(err, rc, "find the threads to poll");
 	}
-	report_method(source);
+	report_method(source); /* another source may have handed over */
 	sys_ask_for_prompt_wakeups();
 	random_seed(&poller->random);
 	poller->timer_ns = sys_clock_resolution();
@@ -208,10 +217,8 @@ static void poll_drain(struct source *source, bool all)
 		sys_await_child_signal(OWN_SLEEP);
 		stopper_collect(stopper);
 	}
-	if (all) {
+	if (all)
 		looker_settle(&poller->looker, false);
-		report_rate(source, false);
-	}
 	/* The wait for stops may have taken the command's SIGCHLD, which the collector awaits. */
 	if (target->command_pid && !target->command_ended && target_ended(target))
 		sys_kill(sys_pid(), SIGCHLD);
@@ -240,11 +247,14 @@ static bool poll_read(struct source *source, u32 event, u32 cpu, struct event_to
 static const struct source_kind poll_source = {
 	.name = "poll",
 	.rank = 200,
-	.clock_only = true,
+	.default_event = "cpu-clock",
 	.usable = poll_usable,
+	.admit = poll_admit,
+	.probe = poll_probe,
 	.open = poll_open,
 	.drain = poll_drain,
 	.read = poll_read,
+	.judge = poll_judge,
 	.close = poll_close,
 };
 REGISTER(sources, poll_source);

@@ -1,7 +1,7 @@
 /* The words for each fault of a PMU. */
 
 #include "core/base/text.h"
-#include "core/health/probe.h"
+#include "core/event/probe.h"
 #include "core/sys/clock.h"
 
 #define STALL_ADVICE                                                                               \

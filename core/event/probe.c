@@ -1,4 +1,4 @@
-#include "core/health/probe.h"
+#include "core/event/probe.h"
 
 #include <sys/mman.h>
 
