@@ -8,15 +8,17 @@ pytestmark = pytest.mark.slow
 SOURCES = ["core/base/out.c", "core/base/parse.c", "core/unwind/cfi.c", "core/unwind/analysis.c"]
 
 
-def check(verdicts, least, found_percent):
+def check(verdicts, arch, least):
     for callers in (False, True):
         counts = rules.tally(verdicts, callers)
         print("callers" if callers else "leaves", dict(counts))
+        # Without a link register, what follows a call that never returns misleads or gives no rule.
+        wrong, missing = (0.015, 0.12) if callers and arch == "x86_64" else (0.003, 0.04)
         assert counts.total() > (least / 30 if callers else least)
         # The tables are not exact either, as between two instructions of an epilogue.
-        assert counts["wrong"] + counts["wrong-state"] <= 0.02 * counts.total(), counts
-        assert 100 * counts["none"] <= (100 - found_percent) * counts.total(), counts
-        assert counts["same"] >= 0.7 * counts.total(), counts
+        assert counts["wrong"] + counts["wrong-state"] <= max(1, wrong * counts.total()), counts
+        assert counts["none"] <= missing * counts.total(), counts
+        assert counts["same"] >= 0.85 * counts.total(), counts
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,7 @@ def check(verdicts, least, found_percent):
 def test_the_c_library(arch, library):
     if arch == "x86_64" != HOST:
         pytest.skip("needs an x86 machine's C library")
-    check(rules.compare(library, arch, every=7), 5000, 85)
+    check(rules.compare(library, arch, every=7), arch, 5000)
 
 
 @pytest.mark.parametrize(
@@ -50,5 +52,4 @@ def test_our_own_code(arch, flags, tmp_path):
     for source, target in zip(SOURCES, objects):
         check_run([musl_cc(arch), *options, "-c", source, "-o", target], cwd=ROOT)
     check_run([binutil("ld", arch), "-shared", *objects, "-o", tmp_path / "code.so"])
-    # Without a link register there is no rule after a call that never returns.
-    check(rules.compare(tmp_path / "code.so", arch), 2000, 85 if arch == "x86_64" else 95)
+    check(rules.compare(tmp_path / "code.so", arch), arch, 2000)

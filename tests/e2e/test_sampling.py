@@ -1,7 +1,6 @@
 """Sampling does not lock onto timer-driven work, and its rates and margins are true."""
 
 import json
-import operator
 import random
 import statistics
 
@@ -32,6 +31,12 @@ def test_98_of_100_lockstep_runs_are_within_3_points(opbox):
     assert errors[97] <= 3
 
 
+def textbook_margin(row):
+    """What a row's 95% margin would be if its samples were independent and of equal weight."""
+    share = row["percent"] / 100
+    return 196 * share * ((1 - share) / row["samples"]) ** 0.5 if row["samples"] else 100
+
+
 # True 95% margins fail these once in 700 runs; 80% margins pass the first once in 40.
 @pytest.mark.alone
 @pytest.mark.parametrize(
@@ -43,12 +48,12 @@ def test_98_of_100_lockstep_runs_are_within_3_points(opbox):
 )
 def test_stated_intervals_hold_the_truth(opbox, runs, seconds, least):
     periods = random.Random(1).choices(PERIODS_US, k=runs)
-    errors, margins = zip(*(burst_error(opbox, period, seconds) for period in periods))
-    held = sum(map(operator.le, errors, margins))
-    print(f"{held} of {runs} held; median margin {statistics.median(margins)}")
+    results = [burst_error(opbox, period, seconds) for period in periods]
+    held = sum(error <= row["margin"] for error, row in results)
+    width = statistics.median(row["margin"] / textbook_margin(row) for _, row in results)
+    print(f"{held} of {runs} held, at {width:.2f} times the textbook's width")
     assert held >= least
-    # Nor may they hold by being wide: this is the margin of a fifth of independent samples.
-    assert statistics.median(margins) < 1.25 * 196 * (0.2 * 0.8 / (1000 * seconds)) ** 0.5
+    assert width < 1.4, "margins may not hold by being wide"
 
 
 @pytest.mark.parametrize(
