@@ -1,6 +1,9 @@
 #pragma once
 
-/* A report's samples as OProfile arranges them: by application, image and symbol, in columns. */
+/*
+ * The rows and arcs of core/report as OProfile lays them out: under its names for applications,
+ * images and symbols, with a column for each event, CPU or thread.
+ */
 
 #include "applets/oprofile/events.h"
 #include "applets/oprofile/spec.h"
@@ -62,8 +65,7 @@ struct op_item {
 		u64 part;
 		u32 kind, owner;
 	} key;
-	u32 next;       /* in its owner's list, or NONE */
-	u32 last_count; /* so that recursion counts once */
+	u32 next; /* in its owner's list, or NONE */
 };
 
 struct op_column {

@@ -3,10 +3,10 @@
 
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/report/arcs.h"
 
 #define PAGE_MASK 0xfffULL
-/* The mean square of the periods over their squared mean. Varying one count gives under 1.05. */
-#define UNEVEN 1.1
+#define UNEVEN 1.1 /* varying one count gives under 1.05 */
 #define LEAST_SAMPLES_TO_JUDGE 50
 
 struct separation_word {
@@ -206,9 +206,10 @@ static void describe_symbol(struct op_table *table, u32 id, const struct place_k
 }
 
 /* NONE for the mark of a cut stack, and for what --exclude-dependent drops. */
-static u32 symbol_of(struct op_table *table, u32 node, const struct task_key *task)
+static u32 symbol_of(struct op_table *table, u32 place_id, u32 task_id)
 {
-	u32 place_id = table->report.nodes.at[node].key.place, known = table->symbols.len, id;
+	const struct task_key *task = &table->report.tasks.at[task_id].key;
+	u32 known = table->symbols.len, id;
 	const struct place_key *place = &table->report.places.at[place_id].key;
 	struct op_symbol_key key = { 0 };
 
@@ -233,25 +234,17 @@ static u32 symbol_of(struct op_table *table, u32 node, const struct task_key *ta
 	return id;
 }
 
-/* Adds a count to an item in one of a symbol's lists, once however often its stack holds it. */
-static void add_listed(struct op_table *table, enum op_item_kind kind, u32 symbol, u64 part,
-		       u32 column, u32 count)
+/* Adds to an item in the list of one symbol that starts at *first. */
+static void add_listed(struct op_table *table, u32 *first, struct op_item_key key, u32 column,
+		       u64 samples)
 {
-	struct op_symbol *owner = &table->symbols.at[symbol];
-	u32 *first = kind == OP_ADDRESS  ? &owner->first_address
-		     : kind == OP_CALLER ? &owner->first_caller
-					 : &owner->first_callee;
-	u32 id = op_item(table, kind, symbol, part);
-	struct op_item *item = id == NONE ? NULL : &table->items.at[id];
+	u32 known = table->items.len, id = op_item(table, key.kind, key.owner, key.part);
 
-	if (!item || item->last_count == count + 1)
-		return;
-	if (!item->last_count) {
-		item->next = *first;
+	if (id == known) {
+		table->items.at[id].next = *first;
 		*first = id;
 	}
-	item->last_count = count + 1;
-	op_item_add(table, id, column, table->report.counts.at[count].tally.samples);
+	op_item_add(table, id, column, samples);
 }
 
 static i32 split_id(const struct task_key *task, unsigned split)
@@ -262,43 +255,84 @@ static i32 split_id(const struct task_key *task, unsigned split)
 				 : 0;
 }
 
-static void add_count(struct op_table *table, u32 count_id)
+static u32 column_of(struct op_table *table, u32 event, u32 task)
 {
-	const struct report *report = &table->report;
-	const struct report_count *count = &report->counts.at[count_id];
-	const struct task_key *task = &report->tasks.at[count->key.task].key;
-	struct op_column_key column_key = { count->key.event, split_id(task, table->split) };
-	u32 node = count->key.node, callee = symbol_of(table, node, task), column;
-	u64 samples = count->tally.samples;
+	struct op_column_key key = { event,
+				     split_id(&table->report.tasks.at[task].key, table->split) };
+	u32 column = table_intern(&table->columns, &key);
 
-	if (callee == NONE)
-		return;
-	column = table_intern(&table->columns, &column_key);
 	table->out_of_memory |= column == NONE;
-	if (column != NONE && table->symbols.at[callee].is_chosen) {
-		const struct op_symbol *symbol = &table->symbols.at[callee];
+	return column;
+}
 
-		table->columns.at[column].total += samples;
-		op_item_add(table, symbol->self, column, samples);
-		op_item_add(table, op_item(table, OP_APP, symbol->key.app, 0), column, samples);
-		op_item_add(table, op_item(table, OP_IMAGE, symbol->key.app, symbol->key.image),
-			    column, samples);
-		if (table->with_addresses)
-			add_listed(table, OP_ADDRESS, callee,
-				   report->places.at[report->nodes.at[node].key.place].key.address,
-				   column, count_id);
-	}
-	for (u64 left = table->depth; left && (node = report->nodes.at[node].key.caller) != NONE;
-	     left--) {
-		u32 caller = symbol_of(table, node, task);
+static u32 column_of_stack(void *user, const struct report_count *count)
+{
+	struct op_table *table = user;
+	u32 leaf = table->report.nodes.at[count->key.node].key.place;
 
-		if (caller != NONE && callee != NONE && !table->symbols.at[caller].is_excluded &&
-		    !table->symbols.at[callee].is_excluded) {
-			add_listed(table, OP_CALLER, callee, caller, column, count_id);
-			add_listed(table, OP_CALLEE, caller, callee, column, count_id);
-		}
-		callee = caller;
+	if (!count->tally.samples || symbol_of(table, leaf, count->key.task) == NONE)
+		return NONE;
+	return column_of(table, count->key.event, count->key.task);
+}
+
+static u32 symbol_in_stack(void *user, const struct report_count *count, u32 place)
+{
+	struct op_table *table = user;
+	u32 id = symbol_of(table, place, count->key.task);
+
+	return id == NONE || table->symbols.at[id].is_excluded ? NONE : id;
+}
+
+static void add_arcs(struct op_table *table, u32 event)
+{
+	const struct arc_ends ends = { column_of_stack, symbol_in_stack, table, table->depth };
+	arc_table arcs = { 0 };
+
+	if (!report_arcs_between(&table->report, event, &ends, &arcs))
+		table->out_of_memory = true;
+	vec_each(&arcs, arc) {
+		const struct arc_key *key = &arc->key;
+
+		add_listed(table, &table->symbols.at[key->callee].first_caller,
+			   (struct op_item_key){ key->caller, OP_CALLER, key->callee }, key->group,
+			   arc->tally.samples);
+		add_listed(table, &table->symbols.at[key->caller].first_callee,
+			   (struct op_item_key){ key->callee, OP_CALLEE, key->caller }, key->group,
+			   arc->tally.samples);
 	}
+	table_free(&arcs);
+}
+
+static void add_row(struct op_table *table, u32 event, const struct report_row *row)
+{
+	u64 samples = row->self.samples,
+	    address = table->report.places.at[row->key.place].key.address;
+	u32 id = samples ? symbol_of(table, row->key.place, row->key.task) : NONE;
+	u32 column = id == NONE ? NONE : column_of(table, event, row->key.task);
+	struct op_symbol *symbol;
+
+	if (column == NONE || !table->symbols.at[id].is_chosen)
+		return;
+	symbol = &table->symbols.at[id];
+	table->columns.at[column].total += samples;
+	op_item_add(table, symbol->self, column, samples);
+	op_item_add(table, op_item(table, OP_APP, symbol->key.app, 0), column, samples);
+	op_item_add(table, op_item(table, OP_IMAGE, symbol->key.app, symbol->key.image), column,
+		    samples);
+	if (table->with_addresses)
+		add_listed(table, &symbol->first_address,
+			   (struct op_item_key){ address, OP_ADDRESS, id }, column, samples);
+}
+
+static void add_rows(struct op_table *table, u32 event)
+{
+	row_table rows = { 0 };
+
+	if (!report_rows(&table->report, event, OP_TABLE_FIELDS, &rows))
+		table->out_of_memory = true;
+	vec_each(&rows, row)
+		add_row(table, event, row);
+	table_free(&rows);
 }
 
 /*
@@ -434,23 +468,14 @@ static void name_private_images(struct op_table *table)
 static void even_out(struct report *report, u32 id)
 {
 	struct report_event *event = &report->events.at[id];
-	const struct tally all = event->busy;
-	double mean = (double)all.weight / (double)all.samples;
-	u64 weight = 0, given = 0;
 
-	if (all.samples < LEAST_SAMPLES_TO_JUDGE ||
-	    all.squares / (double)all.samples < UNEVEN * mean * mean)
+	if (event->busy.samples < LEAST_SAMPLES_TO_JUDGE || tally_unevenness(&event->busy) < UNEVEN)
 		return;
-	event->period = all.weight / all.samples;
+	event->period = event->busy.weight / event->busy.samples;
 	applet_say("warning: the samples of %s were taken at different counts, and are weighted "
 		   "to their mean, %llu",
 		   event->name, event->period);
-	vec_each(&report->counts, count)
-		if (count->key.event == id) {
-			weight += count->tally.weight;
-			count->tally.samples = (u64)((double)weight / mean + 0.5) - given;
-			given += count->tally.samples;
-		}
+	report_even_out(report, id);
 }
 
 int op_table_build(struct op_table *table, struct err *err)
@@ -464,10 +489,9 @@ int op_table_build(struct op_table *table, struct err *err)
 		if (!is_shown(report, &report->events.at[event]))
 			continue;
 		even_out(report, event);
-		for (u32 id = 0; id < report->counts.len && !table->out_of_memory; id++)
-			if (report->counts.at[id].key.event == event &&
-			    report->counts.at[id].tally.samples)
-				add_count(table, id);
+		if (report->fields & FIELD_STACK)
+			add_arcs(table, event);
+		add_rows(table, event);
 	}
 	name_private_images(table);
 	if (order_columns(table, err))

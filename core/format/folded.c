@@ -6,7 +6,7 @@
 #include "core/format/format.h"
 #include "core/format/names.h"
 
-#define UNEVEN 1.05 /* the mean square period over the squared mean; varied periods give 1.04 */
+#define UNEVEN 1.05 /* varied periods give 1.04 */
 
 static void write_frame(struct out *out, const char *name)
 {
@@ -21,41 +21,30 @@ static bool ends_like_a_count(const char *name)
 	return blank && !blank[1 + strspn(blank + 1, "0123456789.")];
 }
 
-/*
- * Readers take each sample to weigh the same. A clock's do, but for chance. Where other periods
- * differ, the samples are dealt out again by weight: this returns how many a unit of it gets, or 0.
- */
-static double samples_per_weight(const struct view *view)
+/* Readers take each sample to weigh the same. A clock's do, but for chance. */
+static bool is_uneven(const struct view *view)
 {
 	const struct report_event *event = view_event(view);
-	double weight = (double)event->busy.weight, ratio = (double)event->busy.samples / weight;
-	bool even = (event_kind(event->flags) == EVENT_CPU_TIME && view->report->profiles == 1) ||
-		    event->busy.squares * ratio < UNEVEN * weight;
 
-	return even ? 0 : ratio;
+	return (event_kind(event->flags) != EVENT_CPU_TIME || view->report->profiles > 1) &&
+	       tally_unevenness(&event->busy) >= UNEVEN;
 }
 
 static int write_folded(const struct view *view, struct out *out, struct err *err)
 {
 	const struct report *report = view->report;
-	double ratio = samples_per_weight(view), owed = 0.5;
 	u32 path[MAX_PATH_DEPTH];
 
 	(void)err;
+	if (is_uneven(view))
+		report_even_out(view->report, view->event);
 	vec_each(&report->counts, count) {
 		const struct task_key *task = &report->tasks.at[count->key.task].key;
 		u64 samples = count->tally.samples;
 		const char *label = "";
 
-		if (count->key.event != view->event || out->error)
+		if (count->key.event != view->event || !samples || out->error)
 			continue;
-		if (ratio > 0) {
-			owed += ratio * (double)count->tally.weight;
-			samples = (u64)owed;
-			owed -= (double)samples;
-			if (!samples)
-				continue;
-		}
 		write_frame(out, report_text(report, task->process));
 		if (view->by & FIELD_THREAD) {
 			out_char(out, ';');

@@ -76,7 +76,7 @@ int calls_find_function(const struct view *view, struct err *err)
 int calls_write_neighbours(const struct view *view, struct out *out, struct err *err)
 {
 	arc_table arcs = { 0 };
-	bool whole = report_arcs(view->report, view->event, BY_SYMBOL, &arcs), found = false;
+	bool whole = report_arcs(view->report, view->event, &arcs), found = false;
 
 	for (u32 i = 0; whole && i < view->rows.len; i++) {
 		struct view one = *view;

@@ -110,6 +110,26 @@ void rows_sort(const struct report *report, row_table *rows, bool by_total)
 	sorting.report = NULL;
 }
 
+double tally_unevenness(const struct tally *tally)
+{
+	double weight = (double)tally->weight;
+
+	return tally->squares * (double)tally->samples / (weight * weight);
+}
+
+void report_even_out(struct report *report, u32 event)
+{
+	const struct tally *all = &report->events.at[event].busy;
+	double ratio = (double)all->samples / (double)all->weight, owed = 0.5;
+
+	vec_each(&report->counts, count)
+		if (count->key.event == event) {
+			owed += ratio * (double)count->tally.weight;
+			count->tally.samples = (u64)owed;
+			owed -= (double)count->tally.samples;
+		}
+}
+
 /* Wilson's interval, which unlike the usual one holds for rare rows and near 0 and 100. */
 struct estimate estimate_share(const struct tally *part, const struct tally *whole)
 {

@@ -27,6 +27,11 @@ bool report_rows(struct report *report, u32 event, unsigned fields, row_table *r
 void rows_sort(const struct report *report, row_table *rows, bool by_total);
 int rows_compare_names(const struct report *report, struct row_key a, struct row_key b);
 
+/* The mean square of the periods over their squared mean: 1 if all are equal. */
+double tally_unevenness(const struct tally *tally);
+/* For layouts with room only for samples: deals out the event's again by weight, some to none. */
+void report_even_out(struct report *report, u32 event);
+
 /* A percentage and the half-width of its 95% interval, in points. */
 struct estimate {
 	double percent, margin;
