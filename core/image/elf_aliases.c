@@ -53,8 +53,8 @@ static bool is_variant(const char *name, const char *later)
 {
 	const char *first = name;
 
-	if (!strcmp(name, "cfree"))
-		return !strcmp(later, "free");
+	if (!strcmp(name, "cfree") && !strcmp(later, "free"))
+		return true;
 	for (; *name && *name == *later; name++)
 		later++;
 	if (!*name)
