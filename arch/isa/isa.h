@@ -49,6 +49,9 @@ struct isa {
 	u8 alignment; /* of instructions */
 	u8 perf_register[SLOTS];
 	u8 dwarf_register[SLOTS];
+	/* Where there is no link register: perf_event's numbers for all others, by DWARF's. */
+	u8 scratch_count, scratch_register[16];
+	u8 first_preserved; /* from this one on, a callee may have saved and changed them */
 	/* The frame pointer always points to the caller's, and the return address follows it. */
 	bool has_frame_chain;
 	bool signs_returns;
@@ -57,6 +60,7 @@ struct isa {
 	/* Where the kernel puts registers for a signal handler, from its stack pointer. */
 	u16 signal_frame[SLOTS];
 	u16 rt_signal_shift;
+	u32 exit_loop; /* the code with which glibc ends a thread, where it keeps no frame pointer */
 	const struct pattern *patterns; /* up to one with no mask */
 };
 
@@ -70,6 +74,11 @@ u32 isa_slot(const struct isa *isa, u32 dwarf_register); /* SLOTS if it has none
 static inline bool isa_has_link(const struct isa *isa)
 {
 	return !ENABLED(UNWIND_X86) || isa->dwarf_register[SLOT_LINK] != NO_REGISTER;
+}
+
+static inline u32 isa_scratch_count(const struct isa *isa)
+{
+	return ENABLED(UNWIND_X86) && ENABLED(UNWIND_TABLE) ? isa->scratch_count : 0;
 }
 
 static inline bool isa_has_frame_chain(const struct isa *isa)

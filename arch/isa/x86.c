@@ -34,9 +34,13 @@ static const struct isa x86_64 = {
 	.alignment = 1,
 	.perf_register = { 7, 8, 6, 1, NO_REGISTER },
 	.dwarf_register = { 7, 16, 6, 3, NO_REGISTER },
+	.scratch_count = 16,
+	.scratch_register = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23 },
+	.first_preserved = 12,
 	.has_frame_chain = true,
 	.entry_bytes = 64,
 	.signal_frame = { 160, 168, 120, 128 },
+	.exit_loop = 0xf8eb050f, /* syscall; jmp .-6 */
 	.patterns = patterns,
 };
 REGISTER(isas, x86_64);
@@ -49,6 +53,9 @@ static const struct isa x86_32 = {
 	.alignment = 1,
 	.perf_register = { 7, 8, 6, 1, NO_REGISTER },
 	.dwarf_register = { 4, 8, 5, 3, NO_REGISTER },
+	.scratch_count = 8,
+	.scratch_register = { 0, 2, 3, 1, 7, 6, 4, 5 },
+	.first_preserved = 6,
 	.has_frame_chain = true,
 	.entry_bytes = 64,
 	.patterns = patterns,

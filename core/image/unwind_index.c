@@ -194,6 +194,7 @@ static bool parse_fde(struct unwind_index *index, const struct frame_table *tabl
 	if (format.has_data)
 		cursor_take(&fde->body, cursor_uleb(&fde->body));
 	entry->program = fde->body;
+	entry->is_from_debug_frame = table->is_debug;
 	return !fde->body.failed && entry->end > entry->start;
 }
 

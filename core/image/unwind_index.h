@@ -12,7 +12,7 @@ struct cfi_entry {
 	u32 code_factor;
 	i32 data_factor;
 	u32 return_column;
-	bool is_signal_frame;
+	bool is_signal_frame, is_from_debug_frame;
 };
 
 #define MAX_EXIDX_OPCODES 32

@@ -8,3 +8,5 @@ void sys_free(void *block);
 int sys_mmap(void **map, size_t bytes, int prot, int flags, int fd, u64 offset);
 void sys_munmap(void *map, size_t bytes);
 size_t sys_page_size(void);
+u64 sys_memory_bytes(void);                                          /* of the device */
+long sys_read_process(int pid, u64 address, void *to, size_t bytes); /* returns the bytes read */

@@ -2,6 +2,8 @@
 
 #include "core/base/util.h"
 
+#define MOST_STACK_COPY 65528 /* the kernel's limit */
+
 /* One sample, from any source. All that it points to is in this CPU's byte order, but `stack`. */
 struct sample {
 	i32 pid, tid;

@@ -18,6 +18,7 @@
 #include "core/unwind/analysis.h"
 
 #define MAX_STEPS 6000
+#define MAX_GENERATED_STEPS 600
 #define MAX_FUNCTION_BYTES 32768
 #define MAX_SAVES_TRIED 2
 #define THUNK_STEPS 6
@@ -29,6 +30,7 @@ struct search {
 	struct code *code;
 	isa_word goal; /* or 0, to look for a return */
 	bool is_caller;
+	bool is_generated; /* so a jump through a register is likelier to dispatch than to leave */
 
 	struct path path; /* where it ended */
 	u32 steps;
@@ -37,30 +39,6 @@ struct search {
 	bool met_switch;    /* a jump that it could not follow, with this state: */
 	struct machine_state at_switch;
 };
-
-static bool decode(struct machine *machine, struct code *code)
-{
-	u32 elf_machine = code->isa->elf_machine;
-
-	machine->flow = FLOW_NEXT;
-	machine->bytes = 4;
-	machine->conditional = false;
-	if (!code_at(code, machine->pc))
-		return false;
-	if (ENABLED(UNWIND_ARM) && elf_machine == EM_ARM)
-		decode_arm(machine, code);
-	else if (ENABLED(UNWIND_AARCH64) && elf_machine == EM_AARCH64)
-		decode_aarch64(machine, code);
-	else if (ENABLED(UNWIND_MIPS) && elf_machine == EM_MIPS)
-		decode_mips(machine, code);
-	else if (ENABLED(UNWIND_RISCV64) && elf_machine == EM_RISCV)
-		decode_riscv64(machine, code);
-	else if (ENABLED(UNWIND_X86) && elf_machine == EM_X86_64)
-		decode_x86_64(machine, code);
-	else
-		return false;
-	return true;
-}
 
 static struct value in_slot(const struct search *search, const struct machine_state *state,
 			    u32 slot)
@@ -118,6 +96,8 @@ static bool finish_return(struct search *search)
 	struct value sp = in_slot(search, &machine->state, SLOT_SP), to = machine->destination;
 
 	if (machine->flow == FLOW_INDIRECT && !search->path.since_release)
+		return false;
+	if (ENABLED(UNWIND_GENERATED) && search->is_generated && machine->flow != FLOW_RETURN)
 		return false;
 	/* Early Thumb code pops its return address into a low register. */
 	if (machine->flow == FLOW_INDIRECT && search->code->thumb &&
@@ -177,7 +157,7 @@ static enum outcome step(struct search *search)
 	if (*visited & bit)
 		return ENDS;
 	*visited |= bit;
-	if (!decode(machine, search->code))
+	if (!machine_decode(machine, search->code))
 		machine->flow = FLOW_STOP;
 	machine->pc += machine->bytes;
 	path->committed &= machine->conditional;
@@ -233,11 +213,13 @@ static enum outcome step(struct search *search)
 static bool explore(struct search *search, isa_word start)
 {
 	struct analysis *room = search->room;
+	u32 most_steps =
+		ENABLED(UNWIND_GENERATED) && search->is_generated ? MAX_GENERATED_STEPS : MAX_STEPS;
 
 	memset(room->visited, 0, sizeof(room->visited));
 	room->count = 0;
 	start_path(search, start);
-	for (search->steps = 0; search->steps < MAX_STEPS; search->steps++) {
+	for (search->steps = 0; search->steps < most_steps; search->steps++) {
 		enum outcome outcome = step(search);
 
 		if (outcome == SUCCEEDS)
@@ -363,7 +345,7 @@ static bool leave_endless_loop(struct search *search, struct rule *rule)
 	for (isa_word start = find_save(code, search->goal, SMALL_FUNCTION_BYTES);
 	     start < search->goal; start += code_alignment(code)) {
 		start_path(search, start);
-		if (decode(&search->path.machine, code) &&
+		if (machine_decode(&search->path.machine, code) &&
 		    in_slot(search, &search->path.machine.state, SLOT_SP).offset < 0 &&
 		    reach(search, start, rule))
 			return true;
@@ -400,4 +382,15 @@ bool analyse_code(struct analysis *analysis, struct code *code, isa_word address
 	return forward.met_switch && forward.steps < THUNK_STEPS &&
 	       value_is(in_slot(&forward, &forward.at_switch, SLOT_SP), SLOT_SP) &&
 	       value_is(in_slot(&forward, &forward.at_switch, SLOT_LINK), SLOT_LINK);
+}
+
+bool analyse_generated_code(struct analysis *analysis, struct code *code, isa_word address,
+			    bool is_caller, struct rule *rule)
+{
+	struct search forward = { analysis, code, 0, is_caller, true };
+
+	if (!explore(&forward, address))
+		return false;
+	rule_from_return(&forward, rule);
+	return true;
 }

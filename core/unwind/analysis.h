@@ -26,3 +26,6 @@ struct analysis {
 /* With `is_caller`, the address is where a call returns to. */
 bool analyse_code(struct analysis *analysis, struct code *code, isa_word address, bool is_caller,
 		  struct rule *rule);
+/* Only by a path to a return: compilers that run in a process have prologues of their own. */
+bool analyse_generated_code(struct analysis *analysis, struct code *code, isa_word address,
+			    bool is_caller, struct rule *rule);

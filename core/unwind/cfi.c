@@ -91,6 +91,19 @@ static struct value register_value(const struct isa *isa, u32 number)
 	return slot < SLOTS ? value_of(slot) : VALUE_UNKNOWN;
 }
 
+/* One register that the walk does not follow can serve for the CFA or the return address. */
+static struct value any_register(struct interpreter *cfi, u32 number)
+{
+	struct rule *rule = &cfi->row.rule;
+
+	if (isa_slot(cfi->isa, number) < SLOTS || number >= isa_scratch_count(cfi->isa))
+		return register_value(cfi->isa, number);
+	if (rule_uses_scratch(rule) && rule->scratch != number)
+		return VALUE_UNKNOWN;
+	rule->scratch = (u8)number;
+	return value_of(BASE_SCRATCH);
+}
+
 static struct value combine(u32 operation, struct value left, struct value right)
 {
 	i32 a = left.offset, b = right.offset;
@@ -184,7 +197,9 @@ static bool place_register(struct interpreter *cfi, u32 opcode, u32 column, stru
 		break;
 	case CFA_REGISTER:
 		column = (u32)cursor_uleb(code);
-		__attribute__((fallthrough));
+		value = slot == SLOT_PC ? any_register(cfi, column)
+					: register_value(cfi->isa, column);
+		break;
 	case CFA_SAME_VALUE:
 		value = register_value(cfi->isa, column);
 		break;
@@ -217,8 +232,9 @@ static void define_cfa(struct interpreter *cfi, u32 opcode, struct cursor *code)
 	else if (opcode != CFA_DEFINE_REGISTER)
 		row->cfa_offset = read_operand(code, false);
 	row->rule.sp_extra = 0;
+	row->rule.caller[SLOT_SP] = VALUE_UNKNOWN;
 	row->rule.caller[SLOT_SP] =
-		value_plus(register_value(cfi->isa, row->cfa_register), row->cfa_offset);
+		value_plus(any_register(cfi, row->cfa_register), row->cfa_offset);
 }
 
 static bool run(struct interpreter *cfi, struct cursor code)

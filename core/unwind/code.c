@@ -1,6 +1,7 @@
 #include "core/unwind/code.h"
 
 #include "core/base/cursor.h"
+#include "core/image/memory.h"
 
 void code_open(struct code *code, const struct isa *isa, const struct elf_file *elf, bool thumb)
 {
@@ -10,17 +11,38 @@ void code_open(struct code *code, const struct isa *isa, const struct elf_file *
 	code->length = 0;
 }
 
+static bool is_generated(const struct code *code)
+{
+	return ENABLED(UNWIND_GENERATED) && !code->elf;
+}
+
+/* Reads the block that holds an address, and returns its length. */
+static size_t read_block(struct code *code, isa_word address)
+{
+	const struct elf_segment *segment;
+
+	code->start = address & -(isa_word)CODE_BLOCK_BYTES;
+	if (is_generated(code)) {
+		const struct mapping *mapping = code->mapping;
+
+		if (code->start < mapping->start || code->start >= mapping->end)
+			return 0;
+		return image_read_memory(
+			mapping->image, code->pid, code->start, code->bytes,
+			(size_t)MIN(sizeof(code->bytes), mapping->end - code->start));
+	}
+	segment = elf_segment_at(code->elf, address);
+	if (!segment || !(segment->flags & PF_X))
+		return 0;
+	code->start = MAX(code->start, (isa_word)segment->address);
+	return elf_read_address(code->elf, code->start, code->bytes, sizeof(code->bytes));
+}
+
 const u8 *code_at(struct code *code, isa_word address)
 {
 	if (address - code->start >= code->length) {
-		const struct elf_segment *segment = elf_segment_at(code->elf, address);
-		size_t count;
+		size_t count = read_block(code, address);
 
-		if (!segment || !(segment->flags & PF_X))
-			return NULL;
-		code->start =
-			MAX(address & -(isa_word)CODE_BLOCK_BYTES, (isa_word)segment->address);
-		count = elf_read_address(code->elf, code->start, code->bytes, sizeof(code->bytes));
 		memset(code->bytes + count, 0, sizeof(code->bytes) - count);
 		code->length = (u32)MIN(count, CODE_BLOCK_BYTES);
 		if (address - code->start >= code->length)
@@ -36,7 +58,9 @@ u32 code_word(struct code *code, isa_word address)
 
 	if (bytes)
 		__builtin_memcpy(&word, bytes, sizeof(word));
-	return code->elf->big_endian == HOST_IS_BIG_ENDIAN ? word : __builtin_bswap32(word);
+	return is_generated(code) || code->elf->big_endian == HOST_IS_BIG_ENDIAN
+		       ? word
+		       : __builtin_bswap32(word);
 }
 
 u32 code_matches(struct code *code, isa_word address, u32 kinds)

@@ -1,16 +1,19 @@
 #pragma once
 
-/* The machine code of an ELF file, read in blocks. */
+/* The machine code of an ELF file, or that which a process has generated, read in blocks. */
 
 #include "arch/isa/isa.h"
 #include "core/image/elf.h"
+#include "core/task/tasks.h"
 
 #define CODE_BLOCK_BYTES 1024
 #define MAX_INSTRUCTION_BYTES 32 /* with room for a decoder to overrun a bad one */
 
 struct code {
 	const struct isa *isa;
-	const struct elf_file *elf;
+	const struct elf_file *elf; /* without one, the code is in this mapping of this process: */
+	const struct mapping *mapping;
+	i32 pid;
 	bool thumb;
 	isa_word start; /* of the block */
 	u32 length;

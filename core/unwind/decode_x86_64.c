@@ -150,7 +150,8 @@ void decode_x86_64(struct machine *machine, struct code *code)
 
 	machine->bytes = (u8)(bytes.at - start);
 	machine_forget(machine, SCRATCH);
-	if (!is_valid || opcode == 0xcc) {
+	if (!is_valid || opcode == 0xcc || opcode == 0xf4 || opcode == TWO_BYTE + 0x0b) {
+		/* int3, hlt, ud2 */
 		machine->flow = FLOW_STOP;
 	} else if (opcode == 0xe8 || extension == 2) {
 		machine->flow = FLOW_CALL;
@@ -160,7 +161,7 @@ void decode_x86_64(struct machine *machine, struct code *code)
 			     (opcode | 2) != 0xeb);
 	} else if (extension == 4) {
 		machine_leave(machine, in.from_pc ? FLOW_TAIL_CALL : FLOW_INDIRECT, SCRATCH);
-	} else if (opcode == 0xc3) {
+	} else if ((opcode | 1) == 0xc3) {
 		pop(machine, SCRATCH);
 		machine_leave(machine, FLOW_RETURN, SCRATCH);
 	} else if (opcode >> 4 == 5) {

@@ -29,7 +29,7 @@ u32 intern_stack(struct interner *interner, struct profile *profile,
 	struct known_path *path;
 	u64 hash = frames->count;
 
-	if (!ENABLED(UNWIND_TABLE) || frames->count < 2)
+	if (!ENABLED(FAST_SAMPLE_PATH) || frames->count < 2)
 		return intern_each(interner, profile, frames->at, frames->count);
 	for (u32 i = 1; i < frames->count; i++) {
 		hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9ULL + frames->at[i];

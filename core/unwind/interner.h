@@ -17,7 +17,7 @@ struct interner {
 	/* Stacks of callers, by a 64-bit hash of their frames. */
 	struct known_path {
 		u32 hash_low, hash_high, stack;
-	} paths[ENABLED(UNWIND_TABLE) ? 1 << KNOWN_PATH_BITS : 1];
+	} paths[ENABLED(FAST_SAMPLE_PATH) ? 1 << KNOWN_PATH_BITS : 1];
 	/* The last stack that was looked up, outermost first. The next mostly starts the same. */
 	u32 last_depth;
 	struct {

@@ -1,3 +1,4 @@
+//build: UNWIND_CODE
 #include "core/unwind/machine.h"
 
 void machine_set(struct machine *machine, u32 to, u32 constant)
@@ -61,4 +62,28 @@ void machine_leave(struct machine *machine, enum flow flow, u32 through)
 {
 	machine->flow = flow;
 	machine->destination = machine->state.registers[through];
+}
+
+bool machine_decode(struct machine *machine, struct code *code)
+{
+	u32 elf_machine = code->isa->elf_machine;
+
+	machine->flow = FLOW_NEXT;
+	machine->bytes = 4;
+	machine->conditional = false;
+	if (!code_at(code, machine->pc))
+		return false;
+	if (ENABLED(UNWIND_ARM) && elf_machine == EM_ARM)
+		decode_arm(machine, code);
+	else if (ENABLED(UNWIND_AARCH64) && elf_machine == EM_AARCH64)
+		decode_aarch64(machine, code);
+	else if (ENABLED(UNWIND_MIPS) && elf_machine == EM_MIPS)
+		decode_mips(machine, code);
+	else if (ENABLED(UNWIND_RISCV64) && elf_machine == EM_RISCV)
+		decode_riscv64(machine, code);
+	else if (ENABLED(UNWIND_X86) && elf_machine == EM_X86_64)
+		decode_x86_64(machine, code);
+	else
+		return false;
+	return true;
 }

@@ -65,7 +65,9 @@ static inline __attribute__((always_inline)) i32 signed_bits(u32 word, u32 low, 
 	return (i32)(word << (32 - low - count)) >> (32 - count);
 }
 
-/* Each runs the instruction at machine->pc, which it leaves as it is. */
+/* Runs the instruction at machine->pc, which it leaves as it is. False where there is no code. */
+bool machine_decode(struct machine *machine, struct code *code);
+/* The same for one ISA each. */
 void decode_aarch64(struct machine *machine, struct code *code);
 void decode_arm(struct machine *machine, struct code *code); /* and Thumb */
 void decode_mips(struct machine *machine, struct code *code);

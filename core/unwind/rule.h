@@ -7,6 +7,9 @@
 /* What an offset is added to: one of the frame's own slots, or one of these. */
 enum { BASE_CALLER_SP = SLOTS, BASE_ZERO, BASE_UNKNOWN };
 
+/* x86 has no link register, which leaves room for any other that a table bases a frame on. */
+#define BASE_SCRATCH SLOT_LINK
+
 /* base + offset, or with `loaded` the word at that address. */
 struct value {
 	signed offset : 28;
@@ -20,6 +23,7 @@ struct value {
 struct rule {
 	struct value caller[SLOTS];
 	u8 sp_extra; /* added to a stack pointer that was loaded */
+	u8 scratch;  /* the DWARF number of the register that BASE_SCRATCH stands for */
 };
 
 enum rule_kind {
@@ -33,6 +37,13 @@ enum rule_kind {
 static inline struct value value_of(u32 base)
 {
 	return (struct value){ .base = base & 7 };
+}
+
+/* Only for an ISA that has scratch registers. */
+static inline bool rule_uses_scratch(const struct rule *rule)
+{
+	return rule->caller[SLOT_SP].base == BASE_SCRATCH ||
+	       rule->caller[SLOT_PC].base == BASE_SCRATCH;
 }
 
 struct value value_plus(struct value value, i32 offset);

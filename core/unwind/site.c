@@ -3,8 +3,9 @@
 #include "core/unwind/arm_frame.h"
 #include "core/unwind/cfi.h"
 #include "core/unwind/exidx.h"
+#include "core/unwind/stack_switch.h"
 
-#define ANY_CALL (PATTERN_CALL | PATTERN_INDIRECT_CALL)
+#define EXIT_LOOP_WITHIN_BYTES 256
 #define EXIT_WITHIN_BYTES 12
 #define SHORTEST_ENTRY_BYTES 16
 
@@ -62,6 +63,37 @@ static void look_for_root(struct code *code, isa_word address, u32 call, struct 
 		site->kind = RULE_OUTERMOST;
 }
 
+/* A chain of frame pointers ends in glibc's callers of main and of threads, which keep none. */
+static bool leads_to_exit_loop(struct code *code, isa_word address)
+{
+	u32 loop = ENABLED(UNWIND_X86) ? code->isa->exit_loop : 0;
+
+	for (u32 ahead = 0; loop && ahead < EXIT_LOOP_WITHIN_BYTES; ahead++)
+		if (code_word(code, address + ahead) == loop)
+			return true;
+	return false;
+}
+
+static void rule_from_record(const struct isa *isa, struct rule *rule)
+{
+	struct value frame = value_of(SLOT_FP);
+
+	rule->sp_extra = 0;
+	rule->caller[SLOT_FP] = value_at(frame, 0);
+	rule->caller[SLOT_PC] = value_at(frame, isa->word_bytes);
+	rule->caller[SLOT_SP] = value_plus(frame, 2 * isa->word_bytes);
+	rule->caller[SLOT_AUX] = rule->caller[SLOT_LINK] = VALUE_UNKNOWN;
+}
+
+void site_prefer_record(const struct isa *isa, struct rule *rule)
+{
+	struct value saved = rule->caller[SLOT_FP];
+
+	if (!isa_has_link(isa) && rule->caller[SLOT_SP].base == SLOT_SP && saved.loaded &&
+	    saved.base == SLOT_FP && !saved.offset)
+		rule_from_record(isa, rule);
+}
+
 static enum rule_kind infer(struct site_finder *finder, isa_word address, bool is_caller,
 			    struct rule *rule)
 {
@@ -81,6 +113,8 @@ static enum rule_kind infer(struct site_finder *finder, isa_word address, bool i
 		found = analyse_code(&finder->analysis, code, address, is_caller, rule);
 	}
 
+	if (found)
+		site_prefer_record(code->isa, rule);
 	return found ? RULE_INFERRED : RULE_NONE;
 }
 
@@ -109,8 +143,10 @@ static void find_rule(struct site_finder *finder, struct elf_file *elf, isa_word
 	struct cfi_entry entry;
 
 	if (ENABLED(UNWIND_TABLE) && finder->use_tables &&
-	    elf_find_cfi(elf, address - is_caller, &entry))
+	    elf_find_cfi(elf, address - is_caller, &entry)) {
 		kind = cfi_rule(isa, &entry, address - is_caller, rule);
+		finder->used_debug_frame = entry.is_from_debug_frame;
+	}
 	if (!is_usable(kind, rule, is_caller)) {
 		if (site->kind == RULE_OUTERMOST)
 			return;
@@ -128,14 +164,24 @@ static void find_rule(struct site_finder *finder, struct elf_file *elf, isa_word
 
 void site_assume_frame_pointer(const struct isa *isa, struct site *site)
 {
-	struct value *caller = site->rule.caller, frame = value_of(SLOT_FP);
-
-	site->rule.sp_extra = 0;
-	caller[SLOT_FP] = value_at(frame, 0);
-	caller[SLOT_PC] = value_at(frame, isa->word_bytes);
-	caller[SLOT_SP] = value_plus(frame, 2 * isa->word_bytes);
-	caller[SLOT_AUX] = caller[SLOT_LINK] = VALUE_UNKNOWN;
+	rule_from_record(isa, &site->rule);
 	site->kind = RULE_INFERRED;
+	site->flags |= SITE_KEEPS_RECORD | SITE_GUESSED;
+}
+
+void site_look_for_record(const struct isa *isa, struct site *site)
+{
+	const struct value *caller = site->rule.caller;
+	struct value frame = caller[SLOT_FP], pc = caller[SLOT_PC];
+
+	if (!isa_has_frame_chain(isa) || site->kind == RULE_NONE || site->kind >= RULE_SIGNAL ||
+	    !frame.loaded || !pc.loaded)
+		return;
+	/* Tables for x86 base a frame on its pointer whenever there is one. */
+	if (site->kind == RULE_STATED && !isa_has_link(isa)
+		    ? caller[SLOT_SP].base == SLOT_FP
+		    : frame.base == pc.base && frame.offset + isa->word_bytes == pc.offset)
+		site->flags |= SITE_KEEPS_RECORD;
 }
 
 void site_find(struct site_finder *finder, const struct isa *isa, struct elf_file *elf,
@@ -178,8 +224,13 @@ void site_find(struct site_finder *finder, const struct isa *isa, struct elf_fil
 	else if (is_caller && !call && site->kind != RULE_OUTERMOST)
 		site->flags = SITE_NO_CALL;
 	else if (site->kind == RULE_STATED)
-		site->flags &= ~SITE_MAY_BE_ROOT;
+		site->flags = call & PATTERN_INDIRECT_CALL && leads_to_exit_loop(code, address)
+				      ? SITE_MAY_BE_ROOT
+				      : 0;
 	else if (site->kind == RULE_NONE && finder->use_frame_pointer && !site->flags &&
 		 isa_has_frame_chain(isa))
 		site_assume_frame_pointer(isa, site);
+	site_look_for_record(isa, site);
+	if (ENABLED(UNWIND_FIBRES))
+		look_for_stack_switch(finder, address, is_caller, site);
 }

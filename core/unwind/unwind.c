@@ -2,25 +2,19 @@
 
 #include <linux/perf_event.h>
 
-#include "core/base/text.h"
 #include "core/sys/memory.h"
-#include "core/unwind/walk.h"
+#include "core/unwind/tally.h"
 
 #define STACK_BYTES 8192
-#define LEAF_BYTES 512         /* for the innermost functions, which often keep no frame pointer */
-#define KERNEL_CHAIN_LIMIT 127 /* the default of kernel.perf_event_max_stack */
-
-/* What the stacks of one segment came to. */
-struct tally {
-	u64 ended[CUT_REASONS + 1]; /* samples, by how their stacks ended */
-	bool has_had_copy;
-};
+#define LEAF_BYTES 512 /* for the innermost functions, which often keep no frame pointer */
 
 /* What only recordings with stacks need. */
 struct stacks {
 	const struct isa *isa, *isa_32;
 	u32 generation;
-	struct tally tally;
+	struct cut_tally tally;
+	struct copy_limit limit;
+	struct stack_use use;
 	struct frame_list frames;
 	struct interner interner;
 	struct walker walker;
@@ -85,10 +79,12 @@ static u64 register_mask(const struct isa *isa)
 	for (u32 slot = 0; isa && slot < SLOTS; slot++)
 		if (isa->perf_register[slot] != NO_REGISTER)
 			mask |= 1ULL << isa->perf_register[slot];
+	for (u32 number = 0; isa && number < isa_scratch_count(isa); number++)
+		mask |= 1ULL << isa->scratch_register[number];
 	return mask;
 }
 
-static bool uses_chain(const struct stacks *stacks)
+static bool rests_on_chain(const struct stacks *stacks)
 {
 	return !stacks->isa ||
 	       (isa_has_frame_chain(stacks->isa) && !stacks->walker.finder.use_tables);
@@ -101,15 +97,27 @@ struct unwind_needs unwinder_needs(const struct unwinder *unwinder)
 
 	if (!stacks || !stacks->isa)
 		return needs;
-	needs.user_chain = uses_chain(stacks);
+	needs.rests_on_chain = rests_on_chain(stacks);
+	needs.user_chain =
+		isa_has_frame_chain(stacks->isa) && stacks->walker.finder.use_frame_pointer;
 	needs.register_mask = register_mask(stacks->isa) | register_mask(stacks->isa_32);
-	needs.stack_bytes = needs.user_chain ? LEAF_BYTES : STACK_BYTES;
+	needs.stack_bytes = needs.rests_on_chain ? LEAF_BYTES : STACK_BYTES;
 	return needs;
 }
 
 static bool is_marker(u64 entry)
 {
 	return entry >= (u64)PERF_CONTEXT_MAX;
+}
+
+/*
+ * Where there is a link register, the kernel's entry code puts the start of another routine in it
+ * and jumps, so the outermost address follows no call. `next` is the index of the entry after it.
+ */
+static bool is_planted(const struct stacks *stacks, const struct sample *sample, u32 next)
+{
+	return stacks->isa && isa_has_link(stacks->isa) &&
+	       (next == sample->chain_length || is_marker(sample->chain[next]));
 }
 
 /* Returns how many entries of the chain come before its user frames. */
@@ -134,7 +142,8 @@ static u32 add_kernel_frames(struct unwinder *unwinder, const struct sample *sam
 		is_first = false;
 		if (is_leaf || !address || frames->count >= MAX_STACK_DEPTH / 2)
 			continue;
-		frame = image_kernel_frame(unwinder->images, address - 1);
+		frame = image_kernel_frame(unwinder->images,
+					   address - !is_planted(unwinder->stacks, sample, used));
 		/* A hidden kernel is one frame. */
 		if (frame == NONE || unwinder->profile->frames.at[frame].key.offset)
 			frames->at[frames->count++] = frame;
@@ -147,7 +156,8 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	struct profile *profile = unwinder->profile;
 	struct stacks *stacks = unwinder->stacks;
 	struct frame_list *frames;
-	u32 used, ending;
+	struct walk_end end;
+	u32 used;
 
 	if (!stacks || !sample->pid)
 		return profile_stack(
@@ -163,73 +173,44 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	frames = &stacks->frames;
 	frames->count = 0;
 	used = add_kernel_frames(unwinder, sample);
-	ending = walk_user_stack(&stacks->walker, sample->is_32_bit ? stacks->isa_32 : stacks->isa,
-				 process, sample, sample->chain ? sample->chain + used : NULL,
-				 sample->chain_length - used, frames);
+	end = walk_user_stack(&stacks->walker, sample->is_32_bit ? stacks->isa_32 : stacks->isa,
+			      process, sample, sample->chain ? sample->chain + used : NULL,
+			      sample->chain_length - used, frames);
 	/* With frame pointers, the copy is only for the functions that lack one. */
-	if (ending == CUT_STACK_COPY && uses_chain(stacks))
-		ending = CUT_NO_RULE;
-	if (ending == CUT_NO_RULE && sample->chain_length > KERNEL_CHAIN_LIMIT)
-		ending = CUT_DEPTH;
-	stacks->tally.ended[ending]++;
-	if (sample->stack_bytes)
-		stacks->tally.has_had_copy = true;
-	if (ending != STACK_IS_WHOLE)
-		frames->at[frames->count++] =
-			profile_frame(profile, profile_plain_image(profile, IMAGE_CUT, ""), ending);
+	if (end.ending == CUT_STACK_COPY && rests_on_chain(stacks))
+		end.ending = CUT_NO_RULE;
+	cut_tally_add(&stacks->tally, sample, &end, frames->count);
+	if (ENABLED(FEATURE_STACK_FIT)) {
+		stacks->use.samples++;
+		stacks->use.reach = MAX(stacks->use.reach, end.reach);
+	}
+	if (end.ending != STACK_IS_WHOLE)
+		frames->at[frames->count++] = profile_frame(
+			profile, profile_plain_image(profile, IMAGE_CUT, ""), end.ending);
 	return intern_stack(&stacks->interner, profile, frames);
 }
 
-static const char *const causes[CUT_REASONS] = {
-	[CUT_NO_RULE] = "in unknown frames",
-	[CUT_BAD_CALLER] = "at false callers",
-	[CUT_STACK_COPY] = "past the copied stack",
-	[CUT_DEPTH] = "too deep",
-	[CUT_PRESSURE] = "to keep up",
-	[CUT_NO_ACCESS] = "with no user stack",
-};
-
-static const char *remedy_for(const struct stacks *stacks, u32 reason)
+struct stack_use unwinder_take_use(struct unwinder *unwinder)
 {
-	if (reason == CUT_STACK_COPY)
-		return "Raise --stack-size.";
-	if (reason == CUT_DEPTH)
-		return uses_chain(stacks) ? "Raise kernel.perf_event_max_stack."
-					  : "The inner frames are right.";
-	if (reason == CUT_PRESSURE)
-		return "Lower the rate with -F.";
-	if (reason == CUT_NO_ACCESS)
-		return stacks->tally.has_had_copy ? "The inner frames are right."
-						  : "This needs a newer perf_event, or ptrace.";
-	if (!ENABLED(UNWIND_TABLE))
-		return "Use CONFIG_UNWIND_TABLE, or -fno-omit-frame-pointer (on ARM, with -marm).";
-	if (!stacks->walker.finder.use_tables)
-		return "Use --unwind auto, which needs no frame pointers.";
-	return "Build the code below [cut] with -fasynchronous-unwind-tables, and keep its file.";
+	struct stack_use use = unwinder->stacks->use;
+
+	unwinder->stacks->use = (struct stack_use){ 0 };
+	return use;
+}
+
+void unwinder_limit_copy(struct unwinder *unwinder, const struct copy_limit *limit)
+{
+	unwinder->stacks->limit = *limit;
 }
 
 void unwinder_judge(const struct unwinder *unwinder, struct findings *findings)
 {
 	const struct stacks *stacks = unwinder->stacks;
-	char counts[256] = "";
-	u32 commonest = 0;
-	u64 cut = 0, all;
+	struct means means;
 
-	for (u32 reason = 0; stacks && reason < CUT_REASONS; reason++) {
-		u64 count = stacks->tally.ended[reason];
-
-		if (count)
-			TEXT_APPEND(counts, "%s %llu %s", cut ? "," : ":", count, causes[reason]);
-		if (count > stacks->tally.ended[commonest])
-			commonest = reason;
-		cut += count;
-	}
-	if (!cut)
+	if (!stacks)
 		return;
-	all = cut + stacks->tally.ended[STACK_IS_WHOLE];
-	/* A few cut stacks are common at the start and end of a process, so they prove little. */
-	finding_set(findings, FINDING_STACKS_CUT,
-		    cut > all / 10 && cut >= 10 ? SEVERITY_WARNING : SEVERITY_NOTE,
-		    remedy_for(stacks, commonest), "%llu of %llu stacks (%llu%%) were cut%s.", cut,
-		    all, (cut * 100 + all / 2) / all, counts);
+	means = (struct means){ stacks->walker.finder.use_tables,
+				stacks->isa && isa_has_frame_chain(stacks->isa), stacks->limit };
+	cut_tally_judge(&stacks->tally, &means, unwinder->profile, findings);
 }

@@ -8,20 +8,31 @@
 #include "core/unwind/site.h"
 
 #define STACK_IS_WHOLE CUT_REASONS
+#define NEARLY_MOST_COPY (60U << 10) /* the rest of a record takes some of the room */
 
 struct cached_site {
 	u64 key; /* the image, the offset and whether it is a caller; 0 when free */
 	u32 frame;
 	struct site site;
+	u16 read_at; /* for generated code: the walker's count of walks */
 };
 
 #define CACHE_WAYS 2
-#define CACHED_SITES (ENABLED(UNWIND_TABLE) ? 8192 : 2048)
+#define CACHED_SITES (ENABLED(FAST_SAMPLE_PATH) ? 8192 : 2048)
 
 struct walker {
 	struct profile *profile;
 	struct site_finder finder;
+	u16 walks;
 	struct cached_site cache[CACHED_SITES];
+};
+
+/* How a walk ended. */
+struct walk_end {
+	u32 ending; /* a cut_reason, or STACK_IS_WHOLE */
+	u32 reach;  /* how much of the stack it had use for, as far as a copy can go */
+	const struct image *image; /* of the outermost frame, or NULL */
+	bool is_unread;            /* that frame's code */
 };
 
 /* Call when the profile's ids have changed. */
@@ -29,10 +40,10 @@ void walker_forget_frames(struct walker *walker);
 
 /*
  * Appends the frames from the sample's registers and stack, and past those from `chain`, the user
- * part of the kernel's. `isa` may be NULL. Returns a cut_reason, or STACK_IS_WHOLE.
+ * part of the kernel's. `isa` may be NULL.
  */
-u32 walk_user_stack(struct walker *walker, const struct isa *isa, struct process *process,
-		    const struct sample *sample, const u64 *chain, u32 chain_length,
-		    struct frame_list *frames);
+struct walk_end walk_user_stack(struct walker *walker, const struct isa *isa,
+				struct process *process, const struct sample *sample,
+				const u64 *chain, u32 chain_length, struct frame_list *frames);
 
 u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address);

@@ -74,10 +74,17 @@ TEST(cfi_of_a_realigned_stack_loads_the_cfa)
 		  "[sp+24]+8 [cfa-8] fp");
 }
 
+TEST(cfi_can_name_one_register_that_walks_do_not_follow)
+{
+	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0c, 10, 0)), "link [cfa-8] fp");
+	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0e, 0, 0x09, 16, 5)), "sp link fp"); /* vfork */
+	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0c, 10, 0, 0x09, 16, 5)), "none");
+}
+
 TEST(cfi_that_is_not_understood_gives_no_rule)
 {
 	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x07, 16)), "outermost");
-	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0d, 10)), "none");
+	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0d, 17)), "none");
 	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0b)), "none");
 	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x0e)), "none");
 	CHECK_STR(from_x86_cfi(0x1000, BYTES(0x3f, 0)), "none");

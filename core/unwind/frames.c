@@ -1,0 +1,176 @@
+/* From an address in a process to its frame and its site, by way of the walker's cache. */
+
+#include "core/unwind/walk_private.h"
+
+#define OFFSET_BITS 36         /* in a cache key */
+#define ARM_HELPERS 0xffff0000 /* the kernel's page of leaf functions, which has no ELF file */
+#define MISSES_IN_A_HURRY 1
+#define FRAMES_IN_A_HURRY 64
+#define GENERATED_RULE_WALKS 256 /* after so many, the code is read again */
+
+void walker_forget_frames(struct walker *walker)
+{
+	for (u32 i = 0; i < CACHED_SITES; i++)
+		if (walker->cache[i].key)
+			walker->cache[i].frame = NONE;
+}
+
+u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address)
+{
+	const struct mapping *mapping = process ? process_mapping(process, address) : NULL;
+
+	if (!mapping)
+		return profile_frame(profile, profile_plain_image(profile, IMAGE_UNKNOWN, ""), 0);
+	return profile_frame(profile, image_id(mapping->image, pid), address + mapping->bias);
+}
+
+static bool find_mapping(struct walk *walk, u64 address)
+{
+	const struct mapping *mapping = walk->mapping;
+
+	if (mapping && address >= mapping->start && address < mapping->end)
+		return true;
+	mapping = walk->process ? process_mapping(walk->process, address) : NULL;
+	walk->mapping = mapping;
+	if (mapping)
+		walk->image_key = (image_serial(mapping->image) + 1ULL) << (OFFSET_BITS + 1);
+	return mapping;
+}
+
+/* A signature fills the bits above the address space, whose size the kernel's build chooses. */
+static bool find_signed_mapping(struct walk *walk, u64 *address)
+{
+	static const u8 address_bits[] = { 48, 47, 42, 39, 36 };
+
+	if (!ENABLED(UNWIND_AARCH64) || !walk->isa || !walk->isa->signs_returns)
+		return false;
+	for (u32 i = 0; i < ARRAY_LEN(address_bits); i++) {
+		*address &= (1ULL << address_bits[i]) - 1;
+		if (find_mapping(walk, *address - 1))
+			return true;
+	}
+	return false;
+}
+
+/* Compilers that run in the process mostly keep frame pointers; for a file that is only a guess. */
+static void guess_rule(const struct walk *walk, bool is_generated, struct site *site)
+{
+	const struct site_finder *finder = &walk->walker->finder;
+
+	if (site->flags & SITE_UNREAD && isa_has_frame_chain(walk->isa) &&
+	    finder->use_frame_pointer && (is_generated || !finder->use_tables))
+		site_assume_frame_pointer(walk->isa, site);
+}
+
+/* A process that has ended leaves the site as it was. */
+static void read_generated(struct walk *walk, u64 address, bool is_caller,
+			   struct cached_site *cached)
+{
+	cached->read_at = walk->walker->walks;
+	if (ENABLED(UNWIND_GENERATED))
+		site_find_generated(&walk->walker->finder, walk->isa, walk->mapping,
+				    walk->sample->pid, (isa_word)address, is_caller, &cached->site);
+	guess_rule(walk, true, &cached->site);
+}
+
+static void fill_site(struct walk *walk, u64 address, bool is_caller, struct cached_site *cached)
+{
+	struct site_finder *finder = &walk->walker->finder;
+	struct site *site = &cached->site;
+	const struct profile *profile = walk->walker->profile;
+	struct image *image = walk->mapping->image;
+	u32 id = image_id(image, walk->sample->pid);
+	struct elf_file *elf;
+
+	*site = (struct site){ .flags = SITE_UNREAD };
+	if (!walk->isa)
+		return;
+	elf = image_elf(image, walk->sample->pid);
+	do
+		site_find(finder, walk->isa, elf, (isa_word)(address + walk->mapping->bias),
+			  is_caller, site);
+	while (ENABLED(UNWIND_TABLE) && finder->use_tables && site->kind <= RULE_INFERRED &&
+	       image_add_debug_file(image));
+	if (!(site->flags & SITE_UNREAD))
+		return;
+	if (id != NONE && profile->images.at[id].key.kind == IMAGE_ANON)
+		read_generated(walk, address, is_caller, cached);
+	else
+		guess_rule(walk, false, site);
+	if (isa_is_arm(walk->isa) && address >= ARM_HELPERS) {
+		rule_frameless(&site->rule, walk->isa);
+		site->kind = RULE_INFERRED;
+	}
+}
+
+/* The most recently added of a set comes first. */
+static struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
+{
+	u64 offset = (address + walk->mapping->bias) & ((1ULL << OFFSET_BITS) - 1);
+	u64 key = walk->image_key | offset << 1 | is_caller;
+	u32 hash = ((u32)key ^ (u32)(key >> 32) * 0x85ebca6bU) * 0x9e3779b1U;
+	struct cached_site *set =
+		&walk->walker
+			 ->cache[(size_t)(hash >> 16) % (CACHED_SITES / CACHE_WAYS) * CACHE_WAYS];
+
+	for (struct cached_site *each = set; each < set + CACHE_WAYS; each++) {
+		if (each->key != key)
+			continue;
+		if (ENABLED(UNWIND_GENERATED) && each->site.flags & SITE_GENERATED &&
+		    (u16)(walk->walker->walks - each->read_at) > GENERATED_RULE_WALKS &&
+		    !walk->sample->hurry)
+			read_generated(walk, address, is_caller, each);
+		return each;
+	}
+	if (walk->sample->hurry && walk->misses++ >= MISSES_IN_A_HURRY)
+		return NULL;
+	set[1] = set[0];
+	set->key = key;
+	set->frame = NONE;
+	fill_site(walk, address, is_caller, set);
+	return set;
+}
+
+static const struct site *fail(struct walk *walk, enum cut_reason reason)
+{
+	walk->trouble = reason;
+	return NULL;
+}
+
+const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller)
+{
+	struct frame_list *frames = walk->frames;
+	struct cached_site *cached;
+
+	if (frames->count >= MAX_STACK_DEPTH - 1)
+		return fail(walk, CUT_DEPTH);
+	if (!find_mapping(walk, address - is_caller) && !find_signed_mapping(walk, &address))
+		return fail(walk, CUT_BAD_CALLER);
+	cached = find_site(walk, address, is_caller);
+	if (!cached || (walk->sample->hurry && frames->count >= FRAMES_IN_A_HURRY))
+		return fail(walk, CUT_PRESSURE);
+	if (is_caller && cached->site.flags & SITE_NO_CALL)
+		return fail(walk, CUT_BAD_CALLER);
+	if (cached->frame == NONE) {
+		if (walk->isa && isa_is_arm(walk->isa))
+			address &= ~1ULL;
+		address -= is_caller && !(cached->site.flags & SITE_TRAMPOLINE);
+		cached->frame = profile_frame(walk->walker->profile,
+					      image_id(walk->mapping->image, walk->sample->pid),
+					      address + walk->mapping->bias);
+	}
+	frames->at[frames->count++] = cached->frame;
+	walk->last_image = walk->mapping->image;
+	walk->last_flags = cached->site.flags;
+	return &cached->site;
+}
+
+bool walk_is_return_address(struct walk *walk, u64 address)
+{
+	const struct cached_site *cached;
+
+	if (!find_mapping(walk, address - 1) && !find_signed_mapping(walk, &address))
+		return false;
+	cached = find_site(walk, address, true);
+	return !cached || !(cached->site.flags & SITE_NO_CALL);
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+/* What the files behind walk.h share. */
+
+#include "core/unwind/walk.h"
+
+struct walk {
+	struct walker *walker;
+	const struct isa *isa;
+	struct process *process;
+	const struct sample *sample;
+	struct frame_list *frames;
+
+	const struct mapping *mapping; /* of the last address that was looked up */
+	u64 image_key;
+	const struct image *last_image; /* of the last frame */
+	u32 misses;
+	u32 trouble;     /* why the last step failed */
+	u32 last_flags;  /* of the last frame's site */
+	isa_word wanted; /* the offset in the stack that it could not read, or 0 */
+
+	const u64 *chain, *chain_end; /* what is left of the kernel's */
+	isa_word stack_start, first_frame_pointer;
+	bool left_signal_stack, has_changed_to_chain;
+	isa_word *registers, *spare;  /* each in `banks` */
+	u32 known;                    /* a bit for each register */
+	isa_word banks[2][SLOTS + 1]; /* and BASE_CALLER_SP */
+};
+
+/* Reads a word of the copied stack. */
+static inline bool walk_peek(const struct walk *walk, isa_word address, isa_word *word)
+{
+	const struct sample *sample = walk->sample;
+	isa_word at = address - walk->stack_start;
+	u32 half;
+
+	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes)
+		return false;
+	if (isa_is_64(walk->isa)) {
+		__builtin_memcpy(word, sample->stack + at, sizeof(*word));
+	} else {
+		__builtin_memcpy(&half, sample->stack + at, sizeof(half));
+		*word = half;
+	}
+	return true;
+}
+
+/*
+ * frames.c. The first appends the frame at an address, or returns NULL and sets `trouble`, as when
+ * that is no place to return to. The site is valid until the next call of either.
+ */
+const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller);
+bool walk_is_return_address(struct walk *walk, u64 address);
+
+/* chain.c. Both return how the stack ends. */
+u32 walk_follow_chain(struct walk *walk, const struct site *site);
+/* Goes on by the chain, if that is sound, from a site whose rule has failed with `ending`. */
+u32 walk_change_to_chain(struct walk *walk, const struct site *site, u32 ending);
+
+/* stack_top.c: whether nothing in the stack from this address up can be a caller's frame. */
+bool walk_is_at_stack_top(struct walk *walk, isa_word address);
