@@ -69,6 +69,16 @@ struct unwind_needs sink_needs(const struct sink *sink)
 	return unwinder_needs(sink->unwinder);
 }
 
+struct stack_use sink_take_stack_use(struct sink *sink)
+{
+	return unwinder_take_use(sink->unwinder);
+}
+
+void sink_limit_copy(struct sink *sink, const struct copy_limit *limit)
+{
+	unwinder_limit_copy(sink->unwinder, limit);
+}
+
 bool sink_wants_stacks(const struct sink *sink)
 {
 	return sink->segment->profile.run.has_stacks;

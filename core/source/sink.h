@@ -18,6 +18,9 @@ void sink_begin_segment(struct sink *sink);
 /* What a source should put in each sample. */
 struct unwind_needs sink_needs(const struct sink *sink);
 bool sink_wants_stacks(const struct sink *sink);
+/* For a source that fits its copy of the stack to the program: see unwind.h. */
+struct stack_use sink_take_stack_use(struct sink *sink);
+void sink_limit_copy(struct sink *sink, const struct copy_limit *limit);
 /* The id that samples of this event carry, or NONE. */
 u32 sink_event(struct sink *sink, const char *name, u32 flags, u64 period);
 

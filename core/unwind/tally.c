@@ -24,7 +24,9 @@ void cut_tally_add(struct cut_tally *tally, const struct sample *sample, const s
 		return;
 	culprit = &tally->culprits[end->ending];
 	in = (struct circumstances){ image_serial(end->image), .is_unread = end->is_unread };
-	if (end->ending == CUT_STACK_COPY && sample->stack_is_partial)
+	if (end->ending == CUT_STACK_COPY && end->is_past_any_copy)
+		in.copy_bytes = MOST_STACK_COPY;
+	else if (end->ending == CUT_STACK_COPY && sample->stack_is_partial)
 		in.copy_bytes = sample->stack_bytes;
 	if (!culprit->lead) {
 		file = strrchr(image_path(end->image), '/');
@@ -49,7 +51,7 @@ static void advise_on_copy(struct advice *advice, const struct culprit *culprit,
 		ADVISE("The kernel's copy stops at a page that was never touched; build %s with "
 		       "-fstack-clash-protection.",
 		       code_of(culprit));
-	else if (ENABLED(FEATURE_STACK_FIT) && limit->rate_hz && bytes >= limit->bytes)
+	else if (ENABLED(FEATURE_STACK_FIT) && limit->rate_hz && bytes == limit->bytes)
 		ADVISE("At this rate the rings hold copies of only %uK. Use -F %u, or as an "
 		       "ordinary user, ulimit -l %u.",
 		       kib, limit->rate_hz, limit->locked_kib);

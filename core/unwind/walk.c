@@ -304,5 +304,6 @@ struct walk_end walk_user_stack(struct walker *walker, const struct isa *isa,
 	walker->walks++;
 	ending = walk_from_leaf(&walk, chain, chain_length);
 	return (struct walk_end){ ending, ENABLED(FEATURE_STACK_FIT) ? reach_of(&walk, ending) : 0,
-				  walk.last_image, walk.last_flags & SITE_UNREAD };
+				  walk.last_image, walk.wanted >= MOST_STACK_COPY,
+				  walk.last_flags & SITE_UNREAD };
 }

@@ -32,6 +32,7 @@ struct walk_end {
 	u32 ending; /* a cut_reason, or STACK_IS_WHOLE */
 	u32 reach;  /* how much of the stack it had use for, as far as a copy can go */
 	const struct image *image; /* of the outermost frame, or NULL */
+	bool is_past_any_copy;     /* what it could not read */
 	bool is_unread;            /* that frame's code */
 };
 

@@ -144,14 +144,19 @@ def test_a_build_without_tables_names_what_brings_them(opbox):
     assert "CONFIG_UNWIND_TABLE" in done.stderr
 
 
-@pytest.mark.parametrize("mode, least_depth", [("recurse", 80), ("large", 1)])
+@pytest.mark.parametrize(
+    "mode, least_depth, advice", [("recurse", 80, "--stack-size 64K"), ("large", 1, "at most 64K")]
+)
 @pytest.mark.needs("UNWIND_TABLE")
-def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(opbox, mode, least_depth):
-    stacks = folded(record(opbox, *USER_ONLY, "--", deep(opbox, "gcc"), 0.3, mode))
+def test_a_stack_beyond_the_copy_keeps_its_inner_frames_and_is_counted(
+    opbox, mode, least_depth, advice
+):
+    options = (*USER_ONLY, "--stack-size", "8K", "--unwind", "table")
+    stacks = folded(record(opbox, *options, "--", deep(opbox, "gcc"), 0.3, mode))
     assert share(stacks, rf"^\[cut\];(recurse;){{{least_depth},}}spin(;scramble)?$") > 0.95
     finding = cut_finding(opbox)
     assert int(re.search(r"\((\d+)%\)", finding["message"])[1]) >= 95
-    assert finding["severity"] == "warning" and "--stack-size" in finding["advice"]
+    assert finding["severity"] == "warning" and advice in finding["advice"]
 
 
 @pytest.mark.needs("UNWIND_TABLE")

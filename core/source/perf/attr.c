@@ -71,13 +71,19 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 	bool only_clocks = true;
 
 	perf->needs = sink_needs(source->sink);
-	if (source->plan->stack_bytes && perf->needs.stack_bytes && !perf->needs.user_chain)
+	if (source->plan->stack_bytes && perf->needs.stack_bytes && !perf->needs.rests_on_chain)
 		perf->needs.stack_bytes = source->plan->stack_bytes;
 	if (!source->machine->perf.user_stack) {
 		/* The unwinder takes the kernel's chain where that can be trusted. */
 		perf->needs.user_chain |= perf->needs.register_mask != 0;
 		perf->needs.register_mask = perf->needs.stack_bytes = 0;
 	}
+	perf->fit = (struct copy_fit){
+		.is_wanted = perf->needs.stack_bytes && !perf->needs.rests_on_chain &&
+			     !source->plan->stack_bytes,
+		.sizes = { perf->needs.stack_bytes },
+		.count = 1,
+	};
 	perf->stream_count = source->plan->event_count;
 	perf->clock_stream = 0;
 	perf->speedup = 1;
@@ -138,7 +144,26 @@ static void fill_sampling(const struct perf_source *perf, const struct descripto
 	}
 	attr->sample_regs_user = stream->layout.register_mask;
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		attr->sample_stack_user = perf->needs.stack_bytes;
+		attr->sample_stack_user = perf->fit.sizes[descriptor->copy];
+}
+
+bool perf_has_turn(const struct perf_source *perf, const struct descriptor *descriptor)
+{
+	return perf->streams[descriptor->stream].lanes == 1 || descriptor->lane == perf->lane;
+}
+
+u32 perf_copies_of(const struct perf_source *perf, u32 stream)
+{
+	return ENABLED(FEATURE_STACK_FIT) &&
+			       perf->streams[stream].layout.sample_type & PERF_SAMPLE_STACK_USER
+		       ? perf->fit.count
+		       : 1;
+}
+
+bool perf_has_present_copy(const struct perf_source *perf, const struct descriptor *descriptor)
+{
+	return perf_copies_of(perf, descriptor->stream) == 1 ||
+	       descriptor->copy == perf->fit.current;
 }
 
 int perf_fill_attr(const struct perf_source *perf, const struct descriptor *descriptor, i32 tid,
@@ -146,8 +171,8 @@ int perf_fill_attr(const struct perf_source *perf, const struct descriptor *desc
 {
 	const struct machine *machine = perf->source->machine;
 	const struct target *target = perf->source->target;
-	bool runs = descriptor->stream == TRACKER || perf->streams[descriptor->stream].lanes == 1 ||
-		    descriptor->lane == perf->lane;
+	bool runs = descriptor->stream == TRACKER ||
+		    (perf_has_turn(perf, descriptor) && perf_has_present_copy(perf, descriptor));
 
 	perf_fill_plain_attr(perf, attr);
 	attr->inherit = !target->system && target->follow && descriptor->lane != ANCHOR;

@@ -35,13 +35,14 @@ static int attach(struct perf_source *perf, struct descriptor *descriptor)
 	return 0;
 }
 
-static int open_one(struct perf_source *perf, u32 post, i32 tid, u32 stream, u32 lane)
+static int open_one(struct perf_source *perf, u32 post, i32 tid, u32 stream, u32 lane, u32 copy)
 {
 	struct descriptor descriptor = {
 		.partner_fd = -1,
 		.post = post,
 		.stream = (u8)stream,
 		.lane = (u8)lane,
+		.copy = (u8)copy,
 		.starts_short = ENABLED(FEATURE_BRIEF_THREADS) && perf->speedup > 1,
 		.tracks = stream == (perf->lean ? perf->clock_stream : TRACKER),
 		.period = stream == TRACKER ? 0 : perf->streams[stream].periods[lane % 2],
@@ -82,7 +83,7 @@ static void anchor_events(struct perf_source *perf, i32 tid)
 	for (u32 i = 0; i < perf->stream_count && !target->system && target->follow; i++)
 		if (perf->streams[i].lanes == 2 && perf->streams[i].redraws &&
 		    perf->anchors < MAX_ANCHORS) {
-			open_one(perf, 0, tid, i, ANCHOR);
+			open_one(perf, 0, tid, i, ANCHOR, 0);
 			perf->anchors++;
 		}
 }
@@ -97,10 +98,11 @@ static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct e
 	if (where->cpu < 0 && where->tid != tid)
 		return 0;
 	if (!perf->lean)
-		rc = open_one(perf, post, tid, TRACKER, 0);
+		rc = open_one(perf, post, tid, TRACKER, 0, 0);
 	for (u32 i = 0; i < perf->stream_count && !rc; i++)
-		for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
-			rc = open_one(perf, post, tid, stream = i, lane);
+		for (u32 copy = 0; copy < perf_copies_of(perf, i); copy++)
+			for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
+				rc = open_one(perf, post, tid, stream = i, lane, copy);
 	if (ENABLED(FEATURE_BRIEF_THREADS) && !rc && !post)
 		anchor_events(perf, tid);
 	return rc && rc != -ESRCH ? explain(perf, rc, tid, stream, where->cpu, err) : 0;
@@ -187,7 +189,7 @@ static u64 descriptors_needed(const struct perf_source *perf, u32 threads)
 	u64 each = !perf->lean, posts = perf->posts.len;
 
 	for (u32 i = 0; i < perf->stream_count; i++)
-		each += perf->streams[i].lanes;
+		each += perf->streams[i].lanes * perf_copies_of(perf, i);
 	if (posts && perf->posts.at[0].cpu < 0)
 		threads = 1;
 	return (each * threads + 1) * posts + OTHER_DESCRIPTORS + (perf->lean ? 0 : MAX_ANCHORS);
@@ -202,6 +204,10 @@ static int fit_descriptors(struct perf_source *perf, u32 threads, struct err *er
 		return 0;
 	limit.rlim_cur = limit.rlim_max;
 	sys_set_limit(RLIMIT_NOFILE, &limit);
+	/* The larger copies are the first to go. */
+	if (ENABLED(FEATURE_STACK_FIT) && descriptors_needed(perf, threads) > limit.rlim_max &&
+	    perf_plan_streams(perf, err))
+		return -1;
 	if (descriptors_needed(perf, threads) <= limit.rlim_max)
 		return 0;
 	perf->lean = true;
@@ -237,6 +243,8 @@ int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 
 	for (u32 position = 0; next_thread(perf, again, &position, &tid);)
 		threads++;
+	if (ENABLED(FEATURE_STACK_FIT))
+		perf_plan_copies(perf);
 	if (fit_descriptors(perf, threads, err) || reset_posts(perf, err))
 		return -1;
 	if (ENABLED(FEATURE_BRIEF_THREADS) && !perf->source->plan->max_gap_ns)

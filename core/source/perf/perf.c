@@ -126,6 +126,8 @@ static void perf_drain(struct source *source, bool all)
 
 	perf->counters_are_fresh = false;
 	perf_drain_rings(perf);
+	if (ENABLED(FEATURE_STACK_FIT))
+		perf_fit_copy(perf, now);
 	if (all || now >= perf->surveyed_at_ns + SURVEY_NS) {
 		perf_survey_cpus(perf);
 		perf_follow_rates(perf);

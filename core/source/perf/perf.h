@@ -57,7 +57,7 @@ struct post {
 	u64 target_ns, busy_ns;
 	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
 	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
-	struct yield *readings;                   /* one a stream */
+	struct yield *readings;                 /* one a stream */
 };
 
 struct descriptor {
@@ -67,12 +67,22 @@ struct descriptor {
 	int fd, partner_fd; /* the second is the other lane's */
 	u32 post;
 	u8 stream, lane;
+	u8 copy; /* which size of stack copy it has */
 	bool tracks;
 	bool starts_short; /* it keeps its first, shortened period until it has earned another */
 	u32 samples;       /* of its own, since its period was set */
 	u64 period;        /* threads that inherited it may have an older one */
 	u64 credit;        /* events that a change of period discarded, owed to the next sample */
 	u64 counter, ran_ns, lost; /* as last read */
+};
+
+/* The sizes in which samples can copy the stack, rising, and the choice among them. */
+struct copy_fit {
+	bool is_wanted;
+	u32 sizes[3], count, current;
+	struct stack_use calm;      /* since the last choice */
+	u32 patience;               /* how many samples must fit a smaller size */
+	u64 held_until_ns, hold_ns; /* after a ring was full, it does not grow for a while */
 };
 
 struct perf_source {
@@ -82,7 +92,8 @@ struct perf_source {
 	u32 clock_stream; /* the one that tells busy time */
 	VEC(struct post) posts;
 	TABLE(struct descriptor) descriptors;
-	struct unwind_needs needs;
+	struct unwind_needs needs; /* with the present size of the copy */
+	struct copy_fit fit;
 	struct cpuset online, hotplugged;
 	bool has_blind_cpu;
 	struct random random;
@@ -116,8 +127,18 @@ int perf_plan_streams(struct perf_source *perf, struct err *err);
 int perf_fill_attr(const struct perf_source *perf, const struct descriptor *descriptor, i32 tid,
 		   struct perf_event_attr *attr);
 void perf_fill_plain_attr(const struct perf_source *perf, struct perf_event_attr *attr);
+bool perf_has_turn(const struct perf_source *perf,
+		   const struct descriptor *descriptor);        /* its lane */
+u32 perf_copies_of(const struct perf_source *perf, u32 stream); /* how many sizes it is opened in */
+bool perf_has_present_copy(const struct perf_source *perf, const struct descriptor *descriptor);
+
+/* fit.c */
+void perf_plan_copies(
+	struct perf_source *perf); /* once there are rings; planning streams undoes it */
+void perf_fit_copy(struct perf_source *perf, u64 now); /* after each drain */
 
 /* rings.c */
+u64 perf_stack_rate(const struct perf_source *perf); /* samples with a copy, a second and CPU */
 int perf_open_rings(struct perf_source *perf, struct err *err);
 void perf_close_rings(struct perf_source *perf);
 

@@ -12,30 +12,58 @@
 #define LARGEST_WANTED (512 * KIB)
 #define LARGEST_FOR_STACKS (2048 * KIB)
 #define ALL_RINGS_WANTED (8192 * KIB)
+#define LARGEST_FOR_DEEP_STACKS (8192 * KIB)
+#define SHARE_OF_MEMORY 512 /* all rings together */
+
+static u64 rate_of(const struct stream *stream)
+{
+	/* Without a rate, guess at an event every nanosecond. */
+	return stream->planned.rate_hz ? stream->planned.rate_hz
+				       : SECOND / stream->planned.event.period;
+}
+
+u64 perf_stack_rate(const struct perf_source *perf)
+{
+	u64 rate = 0;
+
+	for (u32 i = 0; i < perf->stream_count; i++)
+		if (perf->streams[i].layout.sample_type & PERF_SAMPLE_STACK_USER)
+			rate += rate_of(&perf->streams[i]);
+	return rate;
+}
+
+/* Room for an eighth of a second of the largest copies, where the device will not miss it. */
+static u32 grow_for_deep_stacks(const struct perf_source *perf, u32 bytes)
+{
+	u64 wanted = perf_stack_rate(perf) *
+		     (perf->fit.is_wanted ? MOST_STACK_COPY : perf->needs.stack_bytes) / 8;
+	u64 most = MIN(sys_memory_bytes() / SHARE_OF_MEMORY / MAX(perf->posts.len, 1),
+		       LARGEST_FOR_DEEP_STACKS);
+
+	while (bytes < wanted && 2ULL * bytes <= most)
+		bytes *= 2;
+	return bytes;
+}
 
 /* Room for a quarter of a second, since a busy device may keep the collector waiting. */
 static u32 wanted_bytes(const struct perf_source *perf)
 {
 	u32 largest = perf->needs.stack_bytes > KIB ? LARGEST_FOR_STACKS : LARGEST_WANTED;
+	u64 per_second = perf_stack_rate(perf) * perf->needs.stack_bytes;
 	u32 bytes = SMALLEST_WANTED;
-	u64 per_second = 0;
 
 	for (u32 i = 0; i < perf->stream_count; i++) {
 		const struct stream *stream = &perf->streams[i];
-		const struct event *event = &stream->planned.event;
-		/* Without a rate, guess at an event every nanosecond. */
-		u64 rate =
-			stream->planned.rate_hz ? stream->planned.rate_hz : SECOND / event->period;
-		u64 type = stream->layout.sample_type;
 
-		per_second +=
-			rate * (64 + (type & PERF_SAMPLE_CALLCHAIN ? 192 : 0) +
-				(type & PERF_SAMPLE_STACK_USER ? perf->needs.stack_bytes : 0));
+		per_second += rate_of(stream) *
+			      (stream->layout.sample_type & PERF_SAMPLE_CALLCHAIN ? 256 : 64);
 	}
 	while (bytes < per_second / 4 && bytes < largest &&
 	       (u64)bytes * perf->posts.len < ALL_RINGS_WANTED)
 		bytes *= 2;
-	return bytes;
+	return ENABLED(FEATURE_STACK_FIT) && largest == LARGEST_FOR_STACKS
+		       ? grow_for_deep_stacks(perf, bytes)
+		       : bytes;
 }
 
 static bool add_post(struct perf_source *perf, int cpu, i32 tid)
@@ -79,7 +107,7 @@ static int map_rings(struct perf_source *perf, u32 bytes, struct err *err)
 
 	perf_fill_plain_attr(perf, &attr);
 	attr.watermark = 1;
-	attr.wakeup_watermark = bytes / (bytes < LARGEST_WANTED ? 2 : 4);
+	attr.wakeup_watermark = MIN(bytes, LARGEST_FOR_STACKS) / (bytes < LARGEST_WANTED ? 2 : 4);
 	vec_each(&perf->posts, post) {
 		int rc = post->fd = sys_perf_open(&attr, post->tid, post->cpu, -1);
 

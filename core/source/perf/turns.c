@@ -84,10 +84,10 @@ static void hand_over(struct perf_source *perf, struct descriptor *starting)
 {
 	const struct stream *stream = &perf->streams[starting->stream];
 
-	if (stream->lanes == 2 && starting->lane != perf->lane)
+	if (!perf_has_turn(perf, starting))
 		return;
 	renew_period(stream, starting);
-	if (stream->lanes == 2) {
+	if (stream->lanes == 2 && perf_has_present_copy(perf, starting)) {
 		sys_ioctl(starting->partner_fd, PERF_EVENT_IOC_DISABLE, 0);
 		sys_ioctl(starting->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}

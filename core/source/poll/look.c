@@ -25,7 +25,6 @@
 #define LEAST_TIME (250 * MICROSECOND) /* that is worth a sample of its own */
 #define ACCOUNT_LAG (5 * STAT_TICK_NS)
 #define MANY_TICKS (12 * STAT_TICK_NS)
-#define STACK_BYTES (16 << 10)
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
 static void tally(struct looker *looker, const struct sample *sample)
@@ -293,10 +292,11 @@ static struct unwind_needs needs_without_chain(const struct sink *sink)
 {
 	struct unwind_needs needs = sink_needs(sink);
 
-	if (needs.user_chain) {
+	if (needs.user_chain && !needs.register_mask)
 		needs.register_mask = ~0ULL;
-		needs.stack_bytes = MAX(needs.stack_bytes, STACK_BYTES);
-	}
+	/* No ring holds these copies, and a read ends where the stack does. */
+	if (needs.register_mask)
+		needs.stack_bytes = MOST_STACK_COPY;
 	return needs;
 }
 
