@@ -15,7 +15,7 @@ void options_write_help(const struct option *table, struct out *out)
 	while (option_next(&walk)) {
 		char usage[64] = "      ";
 
-		if (!*walk.help)
+		if (!walk.row->is_listed)
 			continue;
 		if (walk.row->letter)
 			TEXT_FORMAT(usage, "  -%c%s", walk.row->letter, *walk.name ? ", " : "");

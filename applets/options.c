@@ -197,6 +197,8 @@ void options_write_names(const struct option *table, struct out *out)
 	struct option_walk walk = { .next = table };
 
 	while (option_next(&walk))
-		out_printf(out, walk.row->letter ? "  -%c, --%s %s\n" : "     %c--%s %s\n",
-			   walk.row->letter ? walk.row->letter : ' ', walk.name, walk.value);
+		if (walk.row->is_listed)
+			out_printf(out, walk.row->letter ? "  -%c, --%s %s\n" : "     %c--%s %s\n",
+				   walk.row->letter ? walk.row->letter : ' ', walk.name,
+				   walk.value);
 }

@@ -20,11 +20,12 @@ enum option_type {
 
 struct option {
 	u8 type;
-	char letter; /* or 0 */
-	u16 offset;  /* in the request */
+	char letter;            /* or 0 */
+	u16 offset : 14;        /* in the request */
+	u16 is_listed : 1;      /* by --help, also in a build without help texts */
+	u16 is_second_name : 1; /* another row has the same field */
 	union {
-		/* "name\0VALUE\0help" in one string. With no help, the row is not listed. */
-		const char *words;
+		const char *words; /* "name\0VALUE\0help" in one string */
 		const struct option *group;
 	};
 };
@@ -35,20 +36,24 @@ struct option {
 #define OPTION_HELP(text)
 #endif
 
-#define OPTION(kind, letter_, name, request, field, value, help)                                   \
+#define OPTION_ROW(kind, letter_, request, field, ...)                                             \
 	{                                                                                          \
-		OPTION_##kind, letter_, offsetof(request, field),                                  \
-		{                                                                                  \
-			.words = name "\0" value "\0" OPTION_HELP(help)                            \
-		}                                                                                  \
+		.type = OPTION_##kind, .letter = (letter_), .offset = offsetof(request, field),    \
+		__VA_ARGS__                                                                        \
 	}
-#define OPTIONS_OF(table, request, field)                                                          \
-	{                                                                                          \
-		OPTION_GROUP, 0, offsetof(request, field),                                         \
-		{                                                                                  \
-			.group = (table)                                                           \
-		}                                                                                  \
-	}
+/* With a help of "", the option is taken but not listed. */
+#define OPTION(kind, letter, name, request, field, value, help)                                    \
+	OPTION_ROW(kind, letter, request, field, .is_listed = sizeof(help) > 1,                    \
+		   .words = name "\0" value "\0" OPTION_HELP(help))
+/* A build without the feature does not list the option, but still knows it well enough to refuse. */
+#define OPTION_IF(feature, kind, letter, name, request, field, value, help)                        \
+	OPTION_ROW(kind, letter, request, field, .is_listed = ENABLED(feature),                    \
+		   .words = ENABLED(feature) ? name "\0" value "\0" OPTION_HELP(help)              \
+					     : name "\0" value "\0")
+#define OPTION_SECOND_NAME(kind, letter, name, request, field, value)                              \
+	OPTION_ROW(kind, letter, request, field, .is_second_name = true,                           \
+		   .words = name "\0" value "\0")
+#define OPTIONS_OF(table, request, field) OPTION_ROW(GROUP, 0, request, field, .group = (table))
 #define OPTIONS_END                                                                                \
 	{                                                                                          \
 		0                                                                                  \

@@ -19,16 +19,6 @@ struct reading {
 	char origin[2 * 256 + 96];
 };
 
-/* A build without the feature does not list the option, but still knows it well enough to refuse. */
-#define OPTION_IF(feature, kind, letter, name, request, field, value, help)                        \
-	{                                                                                          \
-		OPTION_##kind, letter, offsetof(request, field),                                   \
-		{                                                                                  \
-			.words = ENABLED(feature) ? name "\0" value "\0" OPTION_HELP(help)         \
-						  : name "\0\0"                                    \
-		}                                                                                  \
-	}
-
 extern const struct option reading_options[]; /* for OPTIONS_OF */
 
 /*

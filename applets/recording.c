@@ -24,7 +24,7 @@ const struct option recording_options[] = {
 	RECORDING(TEXT, 0, "interval", interval, "MIN..MAX", "gaps from a range, as 10ms..100ms"),
 	RECORDING(FLAG, 'g', "stacks", stacks, "", "record call stacks"),
 	RECORDING(TEXT, 0, "unwind", unwind, "HOW", "stacks by auto, fp or table"),
-	RECORDING(TEXT, 0, "call-graph", unwind, "HOW", ""), /* perf's name for it */
+	OPTION_SECOND_NAME(TEXT, 0, "call-graph", struct recording, unwind, "HOW"), /* perf's */
 	RECORDING(SIZE, 0, "stack-size", stack_bytes, "SIZE", "stack to copy for each sample"),
 	RECORDING(TEXT, 0, "source", source, "NAME", "auto, perf, oprofile or poll"),
 	RECORDING(FLAG, 0, "strict", strict, "", "refuse in place of any substitution"),

@@ -10,14 +10,17 @@
 
 const struct option settings_options[] = {
 	OPTIONS_OF(recording_options, struct settings, recording),
-	OPTION(DURATION, 0, "rotate", struct settings, rotate_ns, "DURATION",
-	       "begin a new profile this often"),
-	OPTION(COUNT, 0, "keep", struct settings, keep, "N", "old profiles to keep (default 24)"),
+	OPTION_IF(FEATURE_ROTATE, DURATION, 0, "rotate", struct settings, rotate_ns, "DURATION",
+		  "begin a new profile this often"),
+	OPTION_IF(FEATURE_ROTATE, COUNT, 0, "keep", struct settings, keep, "N",
+		  "old profiles to keep (default 24)"),
 	OPTIONS_END,
 };
 
 const struct option session_options[] = {
-	{ OPTION_TEXT, 0, 0, { .words = "session-dir\0DIR\0where the session is kept" } },
+	{ .type = OPTION_TEXT,
+	  .is_listed = true,
+	  .words = "session-dir\0DIR\0" OPTION_HELP("where the session is kept") },
 	OPTIONS_END,
 };
 
@@ -129,9 +132,7 @@ static void format_number(char *text, size_t size, u8 type, u64 number)
 {
 	const char *unit = "";
 
-	if (!ENABLED(FEATURE_SESSION_HINTS)) {
-		unit = type == OPTION_DURATION ? "ns" : "";
-	} else if (type == OPTION_DURATION) {
+	if (type == OPTION_DURATION) {
 		unit = number % SECOND ? number % MILLISECOND ? "ns" : "ms" : "s";
 		number /= *unit == 's' ? SECOND : *unit == 'm' ? MILLISECOND : 1;
 	} else if (type == OPTION_SIZE && number % 1024 == 0) {
@@ -162,7 +163,7 @@ bool settings_format(const struct settings *settings, bool as_file, char *text, 
 		const char *value = NULL;
 		char number[32];
 
-		if (!*walk.help || !is_set(settings, &walk)) /* one without help is a second name */
+		if (walk.row->is_second_name || !is_set(settings, &walk))
 			continue;
 		if (walk.row->type == OPTION_LIST) {
 			vec_each((const word_list *)field, word)
@@ -185,7 +186,7 @@ int settings_save(const struct settings *settings, const struct session *session
 	char text[MAX_SETTINGS_BYTES];
 
 	if (!settings_format(settings, true, text, sizeof(text)))
-		return err_usage(
-			err, "give settings of one line, under 16 KiB, and without all of ' \" #");
+		return err_usage(err, "these settings cannot be saved; keep them under 16 KiB, "
+				      "with no line break and only one kind of quote in a value");
 	return text_file_write(session, SETTINGS_FILE, text, err);
 }

@@ -51,10 +51,8 @@ static int set_up(struct settings *settings, const struct session *session, stru
 	    try_on_device(&settings->recording, !running, err) ||
 	    settings_save(settings, session, err))
 		return -1;
-	if (ENABLED(FEATURE_SESSION_HINTS)) {
-		settings_format(settings, false, text, sizeof(text));
-		applet_say("opbox: saved for the next start:%s", *text ? text : " the defaults");
-	}
+	settings_format(settings, false, text, sizeof(text));
+	applet_say("opbox: saved for the next start:%s", *text ? text : " the defaults");
 	return EXIT_DONE;
 }
 

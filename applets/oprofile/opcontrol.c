@@ -48,7 +48,7 @@ static const struct option shared_options[] = {
 /* The dialects give three letters to different options. */
 #define DIALECT(name, stop_, status_, version_, vmlinux_, list_, log_)                             \
 	static const struct option name[] = {                                                      \
-		{ OPTION_GROUP, 0, 0, { .group = shared_options } },                               \
+		{ .type = OPTION_GROUP, .group = shared_options },                                 \
 		ROW(FLAG, stop_, "stop", stop, "", "dump and pause"),                              \
 		ROW(FLAG, status_, "status", status, "", "show the daemon and the settings"),      \
 		ROW(TEXT, vmlinux_, "vmlinux", vmlinux, "FILE", "name kernel functions"),          \
