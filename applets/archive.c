@@ -27,16 +27,15 @@ static const struct option archive_options[] = {
 	OPTIONS_END,
 };
 
-static int add_profiles(struct archive *archive, const struct reading *reading,
-			struct symbolizer *symbolizer, struct err *err)
+static int add_profiles(struct archive *archive, const struct reading *reading, struct err *err)
 {
 	char path[PATH_MAX], newer[PATH_MAX], name[32] = "profile";
 
 	if (!reading->inputs.len)
 		return session_find_profile(reading->session_dir, path, newer, err) ||
-		       archive_add_profile(archive, symbolizer, path, name, err);
+		       archive_add_profile(archive, path, name, err);
 	for (u32 i = 0; i < reading->inputs.len; i++) {
-		if (archive_add_profile(archive, symbolizer, reading->inputs.at[i], name, err))
+		if (archive_add_profile(archive, reading->inputs.at[i], name, err))
 			return -1;
 		TEXT_FORMAT(name, "profile.%u", i + 2);
 	}
@@ -46,7 +45,7 @@ static int add_profiles(struct archive *archive, const struct reading *reading,
 static int archive_run(void *untyped, char **operands, struct err *err)
 {
 	struct archive_request *request = untyped;
-	struct archive archive = { .path = request->output, .dir = -1 };
+	struct archive archive = { .path = request->output };
 	struct report report = { .fields = ARCHIVE_FIELDS, .keep_mangled = true };
 	int status = -1;
 
@@ -57,9 +56,10 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 		if (!strcmp(*input, "-"))
 			return err_usage(err,
 					 "a stream cannot be archived; save it to a file first");
-	if (reading_load(&request->reading, &report, err) != NONE && !archive_open(&archive, err) &&
+	if (reading_load(&request->reading, &report, err) != NONE &&
 	    !archive_add_binaries(&archive, &report, err) &&
-	    !add_profiles(&archive, &request->reading, report.symbolizer, err)) {
+	    !add_profiles(&archive, &request->reading, err) &&
+	    !archive_write(&archive, report.symbolizer, err)) {
 		char word[PATH_MAX] = "";
 
 		text_append_word(word, sizeof(word), archive.path);
@@ -69,7 +69,7 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 		applet_say("  opbox report -i %s/profile --symfs %s", word, word);
 		status = EXIT_DONE;
 	}
-	archive_close(&archive);
+	archive_free(&archive);
 	reading_close(&report);
 	return status;
 }

@@ -232,19 +232,16 @@ static int count_and_write(struct counting *counting, const char *path, bool wan
 	struct view view = { counting, false, json.out, wants_json ? &json : NULL };
 	int rc = 0;
 
-	if (to_file && output_check(path, err))
+	if (to_file && output_open_log(&file, path, err))
 		return -1;
-	if (to_file && (file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT, 0666)) < 0)
-		return err_sys(err, file.fd, "write %s", path);
 	sys_signal_ignore(SIGPIPE);
 	rc = counting_start(counting, err);
 	if (!rc && to_file) /* only now, so that a command that cannot run costs no old result */
 		sys_truncate(file.fd, 0);
 	if (!rc)
 		rc = count_into(counting, &view, err);
-	if (!rc && to_file && out_flush(&file))
-		rc = err_sys(err, file.error, "write %s", path);
-	sys_close(file.fd);
+	if (to_file)
+		rc = output_close_log(&file, path, rc, err);
 	if (!rc && path && !counting->request->strict)
 		applet_show_findings(&counting->findings);
 	return rc ? rc : counting_enforce(counting, err);

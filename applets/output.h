@@ -12,7 +12,7 @@ struct output {
 	bool in_place;
 };
 
-/* Refuses a program, as in "-o ./app" where the file's name was forgotten. */
+/* Refuses a binary or a script, as in "-o ./app" where the file's name was forgotten. */
 int output_spare_program(const char *path, struct err *err);
 /* Refuses a profile, a program, and a path through another user's link. */
 int output_check(const char *path, struct err *err);
@@ -20,3 +20,8 @@ int output_check(const char *path, struct err *err);
 int output_open(struct output *output, const char *path, struct err *err);
 /* After a successful open. With an `rc` of -1, or a failed write, the old file stays. */
 int output_close(struct output *output, const char *path, int rc, struct err *err);
+
+/* For a file that grows while a command runs. It is checked, and not yet emptied. */
+int output_open_log(struct out *out, const char *path, struct err *err);
+/* Returns `rc`, or -1. What the command has removed is shown on standard error. */
+int output_close_log(struct out *out, const char *path, int rc, struct err *err);

@@ -280,15 +280,14 @@ static int count_to_output(struct ocount *ocount, struct err *err)
 	struct out file = { .fd = -1 };
 	int status;
 
-	if (path && output_check(path, err))
+	if (path && output_open_log(&file, path, err))
 		return -1;
-	if (path && (file.fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666)) < 0)
-		return err_sys(err, file.fd, "write %s", path);
+	if (path)
+		sys_truncate(file.fd, 0);
 	ocount->out = path ? &file : &standard_output;
 	status = count_blocks(ocount, err);
 	ocount->out = NULL;
-	sys_close(file.fd);
-	return file.error ? err_sys(err, file.error, "write %s", path) : status;
+	return path ? output_close_log(&file, path, status, err) : status;
 }
 
 static int translate_events(struct ocount *ocount, word_list *texts, struct err *err)

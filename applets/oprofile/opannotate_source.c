@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "applets/oprofile/opannotate.h"
+#include "applets/output.h"
 #include "core/image/files.h"
 #include "core/report/annotation.h"
 #include "core/report/tree_file.h"
@@ -124,18 +125,23 @@ static int write_copy(struct opannotate *job, int dir, u32 file_item, struct lin
 {
 	u32 file = job->table.items.at[file_item].key.owner;
 	const char *path = op_text(&job->table, file);
+	char whole[PATH_MAX];
 	struct stat original, replaced;
 	struct tree_file copy;
 	struct out out = { 0 };
 
-	out.error = tree_file_create(&copy, dir, path, 0644);
-	if (!out.error && !sys_fstat(source->fd, &original) &&
-	    !sys_stat(copy.dir, copy.name, &replaced, 0) && original.st_dev == replaced.st_dev &&
-	    original.st_ino == replaced.st_ino) {
-		tree_file_finish(&copy, -EEXIST);
-		return err_usage(
-			err, "that would overwrite the source %s; name another --output-dir", path);
+	if (tree_has(dir, path, &replaced)) {
+		if (!sys_fstat(source->fd, &original) && original.st_dev == replaced.st_dev &&
+		    original.st_ino == replaced.st_ino)
+			return err_usage(
+				err,
+				"that would overwrite the source %s; name another --output-dir",
+				path);
+		TEXT_FORMAT(whole, "%s/%s", job->request->output, path);
+		if (output_check(whole, err))
+			return -1;
 	}
+	out.error = tree_file_create(&copy, dir, path, tree_copy_mode(source->fd) & 0644);
 	out.fd = copy.fd;
 	write_lines(job, file, source, &out);
 	write_file_total(job, file_item, &out);

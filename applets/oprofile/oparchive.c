@@ -27,15 +27,16 @@ static const struct option oparchive_options[] = {
 	OPTIONS_END,
 };
 
-static void list_file(const char *path)
+static void list_files(const struct archive *archive)
 {
-	out_name(&standard_output, path);
-	out_char(&standard_output, '\n');
+	vec_each(&archive->files, file) {
+		out_name(&standard_output, strings_get(&archive->paths, file->from));
+		out_char(&standard_output, '\n');
+	}
 }
 
 /* A profile is SESSION/FILE, and keeps those two names wherever it came from. */
-static int add_sessions(struct archive *archive, const struct op_spec *spec,
-			struct symbolizer *symbolizer, struct err *err)
+static int add_sessions(struct archive *archive, const struct op_spec *spec, struct err *err)
 {
 	char session[PATH_MAX], to[PATH_MAX];
 
@@ -47,7 +48,7 @@ static int add_sessions(struct archive *archive, const struct op_spec *spec,
 		TEXT_FORMAT(session, "%.*s", (int)length, *path);
 		TEXT_FORMAT(to, OPCONTROL_SESSION_DIR "/samples/%s/%s", path_base(session),
 			    path_base(*path));
-		if (archive_add_profile(archive, symbolizer, *path, to, err))
+		if (archive_add_profile(archive, *path, to, err))
 			return -1;
 	}
 	return 0;
@@ -58,8 +59,6 @@ static int oparchive_run(void *untyped, char **operands, struct err *err)
 	struct oparchive_request *request = untyped;
 	struct report report = { .fields = ARCHIVE_FIELDS, .keep_mangled = true };
 	struct archive archive = { .path = request->output,
-				   .dir = -1,
-				   .list = request->list ? list_file : NULL,
 				   .programs_only = request->exclude_dependent };
 	int status;
 
@@ -73,11 +72,14 @@ static int oparchive_run(void *untyped, char **operands, struct err *err)
 			err_usage(err, "a comparison cannot be archived; give session:A,B instead");
 	if (!status)
 		status = op_spec_read(&request->spec, "oparchive", &report, err);
-	if (!status &&
-	    (archive_open(&archive, err) || archive_add_binaries(&archive, &report, err) ||
-	     add_sessions(&archive, &request->spec, report.symbolizer, err)))
+	if (!status && (archive_add_binaries(&archive, &report, err) ||
+			add_sessions(&archive, &request->spec, err)))
 		status = -1;
-	archive_close(&archive);
+	if (!status && request->list)
+		list_files(&archive);
+	else if (!status)
+		status = archive_write(&archive, report.symbolizer, err);
+	archive_free(&archive);
 	op_spec_free(&request->spec, &report);
 	return status;
 }

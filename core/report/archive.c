@@ -11,41 +11,52 @@
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 
-int archive_open(struct archive *archive, struct err *err)
+void archive_free(struct archive *archive)
 {
-	archive->dir = archive->list ? -1 : tree_open(archive->path, err);
-	return archive->list || archive->dir >= 0 ? 0 : -1;
+	vec_free(&archive->files);
+	strings_free(&archive->paths);
+	strings_free(&archive->taken);
 }
 
-void archive_close(struct archive *archive)
+static int add_file(struct archive *archive, const char *from, const char *to, bool is_profile,
+		    struct err *err)
 {
-	sys_close(archive->dir);
-	strings_free(&archive->taken);
+	struct archive_file *file = vec_push(&archive->files);
+
+	if (!file)
+		return err_memory(err);
+	*file = (struct archive_file){ strings_intern(&archive->paths, from),
+				       strings_intern(&archive->paths, to), is_profile };
+	return file->from == NONE || file->to == NONE ? err_memory(err) : 0;
+}
+
+static int pour(int from, int to, u64 *bytes)
+{
+	u8 chunk[32768];
+	long got;
+	int rc = 0;
+
+	while (!rc && (got = sys_read(from, chunk, sizeof(chunk)))) {
+		rc = got < 0 ? (int)got : file_write_all(to, chunk, (size_t)got);
+		*bytes += rc ? 0 : (u64)got;
+	}
+	return rc;
 }
 
 static int copy_file(struct archive *archive, const char *from, const char *to, struct err *err)
 {
-	u8 chunk[32768];
 	struct tree_file file;
 	struct stat st;
-	long got;
 	int fd, rc;
 
-	if (archive->list) {
-		archive->list(from);
-		return 0;
-	}
 	fd = open_regular(from, 0, &st);
 	if (fd == -ENOEXEC)
 		return err_set(err, "%s is no regular file; save it as one first", from);
 	if (fd < 0)
 		return err_sys(err, fd, "read %s", from);
-	/* The copy is no easier to read than the original, and never set-user-ID. */
-	rc = tree_file_create(&file, archive->dir, to, (st.st_mode & 0755) | 0600);
-	while (!rc && (got = sys_read(fd, chunk, sizeof(chunk)))) {
-		rc = got < 0 ? (int)got : file_write_all(file.fd, chunk, (size_t)got);
-		archive->bytes += rc ? 0 : (u64)got;
-	}
+	rc = tree_file_create(&file, archive->dir, to, tree_copy_mode(fd));
+	if (!rc)
+		rc = pour(fd, file.fd, &archive->bytes);
 	sys_close(fd);
 	rc = tree_file_finish(&file, rc);
 	return rc ? err_sys(err, rc, "copy %s to %s", from, archive->path) : 0;
@@ -85,12 +96,18 @@ static int add_kernel_names(struct archive *archive, struct symbolizer *symboliz
 	for (u32 id = 0; id < profile->images.len; id++) {
 		const struct image_key *image = &profile->images.at[id].key;
 		struct out out = { 0 };
+		int earlier;
 
 		if (image->kind != IMAGE_KERNEL || !image->identity)
 			continue;
 		TEXT_FORMAT(path, "kallsyms-%s", path_base(profile_text(profile, image->identity)));
 		out.error = tree_file_create(&file, archive->dir, path, 0600);
 		out.fd = file.fd;
+		/* Another profile of the same boot may have left its names there. */
+		earlier = sys_open(archive->dir, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+		if (!out.error && earlier >= 0)
+			out.error = pour(earlier, out.fd, &archive->bytes);
+		sys_close(earlier);
 		write_kernel_names(&out, symbolizer, profile, names, id);
 		out.error = tree_file_finish(&file, out_flush(&out));
 		if (out.error)
@@ -99,18 +116,47 @@ static int add_kernel_names(struct archive *archive, struct symbolizer *symboliz
 	return 0;
 }
 
-int archive_add_profile(struct archive *archive, struct symbolizer *symbolizer, const char *from,
-			const char *to, struct err *err)
+static int write_file(struct archive *archive, struct symbolizer *symbolizer,
+		      const struct archive_file *file, struct err *err)
 {
+	const char *from = strings_get(&archive->paths, file->from);
 	struct profile profile = { 0 };
-	int rc = copy_file(archive, from, to, err);
+	int rc = copy_file(archive, from, strings_get(&archive->paths, file->to), err);
 
-	if (!rc && !archive->list)
-		rc = store_read(&profile, from, err);
-	if (!rc && !archive->list)
-		rc = add_kernel_names(archive, symbolizer, &profile, err);
+	if (!rc && file->is_profile &&
+	    (store_read(&profile, from, err) ||
+	     add_kernel_names(archive, symbolizer, &profile, err)))
+		rc = -1;
 	profile_free(&profile);
 	return rc;
+}
+
+int archive_write(struct archive *archive, struct symbolizer *symbolizer, struct err *err)
+{
+	struct stat st;
+	int rc = 0;
+
+	archive->dir = tree_open(archive->path, err);
+	if (archive->dir < 0)
+		return -1;
+	for (u32 i = archive->files.len; !rc && i--;) { /* the profiles, which came last, first */
+		const char *to = strings_get(&archive->paths, archive->files.at[i].to);
+
+		if (tree_has(archive->dir, to, &st))
+			rc = err_set(err,
+				     "%s already holds %s, and an archive replaces nothing; name a "
+				     "new directory",
+				     archive->path, to + strspn(to, "/"));
+	}
+	for (u32 i = 0; !rc && i < archive->files.len; i++)
+		rc = write_file(archive, symbolizer, &archive->files.at[i], err);
+	sys_close(archive->dir);
+	return rc;
+}
+
+int archive_add_profile(struct archive *archive, const char *from, const char *to, struct err *err)
+{
+	return add_file(archive, from, to, true, err);
 }
 
 /* 1 if the text is new to the archive, 0 if not, or -1. */
@@ -138,7 +184,7 @@ static int add_once(struct archive *archive, const char *from, char to[PATH_MAX]
 	if (!is_new)
 		text_append(to, PATH_MAX, ".%u", archive->binaries);
 	archive->binaries++;
-	return copy_file(archive, from, to, err);
+	return add_file(archive, from, to, false, err);
 }
 
 static void cut_at_apk(char *path)

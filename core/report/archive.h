@@ -6,23 +6,28 @@
 
 #define ARCHIVE_FIELDS (FIELD_IMAGE | FIELD_ADDRESS | FIELD_STACK) /* for the report */
 
-struct archive {
-	const char *path;
-	int dir;
-	/* If set, it is told of each file, and nothing is copied. */
-	void (*list)(const char *from);
-	bool programs_only; /* no libraries */
-
-	u32 binaries;
-	u64 bytes;
-	struct strings taken; /* files copied, and names given */
+struct archive_file {
+	u32 from, to; /* in `paths` */
+	bool is_profile;
 };
 
-/* Makes the directory if need be. Call archive_close whatever the result. */
-int archive_open(struct archive *archive, struct err *err);
-/* Copies a profile to the path `to` in the archive, with the kernel names that it lacks. */
-int archive_add_profile(struct archive *archive, struct symbolizer *symbolizer, const char *from,
-			const char *to, struct err *err);
-/* Copies the binaries and debug files of the report's samples, where they can be found. */
+/* Files are added first, so that nothing is written unless all have a free place. */
+struct archive {
+	const char *path;
+	bool programs_only; /* no libraries */
+
+	VEC(struct archive_file) files;
+	struct strings paths;
+	struct strings taken; /* files added, and names given */
+	int dir;              /* while it is written */
+	u32 binaries;
+	u64 bytes;
+};
+
+/* Adds the binaries and debug files of the report's samples, where they can be found. */
 int archive_add_binaries(struct archive *archive, const struct report *report, struct err *err);
-void archive_close(struct archive *archive);
+/* Adds a profile at the path `to`. It is written with the kernel names that it lacks. */
+int archive_add_profile(struct archive *archive, const char *from, const char *to, struct err *err);
+/* Makes the directory if need be. */
+int archive_write(struct archive *archive, struct symbolizer *symbolizer, struct err *err);
+void archive_free(struct archive *archive);

@@ -28,22 +28,41 @@ int lock_holder(int fd, u32 byte)
 	return lock.l_pid > 0 ? lock.l_pid : UNSEEN_PID;
 }
 
+int guard_link(const struct stat *st, const char *name, struct err *err)
+{
+	if (S_ISLNK(st->st_mode) && st->st_uid && st->st_uid != sys_user())
+		return err_set(err, "%s is another user's link; give the real path", name);
+	return 0;
+}
+
 int guard_links(int dir, const char *path, struct err *err)
 {
-	char part[PATH_MAX];
+	char part[PATH_MAX], name[PATH_MAX], target[PATH_MAX];
+	bool fits = TEXT_COPY(part, path);
+	u32 links = 0;
 	struct stat st;
 
-	if (!TEXT_COPY(part, path))
-		return err_sys(err, -ENAMETOOLONG, "use %s", path);
-	for (char *end = part + strlen(part); end && end > part; end = strrchr(part, '/')) {
+	/* From the start, with each link of ours replaced by its target, which may hold others. */
+	for (size_t at = 0; fits && part[at] && links < MAX_LINKS;) {
+		size_t start = at + strspn(part + at, "/"),
+		       end = start + strcspn(part + start, "/");
 		int rc;
 
-		*end = 0;
-		rc = sys_stat(dir, part, &st, AT_SYMLINK_NOFOLLOW);
-		if (rc < 0 && rc != -ENOENT)
-			return err_sys(err, rc, "use %s", path);
-		if (!rc && S_ISLNK(st.st_mode) && st.st_uid && st.st_uid != sys_user())
-			return err_set(err, "%s is another user's link; give the real path", part);
+		text_copy(name, end + 1, part);
+		rc = sys_stat(dir, name, &st, AT_SYMLINK_NOFOLLOW);
+		if (rc) /* /dev/stdout may lead to a file whose directory is closed to us */
+			return rc == -ENOENT || links ? 0 : err_sys(err, rc, "use %s", path);
+		if (guard_link(&st, name, err))
+			return -1;
+		at = end;
+		if (!S_ISLNK(st.st_mode) || sys_readlink_at(dir, name, target, sizeof(target)) < 0)
+			continue;
+		at = *target == '/' ? 0 : start;
+		fits = TEXT_APPEND(target, "%s", part + end) &&
+		       text_copy(part + at, sizeof(part) - at, target);
+		links++;
 	}
-	return 0;
+	if (fits && links < MAX_LINKS)
+		return 0;
+	return err_sys(err, fits ? -ELOOP : -ENAMETOOLONG, "use %s", path);
 }

@@ -16,5 +16,9 @@ int lock_take(int fd, u32 byte); /* 0 or -errno; never waits */
 #define UNSEEN_PID INT32_MAX       /* a holder in another pid namespace; no process has this pid */
 int lock_holder(int fd, u32 byte); /* another process's pid, 0 for none, or -errno */
 
-/* Refuses a path that leads through a symbolic link of a user other than this one and root. */
+#define MAX_LINKS 40 /* in one path, as in the kernel */
+
+/* Refuses a symbolic link of a user other than this one and root. */
+int guard_link(const struct stat *st, const char *name, struct err *err);
+/* Refuses a path that leads through such a link. */
 int guard_links(int dir, const char *path, struct err *err);

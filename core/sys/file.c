@@ -87,12 +87,17 @@ int sys_symlink(const char *target, const char *path)
 	return (int)sys_result(symlink(target, path));
 }
 
-int sys_readlink(const char *path, char *to, size_t size)
+int sys_readlink_at(int dir, const char *path, char *to, size_t size)
 {
-	long length = sys_result(readlink(path, to, size - 1));
+	long length = sys_result(readlinkat(dir, path, to, size - 1));
 
 	to[length < 0 ? 0 : length] = 0;
 	return (int)length;
+}
+
+int sys_readlink(const char *path, char *to, size_t size)
+{
+	return sys_readlink_at(AT_FDCWD, path, to, size);
 }
 
 int sys_realpath(const char *path, char *to)

@@ -25,6 +25,7 @@ int sys_mkdir(int dir, const char *path, unsigned mode);
 int sys_symlink(const char *target, const char *path);
 int sys_readlink(const char *path, char *to, size_t size); /* ends the text with a NUL */
 int sys_realpath(const char *path, char *to);              /* `to` holds PATH_MAX bytes */
+int sys_readlink_at(int dir, const char *path, char *to, size_t size);
 int sys_chdir(const char *path);
 int sys_getdents(int fd, void *to, size_t bytes);
 int sys_pipe(int fds[2], int flags);
