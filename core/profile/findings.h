@@ -30,6 +30,10 @@
 	CODE(MEMORY_LIMIT, "memory-limit")                                                         \
 	CODE(IMAGE_CHANGED, "image-changed")                                                       \
 	CODE(DISK_FULL, "disk-full")                                                               \
+	CODE(SPAN_WIDENED, "span-widened")                                                         \
+	CODE(TIMES_MISSING, "times-missing")                                                       \
+	CODE(COARSE_TIMES, "coarse-times")                                                         \
+	CODE(CLOCK_UNSET, "clock-unset")                                                           \
 	CODE(UNCLEAN_STOP, "unclean-stop")                                                         \
 	CODE(FILE_DAMAGED, "file-damaged")
 
