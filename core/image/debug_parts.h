@@ -2,6 +2,8 @@
 
 /* The further files that a binary's debug information can be spread over. */
 
+#include <limits.h>
+
 #include "core/image/debug_reader.h"
 #include "core/image/symbolizer_private.h"
 
@@ -18,7 +20,14 @@ struct debug_owner {
 bool debug_search(const struct debug_owner *owner, const char *path,
 		  bool (*accept)(void *user, const struct elf_file *file), void *user);
 
-/* What dwz moved out of `file`, by .gnu_debugaltlink or .debug_sup. False if none is found. */
+struct shared_link {
+	char path[PATH_MAX], id[BUILD_ID_TEXT_BYTES];
+	bool is_target; /* the shared file has DWARF 5's kind of link too, with its own id */
+};
+
+/* From .gnu_debugaltlink or .debug_sup. */
+bool shared_link_read(const struct elf_file *file, struct shared_link *link);
+/* What dwz moved out of `file`. False if none is found. */
 bool debug_load_shared(const struct debug_owner *owner, const struct elf_file *file,
 		       struct debug_sections *to);
 

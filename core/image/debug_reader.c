@@ -54,6 +54,12 @@ void debug_load_named(const struct elf_file *elf, const char *name, byte_buffer 
 	vec_free(&more);
 }
 
+static void drop_cut_string(byte_buffer *strings)
+{
+	while (strings->len && strings->at[strings->len - 1])
+		strings->len--;
+}
+
 void debug_sections_load(struct debug_sections *sections, const struct elf_file *elf, bool is_split)
 {
 	char name[NAME_BYTES];
@@ -62,6 +68,8 @@ void debug_sections_load(struct debug_sections *sections, const struct elf_file 
 		TEXT_FORMAT(name, "%s%s", part_names[part], is_split ? ".dwo" : "");
 		debug_load_named(elf, name, &sections->at[part]);
 	}
+	drop_cut_string(&sections->at[DEBUG_STR]);
+	drop_cut_string(&sections->at[DEBUG_LINE_STR]);
 }
 
 void debug_sections_free(struct debug_sections *sections)

@@ -1,24 +1,17 @@
 //build: FEATURE_LINES
 /* dwz moves what debug files have in common to one more file, which each names with an id. */
-#include <limits.h>
-
 #include "core/base/cursor.h"
 #include "core/base/text.h"
 #include "core/image/debug_parts.h"
 #include "core/image/debuginfod.h"
 #include "core/image/files.h"
 
-struct link {
-	char path[PATH_MAX], id[BUILD_ID_TEXT_BYTES];
-	bool is_target; /* the shared file has DWARF 5's kind of link too, with its own id */
-};
-
 struct wanted {
-	struct link link;
+	struct shared_link link;
 	struct debug_sections *sections;
 };
 
-static bool read_link(const struct elf_file *file, struct link *link)
+bool shared_link_read(const struct elf_file *file, struct shared_link *link)
 {
 	const struct elf_section *gnu = elf_section_named(file, ".gnu_debugaltlink");
 	byte_buffer content = { 0 };
@@ -49,10 +42,10 @@ static bool read_link(const struct elf_file *file, struct link *link)
 static bool accept_shared(void *user, const struct elf_file *file)
 {
 	const struct wanted *wanted = user;
-	struct link own;
+	struct shared_link own;
 
 	if (!elf_has_build_id(file, wanted->link.id) &&
-	    !(read_link(file, &own) && own.is_target && !strcmp(own.id, wanted->link.id)))
+	    !(shared_link_read(file, &own) && own.is_target && !strcmp(own.id, wanted->link.id)))
 		return false;
 	debug_sections_load(wanted->sections, file, false);
 	return true;
@@ -84,7 +77,7 @@ bool debug_load_shared(const struct debug_owner *owner, const struct elf_file *f
 {
 	struct wanted wanted = { .sections = to };
 
-	return read_link(file, &wanted.link) && !wanted.link.is_target &&
+	return shared_link_read(file, &wanted.link) && !wanted.link.is_target &&
 	       (debug_search(owner, wanted.link.path, accept_shared, &wanted) ||
 		search_by_id(owner, &wanted));
 }

@@ -9,27 +9,16 @@
 #include <setjmp.h>
 
 #include "core/base/text.h"
-#include "core/image/debug_parts.h"
+#include "core/image/debug_entries.h"
 #include "core/sys/memory.h"
 
 #define MAX_OPEN_BINARIES 128
-#define MAX_SCOPE_DEPTH 256
-#define MAX_RANGES_PER_ENTRY (1U << 22)
-
-/* Code of a compilation unit or of a function. */
-struct code_range {
-	u64 start, end;
-	Dwarf_Die entry;
-};
-
-typedef VEC(struct code_range) range_list;
 
 struct unit {
 	struct {
 		u64 offset;
 	} key;
-	range_list functions;
-	struct split_unit *split; /* or NULL */
+	struct debug_unit entries;
 };
 
 struct dwarf_source {
@@ -43,15 +32,6 @@ struct line_index {
 	struct debug_package package;
 	range_list unit_ranges; /* not from .debug_aranges, which clang leaves out */
 	TABLE(struct unit) units;
-};
-
-/* Steps through the ranges of an entry's code. */
-struct range_walk {
-	const struct split_unit *split;
-	Dwarf_Die *entry;
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next; /* negative once something could not be read */
-	u32 steps;
 };
 
 /* libdw's handler for lack of memory must not return, so all here leave that way. */
@@ -81,10 +61,10 @@ static void release_index(struct elf_cache *cache)
 	struct line_index *index = (struct line_index *)cache;
 
 	vec_each(&index->units, unit) {
-		vec_free(&unit->functions);
-		if (ENABLED(FEATURE_SPLIT_DWARF) && unit->split)
-			split_unit_close(unit->split);
-		sys_free(unit->split);
+		vec_free(&unit->entries.functions);
+		if (ENABLED(FEATURE_SPLIT_DWARF) && unit->entries.split)
+			split_unit_close(unit->entries.split);
+		sys_free(unit->entries.split);
 	}
 	close_dwarf(&index->own);
 	close_dwarf(&index->shared);
@@ -93,58 +73,6 @@ static void release_index(struct elf_cache *cache)
 	table_free(&index->units);
 	vec_free(&index->unit_ranges);
 	sys_free(index);
-}
-
-static bool next_range(struct range_walk *walk)
-{
-	if (walk->steps++ == MAX_RANGES_PER_ENTRY)
-		walk->next = -1;
-	else if (ENABLED(FEATURE_SPLIT_DWARF) && walk->split)
-		walk->next = split_unit_ranges(walk->split, walk->entry, walk->next, &walk->base,
-					       &walk->start, &walk->end);
-	else
-		walk->next = dwarf_ranges(walk->entry, walk->next, &walk->base, &walk->start,
-					  &walk->end);
-	return walk->next > 0;
-}
-
-static void add_ranges(range_list *ranges, const struct split_unit *split, Dwarf_Die *entry)
-{
-	struct range_walk walk = { split, entry };
-
-	while (next_range(&walk)) {
-		struct code_range *range;
-
-		if (walk.start <= 1 || walk.start >= walk.end) /* code that the linker dropped */
-			continue;
-		range = vec_push(ranges);
-		if (!range)
-			debug_run_out();
-		*range = (struct code_range){ walk.start, walk.end, *entry };
-	}
-}
-
-static int by_start(const void *a, const void *b)
-{
-	u64 left = ((const struct code_range *)a)->start;
-	u64 right = ((const struct code_range *)b)->start;
-
-	return (left > right) - (left < right);
-}
-
-static Dwarf_Die *entry_at(const range_list *ranges, u64 address)
-{
-	u32 low = 0, high = ranges->len;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (ranges->at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < ranges->at[low - 1].end ? &ranges->at[low - 1].entry : NULL;
 }
 
 static bool has_lines(const struct elf_file *file)
@@ -172,8 +100,8 @@ static void build_index(struct symbolizer *symbolizer, struct binary *binary)
 	    open_dwarf(&index->shared, file->big_endian))
 		dwarf_setalt(index->own.reader.dwarf, index->shared.reader.dwarf);
 	while (!dwarf_get_units(index->own.reader.dwarf, unit, &unit, NULL, NULL, &entry, NULL))
-		add_ranges(&index->unit_ranges, NULL, &entry);
-	vec_sort(&index->unit_ranges, by_start);
+		code_ranges_add(&index->unit_ranges, NULL, &entry);
+	code_ranges_sort(&index->unit_ranges);
 }
 
 static void close_least_used(struct symbolizer *symbolizer)
@@ -212,16 +140,8 @@ static struct line_index *index_of(struct symbolizer *symbolizer, struct binary 
 	return binary->elf ? (struct line_index *)binary->elf->caches[ELF_CACHE_LINES] : NULL;
 }
 
-static int add_function(Dwarf_Die *function, void *user)
-{
-	struct unit *unit = user;
-
-	add_ranges(&unit->functions, unit->split, function);
-	return DWARF_CB_OK;
-}
-
-static bool open_split(struct line_index *index, const struct debug_owner *owner, struct unit *unit,
-		       Dwarf_Die *skeleton)
+static bool open_split(struct line_index *index, const struct debug_owner *owner,
+		       struct debug_unit *unit, Dwarf_Die *skeleton)
 {
 	unit->split = sys_alloc(sizeof(*unit->split));
 	if (!unit->split)
@@ -233,82 +153,22 @@ static bool open_split(struct line_index *index, const struct debug_owner *owner
 	return false;
 }
 
-static const struct unit *unit_of(struct line_index *index, const struct debug_owner *owner,
-				  Dwarf_Die *entry)
+static const struct debug_unit *unit_of(struct line_index *index, const struct debug_owner *owner,
+					Dwarf_Die *entry)
 {
 	__typeof__(index->units.at->key) key = { dwarf_dieoffset(entry) };
 	u32 known = index->units.len, id = table_intern(&index->units, &key);
-	struct unit *unit;
+	struct debug_unit *unit;
 
 	if (id == NONE)
 		debug_run_out();
-	unit = &index->units.at[id];
+	unit = &index->units.at[id].entries;
 	if (id == known) {
 		if (ENABLED(FEATURE_SPLIT_DWARF) && open_split(index, owner, unit, entry))
 			entry = &unit->split->entry;
-		dwarf_getfuncs(entry, add_function, unit, 0);
-		vec_sort(&unit->functions, by_start);
+		debug_unit_index(unit, entry);
 	}
 	return unit;
-}
-
-/* Moves to the child that holds the address. As libdw: 0 when found, 1 if not, -1 if unreadable. */
-static int enter_scope(const struct unit *unit, Dwarf_Die *scope, u64 address)
-{
-	int rc;
-
-	for (rc = dwarf_child(scope, scope); !rc; rc = dwarf_siblingof(scope, scope)) {
-		struct range_walk walk = { unit->split, scope };
-
-		if (dwarf_tag(scope) == DW_TAG_invalid)
-			return -1;
-		while (next_range(&walk))
-			if (address >= walk.start && address < walk.end)
-				return 0;
-		if (walk.next < 0)
-			return -1;
-	}
-	return rc;
-}
-
-static const char *function_name(Dwarf_Die *function)
-{
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
-	Dwarf_Attribute attribute;
-
-	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (dwarf_attr_integrate(function, names[i], &attribute))
-			return dwarf_formstring(&attribute);
-	return NULL;
-}
-
-/*
- * Fills `chain` with the function and those inlined at the address, outermost first. A chain with
- * a gap would show calls that were never made, so it gives none unless all can be read.
- */
-static u32 inlined_chain(const struct unit *unit, u64 address, Dwarf_Die *chain)
-{
-	const Dwarf_Die *function = entry_at(&unit->functions, address);
-	Dwarf_Die scope;
-	u32 count = 1;
-
-	if (!function)
-		return 0;
-	scope = chain[0] = *function;
-	for (u32 depth = 1; depth < MAX_SCOPE_DEPTH; depth++) {
-		int rc = enter_scope(unit, &scope, address);
-		const char *name;
-
-		if (rc)
-			return rc < 0 ? 0 : count;
-		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
-			continue;
-		name = function_name(&scope);
-		if (!name || !name[0])
-			return 0;
-		chain[count++] = scope;
-	}
-	return 0;
 }
 
 static u32 file_name(struct symbolizer *symbolizer, Dwarf_Die *unit, const char *file)
@@ -343,7 +203,7 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 						struct source_line *lines, u32 room)
 {
 	struct line_index *index = index_of(symbolizer, binary);
-	Dwarf_Die *unit = index ? entry_at(&index->unit_ranges, address) : NULL;
+	Dwarf_Die *unit = index ? code_ranges_find(&index->unit_ranges, address) : NULL;
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
 	const struct debug_owner owner = { symbolizer, binary };
 	Dwarf_Die chain[MAX_SCOPE_DEPTH];
@@ -355,11 +215,11 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 	lines[0] = (struct source_line){
 		0, file_name(symbolizer, unit, dwarf_linesrc(row, NULL, NULL)), (u32)number
 	};
-	depth = room > 1 ? inlined_chain(unit_of(index, &owner, unit), address, chain) : 0;
+	depth = room > 1 ? debug_unit_chain(unit_of(index, &owner, unit), address, chain) : 0;
 	if (!depth)
 		return 1;
 	for (; depth--; count++) {
-		const char *name = function_name(&chain[depth]);
+		const char *name = debug_function_name(&chain[depth]);
 
 		if (count)
 			lines[count] = call_site(symbolizer, unit, &chain[depth + 1]);
