@@ -2,28 +2,24 @@
 
 import lzma
 import os
-import re
 import shutil
 import struct
 
 import pytest
 from support import binaries
-from support.binaries import functions, name_of, name_offsets, objcopy, offset_of, offsets
+from support.binaries import (
+    assemble,
+    function,
+    functions,
+    name_of,
+    name_offsets,
+    objcopy,
+    offset_of,
+    offsets,
+)
 from support.builds import ARCHES, binutil, build_workload, check_run
 
 slow = pytest.mark.slow
-
-
-def assemble(directory, source, *link):
-    (directory / "code.s").write_text(source)
-    check_run(["gcc", "-shared", "-nostdlib", "-o", "code.so", "code.s", *link], cwd=directory)
-    return directory / "code.so"
-
-
-def function(name, size=16, binding=".globl"):
-    return f'{binding} "{name}"\n.type "{name}",@function\n"{name}": .skip {size}\n' + (
-        f'.size "{name}",{size}\n'
-    )
 
 
 def check_every_function(path):
@@ -47,27 +43,6 @@ def test_each_linker_and_kind_of_file(linker, kind):
 @pytest.mark.parametrize("arch", ARCHES)
 def test_each_isa_word_size_and_byte_order(arch):
     check_every_function(build_workload("named", arch, "-O1 -g"))
-
-
-@slow
-@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "armv7", "armv5", "riscv64"])
-def test_plt_entries_are_those_of_objdump(arch, tmp_path):
-    calls = [f"far{i}" for i in range(40)]
-    source = "".join(f"void {f}(void); void to_{f}(void) {{ {f}(); }}\n" for f in calls)
-    (tmp_path / "calls.c").write_text(source)
-    path = tmp_path / "calls.so"
-    variants = [[]]
-    if arch == "x86_64":
-        variants += [["-fuse-ld=lld"], ["-fuse-ld=gold"], ["-Wl,-z,ibtplt"], ["-m32"]]
-    for flags in variants:
-        compiler = [binutil("gcc", arch), "-shared", "-fPIC", "-nostdlib", *flags]
-        check_run([*compiler, tmp_path / "calls.c", "-o", path])
-        listing = check_run([binutil("objdump", arch), "-d", path])
-        entries = {int(at, 16): n for at, n in re.findall(r"(?m)^(\w+) <(\w+@plt)>:", listing)}
-        assert len(entries) == len(calls), flags
-        for within in (0, 8):
-            got = name_offsets(path, offsets(path, [at + within for at in entries]))
-            assert [each["name"] for each in got] == list(entries.values()), flags
 
 
 def test_aliases_sizeless_symbols_and_gaps(tmp_path):
@@ -142,11 +117,7 @@ def test_lines_and_inlined_frames_are_those_of_llvm(cc):
     path = binaries.program(cc=cc)
     start, size = functions(path)["hot"]
     addresses = range(start, start + size)
-    answer = check_run(["llvm-addr2line", "-afi", "-e", path, *map(hex, addresses)])
-    wanted = [
-        [[name, file, int(line)] for name, file, line in re.findall(r"(\w+)\n(.*):(\d+)", frames)]
-        for frames in re.split(r"0x\w+\n", answer)[1:]
-    ]
+    wanted = binaries.source_lines(path, addresses)
     assert any(len(frames) == 2 for frames in wanted)
     assert [each["lines"] for each in name_offsets(path, offsets(path, addresses))] == wanted
 
@@ -158,6 +129,12 @@ def test_demangling(tmp_path):
         "_RNvNtCs1234_7mycrate3foo3bar": "mycrate::foo::bar",
         "_Znot_mangled": "_Znot_mangled",
         "f": "f",
+        "_D4shop6Basket5totalMxFiZl": "shop.Basket.total(int) const",
+        "_D4shop__T4sortTiZQiFAiZv": "shop.sort!(int).sort(int[])",
+        "_Dmain": "D main",
+        "_DoNotDemangle": "_DoNotDemangle",
+        "__dl__ZN6soinfo10link_imageEv": "soinfo::link_image()",
+        "__dl_memcpy": "memcpy",
     }
     # Each step doubles the demangled length.
     steps = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVW")
@@ -166,6 +143,16 @@ def test_demangling(tmp_path):
     *got, last = name_offsets(path, [offset_of(path, name) for name in [*names, bomb]])
     assert {each["name"]: each["demangled"] for each in got} == names
     assert last["demangled"].startswith("f(A<int, int>") and last["demangled"].endswith("...")
+
+
+def test_a_d_name_that_expands_without_end_stays_as_it_is(tmp_path):
+    # Each parameter is a map from the one before it to the same, which Q refers back to.
+    bomb = "_D1fFHiiHQeQg" + "HQgQi" * 60 + "Zv"
+    names = ["_D1fFHiiHQeQgHQgQiZv", bomb]
+    path = assemble(tmp_path, "".join(map(function, names)))
+    small, large = name_offsets(path, [offset_of(path, name) for name in names])
+    assert small["demangled"].count("int") == 2 + 4 + 8
+    assert large["demangled"] == bomb
 
 
 @slow

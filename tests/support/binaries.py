@@ -17,9 +17,21 @@ def program(flags="", cc="gcc"):
     return build_workload("named", flags=f"-O1 -g {flags}", cc=cc)
 
 
-def functions(path):
+def assemble(directory, source, *link):
+    (directory / "code.s").write_text(source)
+    check_run(["gcc", "-shared", "-nostdlib", "-o", "code.so", "code.s", *link], cwd=directory)
+    return directory / "code.so"
+
+
+def function(name, size=16, binding=".globl"):
+    return f'{binding} "{name}"\n.type "{name}",@function\n"{name}": .skip {size}\n' + (
+        f'.size "{name}",{size}\n'
+    )
+
+
+def functions(path, *options):
     """(address, size) by name."""
-    rows = (line.split() for line in check_run(["llvm-nm", "-S", path]).splitlines())
+    rows = (line.split() for line in check_run(["llvm-nm", "-S", *options, path]).splitlines())
     return {r[3]: (int(r[0], 16), int(r[1], 16)) for r in rows if len(r) == 4 and r[2] in "TtWi"}
 
 
@@ -36,6 +48,15 @@ def offsets(path, addresses):
 
 def offset_of(path, function):
     return offsets(path, [functions(path)[function][0]])[0]
+
+
+def source_lines(path, addresses):
+    """[function, file, line] for each frame at each address, the innermost first."""
+    answer = check_run(["llvm-addr2line", "-afi", "-e", path, *map(hex, addresses)])
+    return [
+        [[name, file, int(line)] for name, file, line in re.findall(r"(\w+)\n(.*):(\d+)", frames)]
+        for frames in re.split(r"0x\w+\n", answer)[1:]
+    ]
 
 
 def name_offsets(path, file_offsets, *options):
