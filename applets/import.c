@@ -6,11 +6,12 @@
 
 #include "applets/applet.h"
 #include "core/base/text.h"
+#include "core/collect/request.h"
 #include "core/source/import/perf_data.h"
 #include "core/sys/file.h"
 
 struct import_request {
-	const char *input, *output;
+	const char *input, *output, *timeline;
 	word_list symfs;
 };
 
@@ -31,7 +32,8 @@ static int convert(int fd, const char *input, const struct import_request *reque
 				     .max_bytes = MAX_PROFILE_BYTES };
 	struct segment segment = { 0 };
 	struct profile *profile = &segment.profile;
-	bool failed = segment_place(&segment, &place, err) ||
+	bool failed = request_read_timeline(request->timeline, &place.timeline_bytes, err) ||
+		      segment_place(&segment, &place, err) ||
 		      perf_data_import(&segment, fd, input, &request->symfs, err) ||
 		      segment_close(&segment, SEGMENT_FINISH, NULL, err);
 
@@ -80,6 +82,8 @@ static const struct option import_options[] = {
 	       "the profile to write; - streams it"),
 	OPTION(LIST, 0, "symfs", struct import_request, symfs, "DIR",
 	       "binaries to unwind --call-graph dwarf with"),
+	OPTION(TEXT, 0, "timeline", struct import_request, timeline, "SIZE",
+	       "times to keep (default 1M; 0: none)"),
 	OPTIONS_END,
 };
 

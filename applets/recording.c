@@ -31,6 +31,7 @@ const struct option recording_options[] = {
 	RECORDING(COUNT, 'r', "realtime", priority, "PRIORITY", "collect at real-time priority"),
 	RECORDING(SIZE, 0, "max-memory", max_memory, "SIZE", "memory for counts (default 16M)"),
 	RECORDING(SIZE, 0, "max-size", max_size, "SIZE", "end at this file size (default 64M)"),
+	RECORDING(TEXT, 0, "timeline", timeline, "SIZE", "times to keep (default 1M; 0: none)"),
 	RECORDING(DURATION, 0, "flush", flush_ns, "SECONDS", "time between writes (default 2)"),
 	OPTIONS_END,
 };

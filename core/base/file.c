@@ -85,6 +85,22 @@ bool file_starts_with(const char *path, const char *magic)
 	       !memcmp(start, magic, length);
 }
 
+int file_make_parents(int dir, char *path, unsigned mode)
+{
+	int failure = 0;
+
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		int rc;
+
+		*slash = 0;
+		rc = sys_mkdir(dir, path, mode);
+		*slash = '/';
+		if (!failure && rc != -EEXIST)
+			failure = rc;
+	}
+	return failure;
+}
+
 int file_write_all(int fd, const void *bytes, size_t count)
 {
 	for (size_t done = 0; done < count;) {

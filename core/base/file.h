@@ -8,6 +8,8 @@
 int file_read_text(char *text, size_t size, const char *path_format, ...) PRINTF(3, 4);
 int file_read_number(i64 *value, const char *path_format, ...) PRINTF(2, 3);
 bool file_starts_with(const char *path, const char *magic); /* of at most 16 bytes */
+/* Makes each directory that a slash follows. Returns the first failure, for if it matters. */
+int file_make_parents(int dir, char *path, unsigned mode);
 int file_write_all(int fd, const void *bytes, size_t count);
 /* Reads until `count` bytes or the end of the file, and returns how many came. */
 long file_read_all(int fd, void *bytes, size_t count);

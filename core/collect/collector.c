@@ -12,6 +12,8 @@
 #define CHECK_EARLIEST_NS (750 * MILLISECOND)
 #define CHECK_LATEST_NS SECOND
 
+enum { SIGNAL_FD, CLOCK_FD, OWN_FDS }; /* in the set to poll, before the source's */
+
 static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 int collector_open(struct collector *collector, const struct recording *request, struct err *err)
@@ -22,10 +24,12 @@ int collector_open(struct collector *collector, const struct recording *request,
 
 	memset(collector, 0, sizeof(*collector));
 	collector->request = request;
+	collector->clock_fd = -1;
 	*source = (struct source){ .machine = &collector->machine,
 				   .plan = &collector->plan,
 				   .target = &collector->target };
 	if (request_read(request, &collector->plan, &unwind, err) ||
+	    request_read_timeline(request->timeline, &collector->timeline_bytes, err) ||
 	    target_open(&collector->target, &request->target, err))
 		return -1;
 	machine_detect(&collector->machine);
@@ -43,6 +47,29 @@ int collector_open(struct collector *collector, const struct recording *request,
 	return 0;
 }
 
+static void count_time(struct collector *collector, u64 now)
+{
+	struct profile *profile = &collector->segment.profile;
+	u64 passed = collector->accounted_ns ? now - collector->accounted_ns : 0;
+
+	collector->accounted_ns = now;
+	if (!collector->sampling) {
+		profile->run.paused_ns += passed;
+		return;
+	}
+	profile->run.duration_ns += passed;
+	for (u32 i = 0; i < collector->plan.event_count; i++) {
+		u32 event = source_event_id(&collector->source, &collector->plan.events[i]);
+
+		if (event != NONE)
+			profile->events.at[event].covered_ns += passed;
+	}
+	if (collector->source.kind->counts_coverage)
+		return;
+	cpuset_each(&collector->target.cpus, cpu)
+		sink_cover(collector->sink, cpu, (i64)passed);
+}
+
 static int open_source(struct collector *collector, struct err *err)
 {
 	struct source *source = &collector->source;
@@ -50,8 +77,9 @@ static int open_source(struct collector *collector, struct err *err)
 	source->fds.len = 0;
 	if (source->kind->open(source, err))
 		return -1;
+	collector->checked_ns = sys_now();
+	count_time(collector, collector->checked_ns);
 	collector->sampling = true;
-	collector->accounted_ns = collector->checked_ns = sys_now();
 	TEXT_COPY(collector->segment.profile.run.source, source->kind->name);
 	return 0;
 }
@@ -86,6 +114,7 @@ static struct store_place limit_place(const struct collector *collector,
 		limited.max_bytes = collector->request->max_size;
 	if (!limited.max_bytes)
 		limited.max_bytes = DEFAULT_MAX_SIZE;
+	limited.timeline_bytes = collector->timeline_bytes;
 	return limited;
 }
 
@@ -120,49 +149,33 @@ int collector_start(struct collector *collector, const struct store_place *place
 
 		if (segment_place(&collector->segment, &limited, err))
 			return -1;
+		if (ENABLED(TIMELINE))
+			collector->clock_fd = sys_watch_wall_clock();
 	}
 	if (collector_resume(collector, err) || target_release(&collector->target, err))
 		return -1;
 	if (!duration ||
 	    __builtin_add_overflow(collector->accounted_ns, duration, &collector->ends_ns))
 		collector->ends_ns = ~0ULL;
-	rc = segment_begin(&collector->segment, err);
+	rc = segment_begin(&collector->segment, collector->accounted_ns, err);
 	saving_note_write(collector);
 	return rc;
 }
 
-static void count_time(struct collector *collector, u64 now)
-{
-	struct profile *profile = &collector->segment.profile;
-	u64 passed = now - collector->accounted_ns;
-
-	collector->accounted_ns = now;
-	profile->run.duration_ns += passed;
-	for (u32 i = 0; i < collector->plan.event_count; i++) {
-		u32 event = source_event_id(&collector->source, &collector->plan.events[i]);
-
-		if (event != NONE)
-			profile->events.at[event].covered_ns += passed;
-	}
-	if (collector->source.kind->counts_coverage)
-		return;
-	cpuset_each(&collector->target.cpus, cpu)
-		sink_cover(collector->sink, cpu, (i64)passed);
-}
-
 static void drain(struct collector *collector, bool all)
 {
-	if (!collector->sampling)
-		return;
 	count_time(collector, sys_now());
-	collector->source.kind->drain(&collector->source, all);
+	if (collector->sampling)
+		collector->source.kind->drain(&collector->source, all);
+	if (all)
+		segment_follow_clocks(&collector->segment);
 }
 
 static void drain_and_judge(struct collector *collector, bool at_end)
 {
+	drain(collector, true);
 	if (!collector->sampling)
 		return;
-	drain(collector, true);
 	sink_judge(collector->sink);
 	watchdog_judge(collector->watchdog, at_end);
 }
@@ -199,31 +212,38 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 {
 	const struct source *source = &collector->source;
 	u64 now = sys_now(), wake = MIN(until_ns, collector->checked_ns + CHECK_LATEST_NS);
-	struct pollfd only_signals, *set = &only_signals;
-	u32 count = 1;
+	struct pollfd only_own[OWN_FDS], *set = only_own;
+	u32 count = OWN_FDS;
+	u64 expiries;
 
 	wake = MIN(wake, collector->ends_ns);
 	if (!collector->segment.write_error)
 		wake = MIN(wake, saving_due_ns(collector));
 	if (collector->sampling)
 		wake = MIN(wake, source->wake_ns);
-	if (source->fds.len && vec_reserve(&collector->poll_set, source->fds.len + 1)) {
+	if (source->fds.len && vec_reserve(&collector->poll_set, source->fds.len + OWN_FDS)) {
 		set = collector->poll_set.at;
-		memcpy(set + 1, source->fds.at, source->fds.len * sizeof(*set));
+		memcpy(set + OWN_FDS, source->fds.at, source->fds.len * sizeof(*set));
 		count += source->fds.len;
 	}
-	set[0] = (struct pollfd){ .fd = collector->signal_fd, .events = POLLIN };
+	set[SIGNAL_FD] = (struct pollfd){ .fd = collector->signal_fd, .events = POLLIN };
+	set[CLOCK_FD] = (struct pollfd){ .fd = collector->clock_fd, .events = POLLIN };
 	wake = wake > now ? wake - now : 0;
 	if (sys_poll(set, count, (int)((wake + MILLISECOND - 1) / MILLISECOND)) < 0) {
 		sys_sleep(MIN(wake, 10 * MILLISECOND));
-		set[0].revents = POLLIN;
+		set[SIGNAL_FD].revents = POLLIN;
 	}
-	for (u32 i = 1; i < count; i++)
+	for (u32 i = OWN_FDS; i < count; i++)
 		if (set[i].revents & (POLLHUP | POLLNVAL)) /* it would stay ready for ever */
-			source->fds.at[i - 1].fd = -1;
-	if (set[0].revents)
+			source->fds.at[i - OWN_FDS].fd = -1;
+	if (ENABLED(TIMELINE) && set[CLOCK_FD].revents) {
+		/* At once, so that few samples from after a suspend are taken for earlier ones. */
+		sys_read(collector->clock_fd, &expiries, sizeof(expiries));
+		drain(collector, true);
+	}
+	if (set[SIGNAL_FD].revents)
 		sys_signal_drain();
-	return set[0].revents;
+	return set[SIGNAL_FD].revents;
 }
 
 static bool has_news(const struct findings *findings, u32 changes_before)
@@ -271,6 +291,7 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 			return -1;
 		saving_keep_up(collector, now);
 		if (collector->segment.write_error == -EPIPE || /* the reader is gone for good */
+		    collector->segment.write_error == -ETIMEDOUT ||
 		    (segment_is_full(&collector->segment) && !collector->rotates))
 			collector->ended = true;
 		interrupted = signalled || checks || now >= until_ns ||
@@ -339,6 +360,8 @@ void collector_close(struct collector *collector)
 	close_source(collector);
 	target_end_command(&collector->target, SIGTERM);
 	target_close(&collector->target);
+	if (collector->request)
+		sys_close(collector->clock_fd);
 	sink_free(collector->sink);
 	segment_free(&collector->segment);
 	vec_free(&collector->source.fds);

@@ -18,7 +18,8 @@ struct collector {
 	bool sampling;   /* the source is open */
 	bool ended;      /* the target is gone, the time or the file is full, or a signal came */
 	int stop_signal; /* SIGINT, SIGTERM or SIGHUP, if one ended it */
-	int signal_fd;
+	int signal_fd, clock_fd;
+	u64 timeline_bytes;
 	u64 ends_ns;      /* by --duration, or ~0 */
 	u64 accounted_ns; /* how far the profile's times are counted */
 	u64 checked_ns, written_ns;

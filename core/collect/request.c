@@ -1,11 +1,14 @@
 #include "core/collect/request.h"
 
 #include "core/base/file.h"
+#include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/store/store.h"
 #include "core/sys/process.h"
 
 #define LEAST_MEMORY (256 << 10)
 #define LEAST_SIZE (16 << 10)
+#define LEAST_TIMELINE 1024
 #define LEAST_STACK 512
 #define MOST_STACK (64 << 10)
 #define HIGHEST_PRIORITY 99
@@ -55,6 +58,18 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 	    request_read_interval(request->interval, plan, err))
 		return -1;
 	return read_unwind(request, unwind, err);
+}
+
+int request_read_timeline(const char *text, u64 *bytes, struct err *err)
+{
+	*bytes = ENABLED(TIMELINE) ? DEFAULT_TIMELINE_BYTES : 0;
+	if (text && (!parse_size(text, bytes) || (*bytes && *bytes < LEAST_TIMELINE)))
+		return err_usage(
+			err, "--timeline cannot be '%s'; give a size from 1K up, such as 4M, or 0",
+			text);
+	if (*bytes && !ENABLED(TIMELINE))
+		return err_set(err, "this build keeps no times; build it with CONFIG_TIMELINE=y");
+	return 0;
 }
 
 static void add_setting(struct profile_run *run, const char *flag, const char *value)

@@ -10,3 +10,5 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 int request_read_interval(const char *text, struct plan *plan, struct err *err);
 void request_describe(const struct recording *request, const struct machine *machine,
 		      struct profile_run *run);
+/* From the value of --timeline, or NULL. */
+int request_read_timeline(const char *text, u64 *bytes, struct err *err);

@@ -5,18 +5,22 @@
 #define DEFAULT_FLUSH_NS (2 * SECOND)
 #define DEFAULT_MAX_MEMORY (16 << 20)
 #define FOLD_AT_THREADS 4096
+#define MOST_OWED_TIMES (64 << 10)
 #define RETRY_NS SECOND
 
-static u64 work_done(const struct profile *profile)
+static u64 work_done(const struct segment *segment)
 {
-	return profile->samples - profile->idle_task_samples + profile->findings.changes;
+	const struct profile *profile = &segment->profile;
+
+	return profile->samples - profile->idle_task_samples + profile->findings.changes +
+	       segment->news;
 }
 
 void saving_note_write(struct collector *collector)
 {
 	collector->written_ns = sys_now();
 	if (!collector->segment.write_error)
-		collector->written_work = work_done(&collector->segment.profile);
+		collector->written_work = work_done(&collector->segment);
 }
 
 int saving_write(struct collector *collector, enum store_step step, struct err *err)
@@ -32,8 +36,7 @@ u64 saving_due_ns(const struct collector *collector)
 	u64 interval =
 		collector->request->flush_ns ? collector->request->flush_ns : DEFAULT_FLUSH_NS;
 
-	if (!collector->segment.store ||
-	    collector->written_work == work_done(&collector->segment.profile))
+	if (!collector->segment.store || collector->written_work == work_done(&collector->segment))
 		return ~0ULL;
 	return collector->written_ns + interval - interval / 16; /* the write takes time too */
 }
@@ -80,6 +83,13 @@ static bool memory_is_short(const struct collector *collector, u64 cap)
 	       profile_bytes(&collector->segment.profile) > cap / 4;
 }
 
+/* Whoever gives --flush wants few writes, and gets them at the price of memory. */
+static bool times_pile_up(const struct collector *collector)
+{
+	return ENABLED(TIMELINE) && !collector->request->flush_ns &&
+	       store_owed_times(collector->segment.store) > MOST_OWED_TIMES;
+}
+
 void saving_keep_up(struct collector *collector, u64 now)
 {
 	u64 cap = collector->request->max_memory ? collector->request->max_memory
@@ -95,7 +105,7 @@ void saving_keep_up(struct collector *collector, u64 now)
 			fold_threads(collector);
 		else if (memory_is_short(collector, cap))
 			start_afresh(collector, cap);
-		else if (now >= saving_due_ns(collector))
+		else if (now >= saving_due_ns(collector) || times_pile_up(collector))
 			saving_write(collector, STORE_APPEND, &err);
 	}
 	collector->segment.starved =

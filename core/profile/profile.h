@@ -9,6 +9,7 @@
 
 #include "core/base/strings.h"
 #include "core/profile/findings.h"
+#include "core/profile/timeline.h"
 
 #define MAX_EVENTS 32 /* in one profile */
 #define MAX_STACK_DEPTH 1024
@@ -90,15 +91,6 @@ struct profile_count {
 	u64 saved_samples, saved_weight; /* how much of each the store has written */
 };
 
-/* What the sink makes of a sample. Several that nothing tells apart may share one. */
-struct record {
-	u64 time_ns;
-	u64 weight;
-	u32 stack; /* NONE when only the thread is known */
-	u32 context;
-	u32 samples;
-};
-
 /* The name of code that cannot be found again by its image's path. */
 struct profile_name {
 	struct name_key {
@@ -146,6 +138,24 @@ struct profile_cpu {
 	u64 lost;
 };
 
+/* Why a recording ended. */
+enum run_end {
+	END_UNKNOWN, /* also while it goes on */
+	END_TARGET,
+	END_DURATION,
+	END_SIGNAL,
+	END_SIZE,
+	END_FAILURE,
+};
+
+/* What became of the command, if there was one. */
+enum command_end {
+	COMMAND_UNKNOWN,
+	COMMAND_EXITED,      /* by itself; the code is its status */
+	COMMAND_SIGNALLED,   /* the code is the signal, which opbox did not send */
+	COMMAND_INTERRUPTED, /* the recording ended before it did */
+};
+
 /* What is known of a recording as a whole. */
 struct profile_run {
 	char isa[16]; /* uname's machine */
@@ -155,19 +165,29 @@ struct profile_run {
 	char boot_id[40];
 	char source[16];    /* perf, oprofile, poll or import */
 	char settings[512]; /* as a command line, with the target */
-	u64 start_ns;       /* by the wall clock */
-	u64 duration_ns;    /* by the monotonic clock */
-	u64 paused_ns;      /* between appended runs, by the wall clock */
-	u64 time_grain_ns;  /* how late a sample's time may be */
+	u64 start_ns;       /* by the wall clock, as that was last set */
+	u64 boot_ns;        /* the start again, as the time since boot; 0 when unknown */
+	u64 series_ns;      /* the boot_ns of the first file that this collector wrote */
+	u64 duration_ns;    /* spent sampling */
+	u64 paused_ns;      /* suspended, stopped, or between appended runs */
+	u64 time_grain_ns;  /* how much older a sample may be than its time says */
 	u64 lost, throttled;
 	u32 cpu_mhz; /* 0 when unknown */
 	i32 collector_pid;
 	bool has_stacks, system_wide;
+	u8 ended_by;    /* an enum run_end */
+	u8 command_end; /* an enum command_end */
+	u8 command_code;
 };
+
+static inline u64 profile_run_length_ns(const struct profile_run *run)
+{
+	return run->duration_ns + run->paused_ns;
+}
 
 static inline u64 profile_run_end_ns(const struct profile_run *run)
 {
-	return run->start_ns + run->duration_ns + run->paused_ns;
+	return run->start_ns + profile_run_length_ns(run);
 }
 
 /* All zeros is an empty profile. */
@@ -189,6 +209,7 @@ struct profile {
 	TABLE(struct profile_context) contexts;
 	TABLE(struct profile_count) counts;
 	TABLE(struct profile_name) names;
+	struct timeline timeline; /* a collector leaves its own to the store */
 };
 
 /* Each returns the row's id, or NONE when memory has run out or an id given to it is NONE. */

@@ -26,23 +26,6 @@ bool session_usual_place(u32 index, char *path, size_t size)
 	return base && text_format(path, size, "%s/.local/state/opbox", base);
 }
 
-/* Makes each directory that a slash follows. Returns the first failure, for if it matters. */
-static int make_parents(int dir, char *path)
-{
-	int failure = 0;
-
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		int rc;
-
-		*slash = 0;
-		rc = sys_mkdir(dir, path, PRIVATE_DIR);
-		*slash = '/';
-		if (!failure && rc != -EEXIST)
-			failure = rc;
-	}
-	return failure;
-}
-
 /* On vfat and the like, a file that we make belongs to the same stranger as all others. */
 static bool has_no_owners(const struct session *session)
 {
@@ -70,7 +53,8 @@ static int open_directory(struct session *session, bool create, bool with_parent
 	if (guard_links(AT_FDCWD, path, err))
 		return -1;
 	if (create) {
-		int parents = with_parents ? make_parents(AT_FDCWD, session->path) : 0;
+		int parents =
+			with_parents ? file_make_parents(AT_FDCWD, session->path, PRIVATE_DIR) : 0;
 
 		made = sys_mkdir(AT_FDCWD, path, PRIVATE_DIR);
 		session->is_new = !made;
@@ -202,7 +186,7 @@ int session_prepare(const struct session *session, const char *name, struct err 
 	if (guard_links(session->dir, name, err))
 		return -1;
 	TEXT_COPY(path, name);
-	rc = make_parents(session->dir, path);
+	rc = file_make_parents(session->dir, path, PRIVATE_DIR);
 	if (!rc)
 		rc = sys_stat(session->dir, name, &st, AT_SYMLINK_NOFOLLOW);
 	return rc == -ENOENT ? 0 : check_own(session, name, rc, &st, err);

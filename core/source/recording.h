@@ -20,5 +20,6 @@ struct recording {
 	bool strict;
 	u64 priority;
 	u64 max_memory, max_size;
+	const char *timeline; /* a size, which may be 0 */
 	u64 flush_ns;
 };

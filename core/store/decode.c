@@ -3,10 +3,7 @@
 #include "core/base/cpuset.h"
 #include "core/base/text.h"
 
-/* No true total comes near this, and below it the sums that reports make cannot overflow. */
-#define MAX_TOTAL (1ULL << 62)
-
-static void add_within(struct cursor *in, u64 *total, u64 more)
+void decode_add(struct cursor *in, u64 *total, u64 more)
 {
 	if (more > MAX_TOTAL - *total)
 		in->failed = true;
@@ -18,10 +15,10 @@ static void add_next(struct cursor *in, u64 *total, bool apply)
 {
 	u64 unapplied = *total;
 
-	add_within(in, apply ? total : &unapplied, cursor_uleb(in));
+	decode_add(in, apply ? total : &unapplied, cursor_uleb(in));
 }
 
-static u32 our_id(const struct decoder *decoder, struct cursor *in, u32 table, u64 id)
+u32 decode_id(const struct decoder *decoder, struct cursor *in, u32 table, u64 id)
 {
 	if (table == ROWS_STRINGS && !id--)
 		return 0;
@@ -113,12 +110,30 @@ static void read_info(struct decoder *decoder, struct cursor *in)
 	start = cursor_uleb(in);
 	if (decoder->runs == 1)
 		run->start_ns = start;
-	run->paused_ns = start - MIN(start, run->start_ns + run->duration_ns);
+	decoder->run_offset_ns =
+		CLAMP(start - MIN(start, run->start_ns), run->duration_ns, MAX_TOTAL);
+	run->paused_ns = decoder->run_offset_ns - run->duration_ns;
 	run->cpu_mhz = (u32)cursor_uleb(in);
 	run->collector_pid = (i32)cursor_uleb(in);
 	flags = cursor_uleb(in);
 	run->has_stacks |= (flags & INFO_HAS_STACKS) != 0;
 	run->system_wide |= (flags & INFO_SYSTEM_WIDE) != 0;
+}
+
+static void read_course(struct decoder *decoder, struct cursor *in)
+{
+	struct profile_run *run = &decoder->profile->run;
+
+	run->boot_ns = cursor_uleb(in);
+	run->series_ns = cursor_uleb(in);
+	decoder->run_paused_ns = 0;
+	decode_add(in, &decoder->run_paused_ns, cursor_uleb(in));
+	run->ended_by = (u8)cursor_uleb(in);
+	run->command_end = (u8)cursor_uleb(in);
+	run->command_code = (u8)cursor_uleb(in);
+	run->time_grain_ns = cursor_uleb(in);
+	if (decoder->runs > 1) /* there may have been a reboot since the start */
+		run->boot_ns = run->series_ns = 0;
 }
 
 static void forget_ids(struct decoder *decoder, u64 first_table)
@@ -140,6 +155,8 @@ int decode_close_run(struct decoder *decoder)
 		in = cursor_over(decoder->state.at, decoder->state.len, false);
 		rc = read_state(decoder, &in, true);
 	}
+	decoder->profile->run.paused_ns += decoder->run_paused_ns;
+	decoder->run_paused_ns = 0;
 	decoder->findings.len = decoder->state.len = decoder->ids[FIELD_EVENT].len = 0;
 	forget_ids(decoder, 0);
 	return rc;
@@ -150,11 +167,11 @@ static int read_stack(struct decoder *decoder, struct cursor *in, u64 *new_frame
 	u64 head = cursor_uleb(in), code = head >> STACK_FLAG_BITS;
 	u64 back = head & STACK_CALLER_IS_PREVIOUS ? 1 : cursor_uleb(in);
 	u64 their_frame = code ? code - 1 : *new_frame;
-	u32 frame = our_id(decoder, in, ROWS_FRAMES, their_frame), caller = NONE, depth, id;
+	u32 frame = decode_id(decoder, in, ROWS_FRAMES, their_frame), caller = NONE, depth, id;
 
 	*new_frame = MAX(*new_frame, their_frame + 1);
 	if (back)
-		caller = our_id(decoder, in, ROWS_STACKS, decoder->ids[ROWS_STACKS].len - back);
+		caller = decode_id(decoder, in, ROWS_STACKS, decoder->ids[ROWS_STACKS].len - back);
 	if (in->failed)
 		return -EINVAL;
 	depth = back ? decoder->depths.at[caller] + 1U : 1;
@@ -204,7 +221,7 @@ static int read_fields(struct decoder *decoder, struct cursor *in, u32 table, u6
 			continue;
 		}
 		word = type == FIELD_U32 ? (u32)previous[i]
-					 : our_id(decoder, in, type, previous[i]);
+					 : decode_id(decoder, in, type, previous[i]);
 		memcpy(field, &word, sizeof(word));
 		field += sizeof(word);
 	}
@@ -250,10 +267,10 @@ static int read_counts(struct decoder *decoder, struct cursor *in)
 		weight = samples * mean + (head & COUNT_HAS_WEIGHT ? unzigzag(cursor_uleb(in)) : 0);
 		weight *= unit;
 		highest = MAX(highest, their_stack);
-		stack = their_stack ? our_id(decoder, in, ROWS_STACKS, their_stack - 1) : NONE;
-		context = our_id(decoder, in, ROWS_CONTEXTS, their_context);
-		add_within(in, &total, samples);
-		add_within(in, &decoder->total_weight, weight);
+		stack = their_stack ? decode_id(decoder, in, ROWS_STACKS, their_stack - 1) : NONE;
+		context = decode_id(decoder, in, ROWS_CONTEXTS, their_context);
+		decode_add(in, &total, samples);
+		decode_add(in, &decoder->total_weight, weight);
 		if (in->failed)
 			return -EINVAL;
 		if (!profile_count(decoder->profile, stack, context, samples, weight))
@@ -280,6 +297,11 @@ int decode_chunk(struct decoder *decoder, u32 kind, struct cursor payload)
 		if (decoder->runs++ && !(cursor_uleb(&in) & RUN_FOLLOWS_CLEAN_END))
 			decoder->unclean_runs++;
 		rc = decode_close_run(decoder);
+		if (ENABLED(TIMELINE))
+			decode_drop_times(decoder);
+		break;
+	case CHUNK_COURSE:
+		read_course(decoder, &in);
 		break;
 	case CHUNK_INFO:
 		read_info(decoder, &in);
@@ -304,6 +326,8 @@ int decode_chunk(struct decoder *decoder, u32 kind, struct cursor payload)
 			break;
 		if (kind == CHUNK_COUNTS)
 			rc = read_counts(decoder, &in);
+		else if (ENABLED(TIMELINE) && kind == CHUNK_TIMES)
+			rc = decode_times(decoder, &in);
 		else if (kind - CHUNK_ROWS < ROW_TABLES)
 			rc = read_rows(decoder, &in, kind - CHUNK_ROWS);
 	}
@@ -315,6 +339,7 @@ void decoder_free(struct decoder *decoder)
 	for (u32 i = 0; i < ARRAY_LEN(decoder->ids); i++)
 		vec_free(&decoder->ids[i]);
 	vec_free(&decoder->depths);
+	vec_free(&decoder->times.block.tracks);
 	vec_free(&decoder->state);
 	vec_free(&decoder->findings);
 }

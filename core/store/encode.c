@@ -85,6 +85,13 @@ static void close_chunk(struct encoder *encoder, u32 *last_crc)
 		encode_flush(encoder);
 }
 
+void encode_chunk(struct encoder *encoder, u32 kind, const u8 *payload, u32 bytes)
+{
+	open_chunk(encoder, kind);
+	encode_bytes(encoder, payload, bytes);
+	close_chunk(encoder, NULL);
+}
+
 void encode_mark(struct encoder *encoder, enum chunk_kind kind, u32 value)
 {
 	open_chunk(encoder, kind);
@@ -103,6 +110,19 @@ static void put_info(struct encoder *encoder, const struct profile_run *run)
 	put(encoder,
 	    (run->has_stacks ? INFO_HAS_STACKS : 0U) | (run->system_wide ? INFO_SYSTEM_WIDE : 0U));
 	close_chunk(encoder, &encoder->written.info_crc);
+}
+
+static void put_course(struct encoder *encoder, const struct profile_run *run)
+{
+	open_chunk(encoder, CHUNK_COURSE);
+	put(encoder, run->boot_ns);
+	put(encoder, run->series_ns);
+	put(encoder, run->paused_ns);
+	put(encoder, run->ended_by);
+	put(encoder, run->command_end);
+	put(encoder, run->command_code);
+	put(encoder, run->time_grain_ns);
+	close_chunk(encoder, &encoder->written.course_crc);
 }
 
 static void put_findings(struct encoder *encoder, const struct findings *findings)
@@ -143,6 +163,7 @@ static void put_state(struct encoder *encoder, const struct profile *profile)
 void encode_summary(struct encoder *encoder, const struct profile *profile)
 {
 	put_info(encoder, &profile->run);
+	put_course(encoder, &profile->run);
 	put_findings(encoder, &profile->findings);
 	put_state(encoder, profile);
 }

@@ -8,7 +8,9 @@
 struct written {
 	struct file_point end;
 	u32 rows[ROW_TABLES];
-	u32 info_crc, findings_crc; /* of the last such chunks, to leave out repeats */
+	u32 info_crc, course_crc, findings_crc; /* of the last such chunks, to leave out repeats */
+	u64 copied_bytes;                       /* at its start, from the file that it replaced */
+	u64 times_bytes;
 };
 
 struct encoder {
@@ -21,6 +23,7 @@ struct encoder {
 };
 
 void encode_bytes(struct encoder *encoder, const void *bytes, size_t count);
+void encode_chunk(struct encoder *encoder, u32 kind, const u8 *payload, u32 bytes);
 void encode_mark(struct encoder *encoder, enum chunk_kind kind, u32 value);
 void encode_summary(struct encoder *encoder, const struct profile *profile);
 /* The rows that the file lacks, then the counts: `whole`, or what was added since last saved. */

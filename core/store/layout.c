@@ -33,19 +33,20 @@ const struct text_field run_texts[] = {
 	RUN_TEXT(boot_id), RUN_TEXT(source), RUN_TEXT(settings),
 };
 
+/* Four bytes at a step, as a full timeline is read and written again and again. */
 u32 layout_crc(u32 crc, const u8 *bytes, size_t count)
 {
-	static const u32 of_nibble[16] = {
-		0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4,
-		0x4db26158, 0x5005713c, 0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
-		0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c,
-	};
+	static u32 of_byte[4][256]; /* by how many zeros follow it */
 
-	crc = ~crc;
-	for (size_t i = 0; i < count; i++) {
-		crc ^= bytes[i];
-		crc = crc >> 4 ^ of_nibble[crc & 15];
-		crc = crc >> 4 ^ of_nibble[crc & 15];
-	}
+	for (u32 byte = of_byte[0][1] ? 256 : 0; byte < 256; byte++)
+		for (u32 value = byte, bit = 0; bit < 32; bit++) {
+			value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
+			of_byte[bit / 8][byte] = value;
+		}
+	for (crc = ~crc; count >= 4; count -= 4, bytes += 4)
+		crc = of_byte[3][(u8)crc ^ bytes[0]] ^ of_byte[2][(u8)(crc >> 8) ^ bytes[1]] ^
+		      of_byte[1][(u8)(crc >> 16) ^ bytes[2]] ^ of_byte[0][crc >> 24 ^ bytes[3]];
+	while (count--)
+		crc = crc >> 8 ^ of_byte[0][(u8)crc ^ *bytes++];
 	return ~crc;
 }

@@ -34,6 +34,8 @@ enum chunk_kind {
 	CHUNK_RESTART,
 	CHUNK_COUNTS,
 	CHUNK_END,
+	CHUNK_COURSE,
+	CHUNK_TIMES,
 	CHUNK_ROWS = 16, /* plus an enum row_table */
 };
 

@@ -1,7 +1,9 @@
 #include "core/store/place.h"
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/store/guard.h"
+#include "core/store/layout.h"
 #include "core/sys/clock.h"
 #include "core/sys/process.h"
 
@@ -31,7 +33,7 @@ bool store_is_due(int dir, const char *name)
 	       !sys_stat(dir, name, &st, AT_SYMLINK_NOFOLLOW);
 }
 
-int place_new_draft(const struct place *place)
+static int new_draft(const struct place *place)
 {
 	char draft[PATH_MAX + 8];
 	int fd;
@@ -41,6 +43,38 @@ int place_new_draft(const struct place *place)
 	if (fd >= 0)
 		lock_take(fd, 0); /* without it, readers only take a live file for a cut one */
 	return fd;
+}
+
+bool place_is_a_file(const struct place *place, int fd)
+{
+	struct stat st;
+
+	return !place->is_stream || (!sys_fstat(fd, &st) && S_ISREG(st.st_mode));
+}
+
+int place_holds(const struct place *place, int fd)
+{
+	struct stat named, ours;
+	int rc = sys_stat(place->dir, place->name, &named, AT_SYMLINK_NOFOLLOW);
+
+	if (!rc)
+		rc = sys_fstat(fd, &ours);
+	return rc || (named.st_dev == ours.st_dev && named.st_ino == ours.st_ino) ? rc : -EEXIST;
+}
+
+int place_next_draft(const struct place *place, int fd, bool last)
+{
+	int rc = place_holds(place, fd);
+	char path[PATH_MAX];
+	struct err unused;
+
+	if (rc == -ENOENT && !guard_links(place->dir, place->name, &unused)) {
+		TEXT_COPY(path, place->name);
+		if (last && place->dir == AT_FDCWD)
+			file_make_parents(place->dir, path, 0777);
+		rc = 0;
+	}
+	return rc ? rc : new_draft(place);
 }
 
 void place_drop_draft(const struct place *place, int fd)
@@ -129,8 +163,15 @@ static int open_file(struct place *place, const struct store_place *wanted, stru
 	if (pid || (pid = writer_of(place->dir, place->name)))
 		return err_set(err, "process %d is recording to %s; stop it first", pid,
 			       wanted->name);
+	/* What a session's directory holds under a profile's name is the session's own. */
+	if (!rc && place->dir == AT_FDCWD && !sys_stat(AT_FDCWD, place->name, &st, 0) &&
+	    st.st_size && !file_starts_with(place->name, FILE_MAGIC))
+		return err_usage(err,
+				 "%s is not a profile, and this would replace it; remove it or "
+				 "give another name",
+				 wanted->name);
 	if (!rc)
-		rc = place_new_draft(place);
+		rc = new_draft(place);
 	return rc < 0 ? err_sys(err, rc, "write %s", wanted->name) : rc;
 }
 

@@ -9,8 +9,6 @@
 
 #define ENOUGH_IN_ALL_RUNS 100 /* samples, so that a short run among others is no fault */
 
-enum outcome { CHUNK_READ, FILE_ENDS, CHUNK_CUT, CHUNK_BAD };
-
 static int refuse_size(const char *name, struct err *err)
 {
 	return err_set(err, "%s is past a limit (1 GiB, %u frames, %u events); record less", name,
@@ -39,8 +37,7 @@ static int read_header(int fd, const char *name, struct err *err)
 	return 1;
 }
 
-/* Gives an enum outcome or -errno. The buffer gets the head and the payload; `at` moves on. */
-static int read_chunk(int fd, byte_buffer *chunk, struct file_point *at)
+int chunk_read(int fd, byte_buffer *chunk, struct file_point *at)
 {
 	u8 head[CHUNK_HEAD_BYTES];
 	struct cursor in = cursor_over(head, sizeof(head), false);
@@ -73,7 +70,7 @@ static int read_chunks(struct decoder *decoder, int fd, struct scan *scan)
 	byte_buffer chunk = { 0 };
 	int rc;
 
-	for (scan->good = at; (rc = read_chunk(fd, &chunk, &at)) == CHUNK_READ;) {
+	for (scan->good = at; (rc = chunk_read(fd, &chunk, &at)) == CHUNK_READ;) {
 		if (!scan->ended && chunk.at[0] == CHUNK_END) {
 			scan->ended = true;
 			continue;
@@ -119,7 +116,9 @@ static void judge(const struct decoder *decoder, struct scan *scan, enum outcome
 int store_scan(struct profile *profile, int fd, const char *name, struct scan *scan,
 	       struct err *err)
 {
-	struct decoder decoder = { .profile = profile, .summary_only = scan->summary_only };
+	struct decoder decoder = { .profile = profile,
+				   .summary_only = scan->summary_only,
+				   .with_records = scan->with_records };
 	struct stat st;
 	int rc = sys_fstat(fd, &st), outcome;
 
@@ -132,6 +131,8 @@ int store_scan(struct profile *profile, int fd, const char *name, struct scan *s
 		return rc;
 	outcome = rc ? read_chunks(&decoder, fd, scan) : CHUNK_BAD;
 	rc = outcome < 0 ? outcome : decode_close_run(&decoder);
+	if (ENABLED(TIMELINE) && !rc)
+		decode_finish_times(&decoder);
 	decoder_free(&decoder);
 	if (rc)
 		return rc == -E2BIG ? refuse_size(name, err) : err_sys(err, rc, "read %s", name);
@@ -173,13 +174,21 @@ static int read_path(struct profile *profile, int dir, const char *path, struct 
 	return rc;
 }
 
+static int read_named(struct profile *profile, const char *path, struct scan *scan, struct err *err)
+{
+	if (!strcmp(path, "-"))
+		return store_scan(profile, STDIN_FILENO, "standard input", scan, err);
+	return read_path(profile, AT_FDCWD, path, scan, err);
+}
+
 int store_read(struct profile *profile, const char *path, struct err *err)
 {
-	struct scan scan = { 0 };
+	return read_named(profile, path, &(struct scan){ 0 }, err);
+}
 
-	if (!strcmp(path, "-"))
-		return store_scan(profile, STDIN_FILENO, "standard input", &scan, err);
-	return read_path(profile, AT_FDCWD, path, &scan, err);
+int store_read_timed(struct profile *profile, const char *path, struct err *err)
+{
+	return read_named(profile, path, &(struct scan){ .with_records = true }, err);
 }
 
 int store_read_summary(struct profile *profile, int dir, const char *name, struct err *err)

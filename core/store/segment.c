@@ -1,6 +1,7 @@
 #include "core/store/segment.h"
 
-#include "core/sys/clock.h"
+#include "core/base/text.h"
+#include "core/store/times.h"
 #include "core/sys/process.h"
 
 int segment_place(struct segment *segment, const struct store_place *place, struct err *err)
@@ -9,18 +10,43 @@ int segment_place(struct segment *segment, const struct store_place *place, stru
 	return segment->store ? 0 : -1;
 }
 
-static int begin_file(struct segment *segment, struct err *err)
+/* More bytes than the rows usually take in a file, with the names that frames bring. */
+static u64 cost_of(const struct profile *profile)
 {
-	segment->profile.run.start_ns = sys_clock(CLOCK_REALTIME);
-	segment->profile.run.collector_pid = sys_pid();
-	segment->write_error = 0;
-	return segment->store ? store_commit(segment->store, &segment->profile, err) : 0;
+	return 4ULL * (profile->stacks.len + 2 * profile->counts.len + 8 * profile->threads.len +
+		       16 * profile->frames.len);
 }
 
-int segment_begin(struct segment *segment, struct err *err)
+/* Writes come sooner as the file fills, so that the one which does not fit holds little. */
+static void note_saved(struct segment *segment)
+{
+	const struct profile *profile = &segment->profile;
+
+	segment->saved.samples = profile->samples;
+	segment->saved.lost = profile->run.lost;
+	segment->saved.until_ns = profile_run_length_ns(&profile->run);
+	segment->write_at_cost = cost_of(profile) + store_room(segment->store) / 2;
+}
+
+static int begin_file(struct segment *segment, u64 began_ns, struct err *err)
+{
+	struct profile_run *run = &segment->profile.run;
+
+	anchor_begin(&segment->anchor, run, began_ns);
+	if (!run->series_ns)
+		run->series_ns = run->boot_ns;
+	run->collector_pid = sys_pid();
+	segment->write_error = 0;
+	if (!segment->store)
+		return 0;
+	note_saved(segment);
+	return store_commit(segment->store, &segment->profile, err);
+}
+
+int segment_begin(struct segment *segment, u64 began_ns, struct err *err)
 {
 	findings_copy(&segment->lasting, &segment->profile.findings);
-	return begin_file(segment, err);
+	return begin_file(segment, began_ns, err);
 }
 
 void segment_keep_finding(struct segment *segment, enum finding_code code)
@@ -46,42 +72,161 @@ void segment_drop(struct segment *segment, u32 cpu, u64 samples)
 	segment_lose(segment, cpu, samples);
 }
 
-void segment_add(struct segment *segment, const struct record *record)
+void segment_add(struct segment *segment, struct record *record)
 {
 	struct profile *profile = &segment->profile;
+	struct err err;
 
+	if (segment_is_full(segment))
+		return;
 	if (!profile_count(profile, record->stack, record->context, record->samples,
-			   record->weight))
+			   record->weight)) {
 		segment_drop(segment, profile->contexts.at[record->context].key.cpu,
 			     record->samples);
+		return;
+	}
+	record->time_ns = anchor_run_time(&segment->anchor, record->time_ns);
+	if (ENABLED(TIMELINE) && segment->store)
+		times_add(store_times(segment->store), profile, record);
+	if (segment->write_at_cost && cost_of(profile) > segment->write_at_cost &&
+	    !segment_write(segment, STORE_APPEND, &err))
+		segment->saved.until_ns = MIN(segment->saved.until_ns, record->time_ns + 1);
+}
+
+bool segment_mark(struct segment *segment, u64 time_ns, const char *text)
+{
+	if (!ENABLED(TIMELINE) || !segment->store || !store_times(segment->store)->max_bytes)
+		return false;
+	times_mark(store_times(segment->store), anchor_run_time(&segment->anchor, time_ns), text);
+	segment->news++;
+	return true;
+}
+
+void segment_follow_clocks(struct segment *segment)
+{
+	segment->news += anchor_follow(&segment->anchor, &segment->profile.run);
 }
 
 static void note_trouble(struct segment *segment)
 {
 	struct findings *findings = &segment->profile.findings;
+	char advice[80];
 
-	if (segment_is_full(segment))
-		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
-			    "Raise --max-size, or use 'opbox start --rotate'.",
+	if (segment_is_full(segment)) {
+		TEXT_FORMAT(advice, "Raise %s, or use 'opbox start --rotate'.",
+			    store_limit_name(segment->store));
+		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING, advice,
 			    "The profile is full, so the recording ended early.");
-	else if (segment->write_error != -EPIPE)
+	} else if (segment->write_error != -EPIPE && segment->write_error != -ETIMEDOUT) {
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
 			    "Make room; until then the counts stay in memory.",
 			    "The profile could not be written for a time: %s.",
 			    strerror(-segment->write_error));
+	}
+}
+
+static void add_names(struct segment *segment, bool thorough)
+{
+	if (segment->add_names)
+		segment->add_names(segment->user, thorough);
 }
 
 int segment_write(struct segment *segment, enum store_step step, struct err *err)
 {
 	/* Without a file, the caller decides how often thorough naming is worth its time. */
-	if (segment->add_names)
-		segment->add_names(segment->user, segment->store && step != STORE_APPEND);
-	segment->write_error = 0;
-	if (!segment->store || !store_write(segment->store, &segment->profile, step, err))
+	add_names(segment, segment->store && step != STORE_APPEND);
+	if (!segment->store)
 		return 0;
-	segment->write_error = err->code ? err->code : -EIO;
-	note_trouble(segment);
-	return -1;
+	if (segment_is_full(segment)) {
+		err_set(err, "the profile is at its size limit; raise %s",
+			store_limit_name(segment->store));
+		err->code = -EFBIG;
+		return -1;
+	}
+	if (store_write(segment->store, &segment->profile, step, err)) {
+		segment->write_error = err->code ? err->code : -EIO;
+		segment->write_at_cost = 0;
+		note_trouble(segment);
+		return -1;
+	}
+	segment->write_error = 0;
+	note_saved(segment);
+	return 0;
+}
+
+int segment_save_as(struct segment *segment, const char *path, struct err *err)
+{
+	add_names(segment, true);
+	return store_save_as(segment->store, &segment->profile, path, err);
+}
+
+int segment_rescue(struct segment *segment, struct err *err)
+{
+	const char *const places[] = { sys_env("TMPDIR"), "/tmp", "/data/local/tmp" };
+
+	for (size_t i = 0; i < ARRAY_LEN(places); i++)
+		if (places[i] &&
+		    TEXT_FORMAT(segment->rescued_as, "%s/opbox-%d.opbox", places[i], sys_pid()) &&
+		    !segment_save_as(segment, segment->rescued_as, err))
+			return 0;
+	*segment->rescued_as = 0;
+	return err_set(err, "the profile's place is gone, and no temporary directory can take it; "
+			    "set TMPDIR, or give -o a place that the command leaves alone");
+}
+
+static void shorten(u64 *ns, u64 by)
+{
+	*ns -= MIN(*ns, by);
+}
+
+/* The recording ends where the file does, so nothing in it is missing. */
+static void cut_to_saved(struct segment *segment)
+{
+	struct profile *profile = &segment->profile;
+	u64 excess = profile_run_length_ns(&profile->run);
+
+	shorten(&excess, segment->saved.until_ns);
+	shorten(&profile->run.duration_ns, excess);
+	vec_each(&profile->events, event)
+		shorten(&event->covered_ns, excess);
+	vec_each(&profile->cpus, cpu) {
+		shorten(&cpu->covered_ns, excess);
+		cpu->lost = MIN(cpu->lost, segment->saved.lost);
+	}
+	vec_each(&profile->counts, count) {
+		count->samples = count->saved_samples;
+		count->weight = count->saved_weight;
+	}
+	profile->samples = segment->saved.samples;
+	profile->run.lost = segment->saved.lost;
+	profile->run.ended_by = END_SIZE;
+}
+
+static int abandon(struct segment *segment, struct err *err)
+{
+	struct profile *profile = &segment->profile;
+	u64 owed = profile->samples - segment->saved.samples;
+
+	if (owed)
+		finding_set(&profile->findings, FINDING_DISK_FULL, SEVERITY_WARNING,
+			    "Make room before the next recording.",
+			    "The last %llu samples could not be written, and were given up.", owed);
+	profile->samples -= owed;
+	profile->run.lost += owed;
+	return store_write(segment->store, profile, STORE_ABANDON, err);
+}
+
+static int finish(struct segment *segment, struct err *err)
+{
+	int rc = segment_write(segment, STORE_FINISH, err);
+
+	if (segment_is_full(segment)) {
+		cut_to_saved(segment);
+		rc = abandon(segment, err);
+	}
+	return !segment->store || rc || store_is_in_place(segment->store)
+		       ? rc
+		       : segment_rescue(segment, err);
 }
 
 void segment_clear(struct segment *segment)
@@ -90,25 +235,35 @@ void segment_clear(struct segment *segment)
 
 	table_free(&profile->counts);
 	profile->samples = profile->idle_task_samples = segment->dropped = 0;
-	profile->run.duration_ns = profile->run.lost = profile->run.throttled = 0;
+	profile->run.duration_ns = profile->run.paused_ns = 0;
+	profile->run.lost = profile->run.throttled = 0;
+	profile->run.ended_by = END_UNKNOWN;
 	profile->cpus.len = 0;
 	vec_each(&profile->events, event)
 		event->covered_ns = 0;
 	findings_copy(&profile->findings, &segment->lasting);
 }
 
+static int spill(struct segment *segment, struct err *err)
+{
+	if (segment_write(segment, STORE_SYNC, err))
+		return -1;
+	store_forget(segment->store, &segment->profile);
+	note_saved(segment);
+	return 0;
+}
+
 int segment_close(struct segment *segment, enum segment_close how, const struct store_place *next,
 		  struct err *err)
 {
+	u64 ends_ns = segment->anchor.zero_ns + profile_run_length_ns(&segment->profile.run);
 	struct store *store;
 
-	if (how != SEGMENT_DISCARD &&
-	    segment_write(segment, how == SEGMENT_SPILL ? STORE_SYNC : STORE_FINISH, err))
+	if (how == SEGMENT_SPILL)
+		return spill(segment, err);
+	if ((how == SEGMENT_FINISH && finish(segment, err)) ||
+	    (how == SEGMENT_ABANDON && abandon(segment, err)))
 		return -1;
-	if (how == SEGMENT_SPILL) {
-		store_forget(segment->store, &segment->profile);
-		return 0;
-	}
 	if (!next)
 		return 0;
 	store = store_create(next, err);
@@ -118,7 +273,7 @@ int segment_close(struct segment *segment, enum segment_close how, const struct 
 	segment->store = store;
 	profile_forget(&segment->profile);
 	segment_clear(segment);
-	return begin_file(segment, err);
+	return begin_file(segment, ends_ns, err);
 }
 
 void segment_free(struct segment *segment)

@@ -2,201 +2,111 @@
 
 #include "core/store/store.h"
 
-#include "core/store/encode.h"
 #include "core/store/guard.h"
-#include "core/store/place.h"
 #include "core/store/read.h"
-#include "core/sys/file.h"
+#include "core/store/store_private.h"
 #include "core/sys/memory.h"
+#include "core/sys/process.h"
 
-#define SLACK_BYTES (64ULL << 10)  /* a file this loose is not yet worth rewriting */
-#define CLOSING_BYTES (8ULL << 10) /* kept free for the last findings and the end mark */
+#define SLACK_BYTES (64ULL << 10) /* a file this loose is not yet worth rewriting */
+#define LEAST_FILE_LIMIT 4096
+#define LEAST_TIMES_BYTES 1024
 
-struct store {
-	int fd; /* the first draft, until `committed` */
-	bool committed, append;
-	bool torn;        /* the next write must first cut off a failed one, or the end mark */
-	int stream_error; /* a stream cannot take bytes back, so its first error is final */
-	u64 max_bytes;
-	struct written written;
+static int limit_size(struct store *store, const struct store_place *place, struct err *err)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
 
-	/* The start of the file holds what memory does not, and every rewrite copies it. */
-	struct file_point frozen;
-	bool frozen_has_run; /* this run began within it */
-	u32 run_flags;
-	u64 compact_bytes; /* the file's size when it last had nothing to gain from a rewrite */
-
-	u32 restart_from; /* the first table whose ids the file must restart, or ROW_TABLES */
-	struct encoder encoder;
-	struct place place;
-};
-
-enum batch_flag { WITH_DATA = 1, WITH_SYNC = 2, WITH_END = 4 };
+	store->max_bytes = place->max_bytes ? place->max_bytes : MAX_PROFILE_BYTES;
+	store->limit_name = "--max-size";
+	if (store->max_bytes < MIN_PROFILE_BYTES || store->max_bytes > MAX_PROFILE_BYTES)
+		return err_usage(err, "--max-size is out of range; give 16K to 1G");
+	if (place_is_a_file(&store->place, store->fd))
+		sys_get_limit(RLIMIT_FSIZE, &limit);
+	if (limit.rlim_cur < store->max_bytes) {
+		store->max_bytes = limit.rlim_cur;
+		store->limit_name = "ulimit -f";
+	}
+	if (store->max_bytes < LEAST_FILE_LIMIT)
+		return err_set(err, "files are limited to %llu bytes; raise ulimit -f",
+			       store->max_bytes);
+	store->times.max_bytes = MIN(place->timeline_bytes, store->max_bytes / 2);
+	store->max_times_bytes = store->times.max_bytes;
+	if (store->place.is_stream) {
+		/* It cannot drop old times, so it takes many, and the newest at its end. */
+		store->times.max_bytes = MIN(store->times.max_bytes, store->max_bytes / 4);
+		store->max_times_bytes = store->max_bytes / 2 - store->times.max_bytes;
+	}
+	return 0;
+}
 
 struct store *store_create(const struct store_place *place, struct err *err)
 {
-	u64 max_bytes = place->max_bytes ? place->max_bytes : MAX_PROFILE_BYTES;
-	struct store *store;
+	struct store *store = sys_alloc(sizeof(*store));
 
-	if (max_bytes < MIN_PROFILE_BYTES || max_bytes > MAX_PROFILE_BYTES) {
-		err_usage(err, "--max-size is out of range; give 16K to 1G");
-		return NULL;
-	}
-	store = sys_alloc(sizeof(*store));
 	if (!store) {
 		err_memory(err);
 		return NULL;
 	}
 	store->append = place->append;
-	store->max_bytes = max_bytes;
 	store->restart_from = ROW_TABLES;
 	store->fd = place_open(&store->place, place, err);
-	if (store->fd >= 0)
+	if (store->fd < 0)
+		sys_free(store);
+	else if (limit_size(store, place, err))
+		store_close(store);
+	else
 		return store;
-	sys_free(store);
 	return NULL;
 }
 
-static struct encoder *begin_batch(struct store *store, int fd, unsigned flags)
+static u64 looseness(const struct store *store)
 {
-	struct encoder *encoder = &store->encoder;
-
-	encoder->fd = fd;
-	encoder->error = 0;
-	encoder->max_bytes = store->max_bytes - (flags & WITH_DATA ? CLOSING_BYTES : 0);
-	if (store->place.is_stream) /* it ends after the batch that passes max_bytes */
-		encoder->max_bytes = MAX_PROFILE_BYTES;
-	return encoder;
+	return store->written.end.offset - store->written.times_bytes - store->compact_bytes;
 }
 
-static int end_batch(struct store *store, struct profile *profile, unsigned flags, bool whole)
+/* Counts cover the whole run, so it is the times that give way. False if there are none left. */
+static bool shrink_timeline(struct store *store)
 {
-	struct encoder *encoder = &store->encoder;
-	int rc;
+	u64 bytes = MIN(store->max_times_bytes, store_times_bytes(store));
 
-	encode_summary(encoder, profile);
-	if (flags & WITH_DATA)
-		encode_data(encoder, profile, whole);
-	rc = encode_flush(encoder);
-	if (flags & WITH_END) {
-		struct file_point before = encoder->written.end;
+	if (bytes)
+		store->max_times_bytes = bytes > LEAST_TIMES_BYTES ? bytes / 2 : 0;
+	return bytes;
+}
 
-		encode_mark(encoder, CHUNK_END, 0);
-		rc = encode_flush(encoder);
-		encoder->written.end = before;
-	}
-	if (rc || !(flags & WITH_SYNC) || store->place.is_stream)
+static int rewrite(struct store *store, struct profile *profile, unsigned flags)
+{
+	/* A quarter is left free, so that a full timeline is not copied at each write. */
+	u64 times_bytes =
+		store->max_times_bytes - (flags & WITH_END ? 0 : store->max_times_bytes / 4);
+	int draft = place_next_draft(&store->place, store->fd, flags & WITH_END), rc;
+
+	if (draft < 0)
+		return draft;
+	rc = batch_write_whole(store, profile, store->fd, &store->place, draft, times_bytes,
+			       flags | WITH_SYNC);
+	if (rc) {
+		place_drop_draft(&store->place, draft);
 		return rc;
-	rc = sys_fsync(encoder->fd);
-	return rc == -EINVAL ? 0 : rc;
-}
-
-static void accept_batch(struct store *store, struct profile *profile, unsigned flags)
-{
-	store->written = store->encoder.written;
-	store->restart_from = ROW_TABLES;
-	store->torn = flags & WITH_END;
-	vec_each(&profile->counts, count) {
-		count->saved_samples = count->samples;
-		count->saved_weight = count->weight;
 	}
-}
-
-static int cut_back(struct store *store)
-{
-	u64 end = store->written.end.offset;
-	int rc = sys_truncate(store->fd, end);
-
-	if (!rc)
-		rc = sys_seek(store->fd, end);
-	store->torn = rc != 0;
-	lock_take(store->fd, 0); /* a store that failed to replace this one has cost it the lock */
-	return rc;
-}
-
-static int append(struct store *store, struct profile *profile, unsigned flags)
-{
-	struct encoder *encoder = begin_batch(store, store->fd, flags);
-	int rc = store->torn ? cut_back(store) : store->stream_error;
-
-	if (rc)
-		return rc;
-	if (store->place.is_stream && store->written.end.offset > store->max_bytes &&
-	    !(flags & WITH_END))
-		return -EFBIG;
-	encoder->written = store->written;
-	if (store->restart_from < ROW_TABLES)
-		encode_mark(encoder, CHUNK_RESTART, store->restart_from);
-	rc = end_batch(store, profile, flags, false);
-	if (!rc)
-		accept_batch(store, profile, flags);
-	else if (store->place.is_stream)
-		store->stream_error = rc;
-	else
-		cut_back(store);
-	return rc;
-}
-
-static void copy_frozen(struct store *store, int from)
-{
-	struct encoder *encoder = &store->encoder;
-	u8 block[4096];
-
-	for (u64 at = 0; at < store->frozen.offset && !encoder->error;) {
-		long got = sys_pread(from, block,
-				     (size_t)MIN(sizeof(block), store->frozen.offset - at), at);
-
-		if (got <= 0) {
-			encoder->error = got ? (int)got : -EIO;
-			return;
-		}
-		encode_bytes(encoder, block, (size_t)got);
-		encode_flush(encoder);
-		at += (u64)got;
-	}
-}
-
-/* Fills `draft` with the frozen part of `from` and all of memory, and puts it in place. */
-static int write_whole(struct store *store, struct profile *profile, int from, int draft,
-		       unsigned flags)
-{
-	struct encoder *encoder = begin_batch(store, draft, flags);
-	int rc;
-
-	encoder->written = (struct written){ .end.crc = store->frozen.crc };
-	if (store->frozen.offset)
-		copy_frozen(store, from);
-	else
-		encode_bytes(encoder, FILE_HEADER, HEADER_BYTES);
-	if (store->frozen_has_run)
-		encode_mark(encoder, CHUNK_RESTART, 0);
-	else
-		encode_mark(encoder, CHUNK_RUN, store->run_flags);
-	rc = end_batch(store, profile, flags, true);
-	if (!rc && !store->place.is_stream)
-		rc = place_publish_draft(&store->place);
-	if (rc)
-		return rc;
-	accept_batch(store, profile, flags);
-	store->compact_bytes = store->written.end.offset;
+	batch_adopt_whole(store, profile, flags);
+	sys_close(store->fd);
+	store->fd = draft;
 	return 0;
 }
 
 static int compact(struct store *store, struct profile *profile, unsigned flags)
 {
-	int draft = store->place.is_stream ? -EFBIG : place_new_draft(&store->place), rc;
+	int rc;
 
-	store->compact_bytes = store->written.end.offset; /* a failure is not retried at once */
-	if (draft < 0)
-		return draft;
-	rc = write_whole(store, profile, store->fd, draft, flags | WITH_SYNC);
-	if (rc) {
-		place_drop_draft(&store->place, draft);
-		return rc;
-	}
-	sys_close(store->fd);
-	store->fd = draft;
-	return 0;
+	if (store->place.is_stream)
+		return -EFBIG;
+	store->compact_bytes += looseness(store); /* a failure is not retried at once */
+	do
+		rc = rewrite(store, profile, flags);
+	while (rc == -EFBIG && shrink_timeline(store));
+	store->next_trim = rc ? store->times.made_bytes + store->max_times_bytes / 4 : 0;
+	return rc;
 }
 
 static int explain(const struct store *store, int rc, struct err *err)
@@ -205,7 +115,7 @@ static int explain(const struct store *store, int rc, struct err *err)
 
 	if (rc != -EFBIG)
 		return rc ? err_sys(err, rc, "write %s", name) : 0;
-	err_set(err, "%s is at its size limit; raise --max-size", name);
+	err_set(err, "%s is at its size limit; raise %s", name, store->limit_name);
 	err->code = rc;
 	return -1;
 }
@@ -221,27 +131,37 @@ static int adopt(struct store *store, struct profile *profile, int old, struct e
 	if (damage)
 		finding_merge(&profile->findings, damage);
 	profile_free(&summary);
-	store->frozen = scan.good;
+	store->frozen_bytes = scan.good.offset;
 	store->run_flags = scan.ended ? RUN_FOLLOWS_CLEAN_END : 0;
 	return rc;
 }
 
+static void close_times(struct store *store, const struct profile *profile)
+{
+	if (ENABLED(TIMELINE))
+		times_close(&store->times, profile, profile_run_length_ns(&profile->run));
+}
+
 int store_commit(struct store *store, struct profile *profile, struct err *err)
 {
-	const struct place *place = &store->place;
+	struct place *place = &store->place;
 	int old = -ENOENT, rc;
 
 	if (store->append && !place->is_stream)
 		old = sys_open(place->dir, place->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
 	rc = old >= 0 ? adopt(store, profile, old, err)
 		      : explain(store, old == -ENOENT ? 0 : old, err);
+	close_times(store, profile);
 	/* Samples are already coming, so wait for the disk only where old ones are at stake. */
 	if (!rc)
 		rc = explain(store,
-			     write_whole(store, profile, old, store->fd,
-					 old >= 0 ? WITH_DATA | WITH_SYNC : WITH_DATA),
+			     batch_write_whole(store, profile, old, place, store->fd,
+					       store->max_times_bytes,
+					       old >= 0 ? WITH_DATA | WITH_SYNC : WITH_DATA),
 			     err);
 	sys_close(old);
+	if (!rc)
+		batch_adopt_whole(store, profile, WITH_DATA);
 	store->committed = !rc;
 	return rc;
 }
@@ -265,33 +185,38 @@ void store_forget(struct store *store, struct profile *profile)
 {
 	profile_forget(profile);
 	restart_tables(store, ROWS_STRINGS);
-	store->frozen = store->written.end;
+	if (ENABLED(TIMELINE))
+		times_drop_blocks(&store->times); /* any that found no room have lost their rows */
+	store->frozen_bytes = store->written.end.offset;
 	store->frozen_has_run = true;
-	store->compact_bytes = store->frozen.offset;
+	store->compact_bytes += looseness(store);
 }
 
 static int finish(struct store *store, struct profile *profile)
 {
-	unsigned flags = WITH_SYNC | WITH_END;
-	int rc = compact(store, profile, flags | WITH_DATA);
+	unsigned flags = WITH_DATA | WITH_SYNC | WITH_END;
+	int rc = compact(store, profile, flags);
 
 	if (rc)
-		rc = append(store, profile, flags | WITH_DATA);
-	if (rc != -EFBIG)
-		return rc;
-	finding_add(&profile->findings, FINDING_DISK_FULL, SEVERITY_WARNING, "Raise --max-size.",
-		    "The last samples did not fit, and are lost.");
-	return append(store, profile, flags);
+		rc = batch_append(store, profile, flags | WITH_TIMES);
+	if (rc && ENABLED(TIMELINE))
+		rc = batch_append(store, profile, flags);
+	return rc;
 }
 
 static int update(struct store *store, struct profile *profile, unsigned flags)
 {
-	int rc = append(store, profile, flags);
-	u64 gain = store->written.end.offset - store->compact_bytes;
+	bool times_fit = store_times_bytes(store) <= store->max_times_bytes;
+	int rc;
 
-	if (rc == -EFBIG && gain > store->max_bytes / 16)
+	if (!times_fit && store->max_times_bytes && store->times.made_bytes >= store->next_trim &&
+	    !compact(store, profile, flags))
+		return 0;
+	rc = batch_append(store, profile, times_fit ? flags | WITH_TIMES : flags);
+	if (rc == -EFBIG && (looseness(store) > store->max_bytes / 16 || shrink_timeline(store)))
 		return compact(store, profile, flags);
-	if (!rc && gain > store->compact_bytes + SLACK_BYTES)
+	if (!rc &&
+	    looseness(store) > store->compact_bytes + store->written.times_bytes + SLACK_BYTES)
 		compact(store, profile, flags); /* a loose file is as good */
 	return rc;
 }
@@ -300,10 +225,16 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 {
 	int rc;
 
+	if (store->place.is_stream && store->torn)
+		return 0;        /* nothing may follow its end mark */
 	if (!store->committed && /* that failed, and the collector went on */
-	    (explain(store, cut_back(store), err) || store_commit(store, profile, err)))
+	    ((!store->place.is_stream && explain(store, batch_cut_back(store), err)) ||
+	     store_commit(store, profile, err)))
 		return -1;
-	if (step == STORE_FINISH)
+	close_times(store, profile);
+	if (step == STORE_ABANDON)
+		rc = batch_append(store, profile, WITH_SYNC | WITH_END);
+	else if (step == STORE_FINISH)
 		rc = finish(store, profile);
 	else
 		rc = update(store, profile, step == STORE_SYNC ? WITH_DATA | WITH_SYNC : WITH_DATA);
@@ -312,11 +243,60 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 	return explain(store, rc, err);
 }
 
+int store_save_as(struct store *store, struct profile *profile, const char *path, struct err *err)
+{
+	struct place place;
+	int draft = place_open(&place, &(struct store_place){ AT_FDCWD, path, -1 }, err), rc;
+
+	if (draft < 0)
+		return -1;
+	close_times(store, profile);
+	rc = batch_write_whole(store, profile, store->fd, &place, draft, store->max_times_bytes,
+			       WITH_DATA | WITH_SYNC | WITH_END);
+	if (rc && !place.is_stream)
+		place_drop_draft(&place, draft);
+	else
+		place_close(&place, draft);
+	return rc ? err_sys(err, rc, "write %s", path) : 0;
+}
+
+struct times *store_times(struct store *store)
+{
+	return &store->times;
+}
+
+u64 store_owed_times(const struct store *store)
+{
+	return store_times_bytes(store) > store->max_times_bytes &&
+			       (store->place.is_stream || store->next_trim ||
+				!store->max_times_bytes)
+		       ? 0
+		       : store->times.blocks.len;
+}
+
+u64 store_room(const struct store *store)
+{
+	u64 used = store->written.end.offset -
+		   (store->place.is_stream ? 0 : store->written.times_bytes);
+
+	return MAX(batch_limit(store) - MIN(used, batch_limit(store)), store->max_bytes / 8);
+}
+
+const char *store_limit_name(const struct store *store)
+{
+	return store->limit_name;
+}
+
 bool store_was_removed(const struct store *store)
 {
 	struct stat st;
 
 	return !sys_fstat(store->fd, &st) && !st.st_nlink;
+}
+
+bool store_is_in_place(const struct store *store)
+{
+	return store->place.is_stream || !place_holds(&store->place, store->fd);
 }
 
 void store_close(struct store *store)
@@ -327,6 +307,8 @@ void store_close(struct store *store)
 		place_close(&store->place, store->fd);
 	else
 		place_drop_draft(&store->place, store->fd);
+	if (ENABLED(TIMELINE))
+		times_free(&store->times);
 	vec_free(&store->encoder.buffer);
 	sys_free(store);
 }

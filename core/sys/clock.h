@@ -12,6 +12,8 @@
 u64 sys_clock(clockid_t clock); /* 0 when the kernel lacks that clock */
 u64 sys_clock_resolution(void); /* of timers: the tick's length without high-resolution ones */
 void sys_sleep(u64 ns);         /* a signal ends it early */
+/* A descriptor that can be read after each suspend or step of the wall clock (Linux 3.0). */
+int sys_watch_wall_clock(void);
 
 static inline u64 sys_now(void)
 {

@@ -47,6 +47,11 @@ int sys_truncate(int fd, u64 bytes)
 	return (int)sys_result(ftruncate(fd, (off_t)bytes));
 }
 
+int sys_reserve(int fd, u64 offset, u64 bytes)
+{
+	return (int)sys_result(fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes));
+}
+
 int sys_fsync(int fd)
 {
 	return (int)sys_result(fsync(fd));

@@ -15,6 +15,7 @@ long sys_pread(int fd, void *to, size_t bytes, u64 offset);
 long sys_write(int fd, const void *from, size_t bytes);
 int sys_seek(int fd, u64 offset);
 int sys_truncate(int fd, u64 bytes);
+int sys_reserve(int fd, u64 offset, u64 bytes); /* room on the disk; the size stays */
 int sys_fsync(int fd);
 int sys_fstat(int fd, struct stat *st);
 int sys_stat(int dir, const char *path, struct stat *st, int flags);

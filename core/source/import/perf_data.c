@@ -116,9 +116,11 @@ static int take_sample(struct perf_data *data, struct data_event *event, u8 *rec
 	if (sample->cpu != NONE && !profile_cpu(data->profile, sample->cpu))
 		sample->cpu = NONE;
 	if (parsed.time) {
-		data->first_ns = data->first_ns ? MIN(data->first_ns, parsed.time) : parsed.time;
+		if (!data->first_ns)
+			data->first_ns = data->segment->anchor.zero_ns = parsed.time;
 		data->last_ns = MAX(data->last_ns, parsed.time);
 	}
+	sample->time_ns = parsed.time;
 	sample->event = event->id;
 	event->samples++;
 	event->weight += sample->weight;
