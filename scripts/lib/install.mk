@@ -16,13 +16,21 @@ $(O)/share/opbox.%: $(O)/share/help scripts/lib/read-help.awk
 	$(Q)awk -v version=$(VERSION) -f scripts/lib/read-help.awk -f $(filter-out %/read-help.awk,$(filter %.awk,$^)) \
 		$< $(filter %.in,$^) >$@
 
+live_links = $(EMULATOR) '$(prefix)/bin/opbox' --install '$(prefix)/bin'
+# A staged tree is for another machine: its links are relative, and this one's PATH has no say.
+staged_links = for name in $$(sed -n 's/^CONFIG_APPLET_\(.*\)=y/\1/p' $(O)/.config | tr A-Z_ a-z-); do \
+	link='$(prefix)/bin/'$$name; \
+	if [ ! -e "$$link" ] && [ ! -L "$$link" ]; then ln -s opbox "$$link" || exit; \
+	elif [ "$$(readlink "$$link")" != opbox ]; then echo "skipped $$name: $$link is there already" >&2; fi; \
+	done
+
 .PHONY: doc install install-bin install-doc
 doc: $(O)/share/opbox.1 $(O)/share/opbox.bash
 
 install-bin: $(O)/opbox
 	$(Q)install -D -m 755 $< '$(prefix)/bin/opbox'
 	$(Q)$(if $(schemas),install -D -m 644 -t '$(prefix)/share/doc/oprofile' $(schemas))
-	$(Q)$(if $(filter 1,$(LINKS)),$(EMULATOR) '$(prefix)/bin/opbox' --install '$(prefix)/bin')
+	$(Q)$(if $(filter 1,$(LINKS)),$(if $(DESTDIR),$(staged_links),$(live_links)))
 
 install-doc: doc
 	$(Q)install -D -m 644 -t '$(prefix)/share/man/man1' $(O)/share/opbox.1

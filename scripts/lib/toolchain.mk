@@ -32,6 +32,9 @@ ifeq ($(isa),)
 $(error "$(CC)" does not run, or targets none of x86_64, aarch64, arm, riscv64 and mips)
 endif
 compiler_is_clang := $(findstring clang,$(shell $(CC) --version))
+ifeq ($(sysroot)$(compiler_is_clang),)
+size_flags := $(shell scripts/lib/size-flags $(isa) $(CC) $(CFLAGS))
+endif
 
 # ccache is used where it is installed; "make CCACHE=" turns it off.
 CCACHE ?= $(shell command -v ccache)

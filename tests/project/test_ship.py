@@ -129,6 +129,7 @@ def test_demo():
     output = check_run([ROOT / "scripts/demo"], env=CLEAN_ENV)
     report = output.partition("$ ./opbox report")[2]
     assert len(re.findall(r"\d%.* split\b", report)) >= 3, output
+    assert "-o demo.html" in output and "<script" in (BUILD / "demo/demo.html").read_text()
 
 
 def test_packages_name_this_version():

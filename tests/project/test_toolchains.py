@@ -16,8 +16,9 @@ def test_cross_compile_prefix(tmp_path):
     assert "record" in check_run([*emulator("armv7"), tmp_path / "o/opbox", "--list"]).split()
 
 
-def test_clang_with_the_machines_own_libraries(tmp_path, make_opbox):
-    variables = ["CC=clang", "LTO=0", "WERROR=1", f"OPBOX_CACHE={tmp_path}/none"]
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_glibc_and_the_machines_own_libraries(tmp_path, make_opbox, compiler):
+    variables = [f"CC={compiler}", "LTO=0", "WERROR=1", f"OPBOX_CACHE={tmp_path}/none"]
     check_run(["make", "-C", ROOT, f"O={tmp_path}", *variables, "tiny_defconfig", "all"])
     opbox = make_opbox(tmp_path / "opbox")
     opbox.run("record", "--", opbox.workload("split"))
