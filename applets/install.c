@@ -68,8 +68,9 @@ static int run_install(void *parsed, char **operands, struct err *err)
 	int rc;
 
 	if (!operands[0] || operands[1] || !*operands[0])
-		return err_usage(err,
-				 "it needs one directory; try: opbox --install /usr/local/bin");
+		return err_usage(
+			err,
+			"name one directory for the links; try: opbox --install /usr/local/bin");
 	if (strchr(prefix, '/') || strlen(prefix) > NAME_MAX / 2)
 		return err_usage(err, "'%s' cannot start a file's name; try --prefix op-", prefix);
 	rc = sys_readlink("/proc/self/exe", binary, sizeof(binary));

@@ -72,7 +72,8 @@ static int take_pair(struct settings *settings, const struct settings *given,
 	if (names_equal(pair->name, "version"))
 		return parse_u64(value, &version) && version == SETTINGS_VERSION
 			       ? 0
-			       : err_set(err, "version %s needs a newer opbox", value);
+			       : err_set(err, "the file has version %s, which needs a newer opbox",
+					 value);
 	do {
 		if (!option_next(&walk))
 			return err_set(err, "'%s' is no setting", pair->name);
@@ -118,7 +119,8 @@ int settings_check(struct settings *settings, struct err *err)
 	if (!settings->rotate_ns)
 		return settings->keep ? err_usage(err, "--keep is for a series; add --rotate") : 0;
 	if (!ENABLED(FEATURE_ROTATE))
-		return err_set(err, "this build has no --rotate; set CONFIG_FEATURE_ROTATE=y");
+		return err_set(err,
+			       "this build has no --rotate; build it with CONFIG_FEATURE_ROTATE=y");
 	if (settings->rotate_ns < SECOND || settings->rotate_ns > INT64_MAX ||
 	    settings->keep > MAX_KEEP)
 		return err_usage(err, "give --rotate at least 1 second, and --keep at most %d",

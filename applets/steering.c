@@ -8,7 +8,9 @@ static int steer(const struct session *session, bool stop, struct session_state 
 		return -1;
 	if (!state->pid || state->answered || state->superseded)
 		return 0;
-	return err_set(err, "the collector ended without a word; see 'opbox report'");
+	return err_set(
+		err,
+		"the collector ended without answering; 'opbox report' shows what it had saved");
 }
 
 int steer_collector(const char *session_dir, bool stop, struct err *err)

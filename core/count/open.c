@@ -253,7 +253,7 @@ static int open_event(struct counting *counting, u32 index, struct err *err)
 		rc = rc ? open_in_all_slots(counting, index, &pid) : 0;
 		if (!rc && filtered)
 			finding_add(&counting->findings, FINDING_NO_MODE_FILTER, SEVERITY_WARNING,
-				    "opbox record can tell them apart.",
+				    "Use 'opbox record', which can tell them apart.",
 				    "%s includes both user and kernel mode.", counted->label);
 	}
 	if (rc == -ENOENT || rc == -ENODEV || rc == -EINVAL || rc == -EOPNOTSUPP || rc == -EBUSY ||

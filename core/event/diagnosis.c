@@ -16,7 +16,9 @@ static const struct {
 			   "It needs CONFIG_HW_PERF_EVENTS and a device-tree pmu node, or a "
 			   "virtual PMU." },
 	[FAULT_UNSUPPORTED] = { FINDING_EVENT_UNSUPPORTED, SEVERITY_WARNING,
-				"is refused by the PMU", "cycles works; see opbox events." },
+				"is refused by the PMU",
+				"The cycles event works here; 'opbox events' lists the others that "
+				"do." },
 	[FAULT_NO_MODE_FILTER] = { FINDING_NO_MODE_FILTER, SEVERITY_NOTE,
 				   "cannot tell user from kernel mode",
 				   "This PMU serves only users who may see the kernel." },

@@ -127,7 +127,10 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 	if (!slash) {
 		rc = parse_name(event, machine, text_trim(strsep(&rest, ":")), err);
 	} else if (!ENABLED(FEATURE_SYSFS_EVENTS)) {
-		rc = err_usage(err, "'%s' needs CONFIG_FEATURE_SYSFS_EVENTS", text);
+		rc = err_usage(err,
+			       "this build cannot read the event '%s'; build it with "
+			       "CONFIG_FEATURE_SYSFS_EVENTS=y",
+			       text);
 	} else if (slash == strchr(copy, '/')) {
 		rc = err_usage(err, "the event '%s' lacks its last slash; write PMU/TERMS/", text);
 	} else {
@@ -140,7 +143,8 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 
 		if (!parse_modifier(event, modifier))
 			rc = err_usage(err,
-				       "bad ':%s' in the event '%s'; write NAME[:PERIOD][:u|:k]",
+				       "':%s' in the event '%s' is neither a period nor a mode; "
+				       "write NAME[:PERIOD][:u|:k]",
 				       modifier, text);
 	}
 	return rc;

@@ -84,7 +84,9 @@ void control_obey(struct session *session, const struct control_request *request
 	if (request->command == CONTROL_DUMP)
 		rc = collector_dump(collector, &err);
 	else if (request->command != CONTROL_STATUS)
-		rc = err_set(&err, "not opcontrol's collector; end it first");
+		rc = err_set(
+			&err,
+			"opcontrol did not start this collector; end it first, with 'opbox stop'");
 	else if (collector->sampling)
 		watchdog_explain(collector->watchdog);
 	control_answer(session, request, collector, rc ? &err : NULL);

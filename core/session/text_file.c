@@ -19,7 +19,9 @@ static int read_text(const struct session *session, const char *name, char *text
 		return err_sys(err, (int)got, "read %s/%s", session->path, name);
 	if (got < MAX_SETTINGS_BYTES && strlen(text) == (size_t)got)
 		return 0;
-	return err_set(err, "%s/%s is not UTF-8 under 16 KiB; remove it", session->path, name);
+	return err_set(err,
+		       "%s/%s is not UTF-8 text of under 16 KiB; save it as such, or remove it",
+		       session->path, name);
 }
 
 char *text_file_read(const struct session *session, const char *name, struct err *err)

@@ -115,7 +115,8 @@ static void advise(struct advice *advice, const struct cut_tally *tally, u32 rea
 	else if (reason == CUT_PRESSURE)
 		ADVISE("Lower the rate with -F.");
 	else if (reason == CUT_NO_ACCESS && !tally->has_had_copy)
-		ADVISE("This needs a newer perf_event, or ptrace.");
+		ADVISE("Copying a stack needs perf_event of Linux 3.7 or later, or the right to "
+		       "ptrace.");
 	else
 		ADVISE(ALL_IS_RIGHT);
 }
