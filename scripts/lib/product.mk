@@ -18,7 +18,7 @@ common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 	-ffile-prefix-map="$(CURDIR)"=. $(if $(sysroot),-ffile-prefix-map=$(sysroot)=sysroot)
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
-	-Os $(size_flags) -fno-pie -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
+	-Os $(size_flags) -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
 # The file has no padding: none between segments, and none for RELRO, which musl does not protect in
 # a static program. It loads on kernels with pages of up to 64 KiB.
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
