@@ -36,17 +36,40 @@ size_t elf_read(const struct elf_file *elf, u64 offset, void *to, size_t bytes)
  * libelf is given the bytes and not the descriptor. Reading for itself it cannot start inside an
  * APK, holds whole tables in memory, and allocates as much as a hostile count asks for.
  */
+static bool translate(const struct elf_file *elf, Elf_Type type, void *records, size_t bytes)
+{
+	unsigned order = elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+	Elf_Data data = {
+		.d_buf = records, .d_type = type, .d_size = bytes, .d_version = EV_CURRENT
+	};
+
+	return elf->is_64 ? elf64_xlatetom(&data, &data, order)
+			  : elf32_xlatetom(&data, &data, order);
+}
+
+/* The types that opbox reads. As constants, they keep libelf's other converters unlinked. */
+__attribute__((flatten)) static bool translate_known(const struct elf_file *elf, Elf_Type type,
+						     void *records, size_t bytes)
+{
+	switch (type) {
+	case ELF_T_EHDR:
+		return translate(elf, ELF_T_EHDR, records, bytes);
+	case ELF_T_PHDR:
+		return translate(elf, ELF_T_PHDR, records, bytes);
+	case ELF_T_SHDR:
+		return translate(elf, ELF_T_SHDR, records, bytes);
+	case ELF_T_SYM:
+		return translate(elf, ELF_T_SYM, records, bytes);
+	default:
+		return false;
+	}
+}
+
 u32 elf_read_records(const struct elf_file *elf, u64 offset, Elf_Type type, void *to, size_t each,
 		     u32 count)
 {
-	unsigned order = elf->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-	Elf_Data data = { .d_buf = to, .d_type = type, .d_version = EV_CURRENT };
-
 	count = (u32)(elf_read(elf, offset, to, count * each) / each);
-	data.d_size = count * each;
-	if (elf->is_64 ? elf64_xlatetom(&data, &data, order) : elf32_xlatetom(&data, &data, order))
-		return count;
-	return 0;
+	return translate_known(elf, type, to, count * each) ? count : 0;
 }
 
 bool elf_load(const struct elf_file *elf, u64 offset, u64 bytes, size_t limit, byte_buffer *to)
