@@ -11,8 +11,10 @@
 
 static int refuse_size(const char *name, struct err *err)
 {
-	return err_set(err, "%s is past a limit (1 GiB, %u frames, %u events); record less", name,
-		       MAX_STACK_DEPTH, MAX_EVENTS);
+	return err_set(err,
+		       "%s is past a limit of profiles (1 GiB, %u frames, %u events); make a "
+		       "shorter recording",
+		       name, MAX_STACK_DEPTH, MAX_EVENTS);
 }
 
 /* Returns 1 for a sound header, 0 for a cut or damaged one, or -1. */
