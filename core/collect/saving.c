@@ -13,7 +13,7 @@ static u64 work_done(const struct segment *segment)
 	const struct profile *profile = &segment->profile;
 
 	return profile->samples - profile->idle_task_samples + profile->findings.changes +
-	       segment->news;
+	       segment->news + profile->names.len;
 }
 
 void saving_note_write(struct collector *collector)
@@ -99,6 +99,7 @@ void saving_keep_up(struct collector *collector, u64 now)
 
 	if (!collector->segment.store)
 		return;
+	image_set_name_ahead(sink_images(collector->sink));
 	if (may_write) {
 		if (collector->segment.profile.threads.len >
 		    FOLD_AT_THREADS + 2 * collector->threads_after_fold)

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/image/debuginfod.h"
 #include "core/image/files.h"
+#include "core/image/identity.h"
 #include "core/image/symbolizer_private.h"
 #include "core/sys/process.h"
 
@@ -22,14 +23,20 @@ static bool is_same(const struct search *search, const struct elf_file *elf,
 		    const struct file_stamp *stamp, bool is_copy)
 {
 	const struct image_key *key = &search->binary->key;
+	enum identity_kind kind = search->binary->identity_kind;
 	bool same_stamp = stamp->size == key->size && stamp->modified_ns == key->modified_ns;
-	char fingerprint[BUILD_ID_TEXT_BYTES];
+	char hash[BUILD_ID_TEXT_BYTES];
 
-	if (ENABLED(FEATURE_DEBUG_FILES) && search->identity[0] == '~') {
-		elf_fingerprint(elf, fingerprint);
-		return !strcmp(fingerprint, search->identity) && (is_copy || same_stamp);
+	if (kind == IDENTITY_UNREADABLE)
+		return false;
+	if (kind == IDENTITY_CODE_HASH ||
+	    (ENABLED(FEATURE_DEBUG_FILES) && kind == IDENTITY_SAMPLED_HASH)) {
+		if (!is_copy && !same_stamp)
+			return false;
+		elf_hash_as(elf, kind, hash);
+		return !strcmp(hash, search->identity);
 	}
-	if (search->identity[0] && search->identity[0] != '~')
+	if (kind == IDENTITY_BUILD_ID && search->identity[0])
 		return elf_has_build_id(elf, search->identity);
 	if (key->size)
 		return is_copy ? stamp->size == key->size : same_stamp;
@@ -56,7 +63,8 @@ static u32 richness(const struct elf_file *elf)
 
 static void consider(struct search *search, const char *path, bool is_copy)
 {
-	struct binary_paths *paths = &search->binary->paths;
+	struct binary *binary = search->binary;
+	struct binary_paths *paths = &binary->paths;
 	struct elf_file *elf, **best;
 	struct file_stamp stamp;
 	int rc = elf_open_path(&elf, path, &stamp);
@@ -64,15 +72,25 @@ static void consider(struct search *search, const char *path, bool is_copy)
 	if (rc == -ENOMEM)
 		search->symbolizer->out_of_memory = true;
 	if (!elf) {
-		search->saw_another |= rc == -ENOEXEC && !is_copy && search->identity[0] > '!';
+		search->saw_another |= rc == -ENOEXEC && !is_copy && search->identity[0];
 		return;
 	}
 	best = holds_code(elf) ? &search->code : &search->debug;
 	if (!is_same(search, elf, &stamp, is_copy)) {
+		binary->refused_a_copy |= is_copy;
 		search->saw_another |=
-			!is_copy && (search->identity[0] || search->binary->key.size ||
+			!is_copy && (search->identity[0] || binary->key.size ||
+				     binary->identity_kind == IDENTITY_UNREADABLE ||
 				     (ENABLED(APPLET_IMPORT) && search->symbolizer->ended_here_ns));
-	} else if (richness(elf) > richness(*best)) {
+		elf_close(elf);
+		return;
+	}
+	/* An import does not say how the copy that ran was laid out, but this is that copy. */
+	if (!is_copy && !binary->knows_shift) {
+		binary->code_shift = elf_code_shift(elf);
+		binary->knows_shift = true;
+	}
+	if (richness(elf) > richness(*best)) {
 		*(best == &search->code ? &paths->code : &paths->debug) =
 			symbolizer_intern(search->symbolizer, path);
 		elf_close(*best);
@@ -100,10 +118,10 @@ static void search_symfs_trees(struct search *search)
 		return;
 	symfs_walk(symbolizer);
 	vec_each(&symbolizer->symfs_files, file) {
-		const char *listed = symbolizer_text(symbolizer, file->identity);
+		const char *listed = symbolizer_text(symbolizer, symfs_identity(symbolizer, file, search->binary->identity_kind));
 
 		/* consider() has the last word, as perf pads build ids. */
-		if (text_after(search->identity, listed) || text_after(listed, search->identity)) {
+		if (listed[0] && (text_after(search->identity, listed) || text_after(listed, search->identity))) {
 			TEXT_COPY(search->path, symbolizer_text(symbolizer, file->path));
 			consider(search, search->path, true);
 		}
@@ -133,7 +151,7 @@ static void ask_debuginfod(struct search *search)
 	char id[BUILD_ID_TEXT_BYTES];
 
 	TEXT_COPY(id, search->code ? search->code->build_id : search->identity);
-	if (richness(search->code) >= enough || richness(search->debug) >= enough ||
+	if (search->binary->identity_kind != IDENTITY_BUILD_ID || richness(search->code) >= enough || richness(search->debug) >= enough ||
 	    (search->code && richness(search->code->debug) >= enough))
 		return;
 	if (debuginfod_find("debuginfo", id, search->path))
@@ -166,6 +184,7 @@ struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binar
 	} else {
 		elf_close(search.debug);
 	}
+	binary->has_symbols = richness(search.code) > 1 || (search.code && search.code->debug);
 	binary->state = search.code          ? BINARY_FOUND
 			: search.saw_another ? BINARY_CHANGED
 					     : BINARY_MISSING;

@@ -64,7 +64,7 @@ static bool search_by_id(const struct debug_owner *owner, struct wanted *wanted)
 		return true;
 	symfs_walk(symbolizer);
 	vec_each(&symbolizer->symfs_files, file)
-		if (!strcmp(symbolizer_text(symbolizer, file->identity), id) &&
+		if (!strcmp(symbolizer_text(symbolizer, file->identities[IDENTITY_BUILD_ID]), id) &&
 		    debug_search(owner, symbolizer_text(symbolizer, file->path), accept_shared,
 				 wanted))
 			return true;

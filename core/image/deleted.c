@@ -48,7 +48,11 @@ void image_open_by_links(struct image *image, i32 pid)
 {
 	bool is_recognisable = image->key.inode || image->identity[0];
 
-	if (!try_links(image, pid, "") && !try_links(image, pid, "/map_files") &&
-	    !try_links(image, pid, "/fd") && is_recognisable && !image->identified)
+	if (try_links(image, pid, "") || try_links(image, pid, "/map_files") ||
+	    try_links(image, pid, "/fd"))
+		return;
+	if (is_recognisable && !image->identified)
 		try_other_roots(image);
+	if (!image->elf)
+		image_copy_from_process(image, pid);
 }

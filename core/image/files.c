@@ -56,19 +56,31 @@ int elf_open_path(struct elf_file **elf, const char *path, struct file_stamp *st
 	return fd < 0 ? fd : elf_open(elf, fd, member.offset, member.bytes);
 }
 
+int open_process_memory(i32 pid)
+{
+	char path[32];
+
+	TEXT_FORMAT(path, pid ? "/proc/%d/mem" : "/proc/self/mem", pid);
+	return sys_open(AT_FDCWD, path, O_RDONLY, 0);
+}
+
+bool read_process(i32 pid, u64 address, void *to, size_t bytes)
+{
+	int fd = open_process_memory(pid);
+	long got = sys_pread(fd, to, bytes, address);
+
+	sys_close(fd);
+	return got == (long)bytes;
+}
+
 struct elf_file *elf_open_from_process(i32 pid, u64 address, size_t bytes)
 {
 	u8 *copy = sys_alloc(bytes);
 	struct elf_file *elf;
-	char path[32];
-	int fd;
 
 	if (!copy)
 		return NULL;
-	TEXT_FORMAT(path, pid ? "/proc/%d/mem" : "/proc/self/mem", pid);
-	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
-	sys_pread(fd, copy, bytes, address);
-	sys_close(fd);
+	read_process(pid, address, copy, bytes);
 	elf_open_memory(&elf, copy, bytes);
 	return elf;
 }

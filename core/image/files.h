@@ -7,7 +7,6 @@
 #include "core/image/elf.h"
 
 #define APK_MARK "!/" /* app.apk!/lib/x.so names a library inside an archive */
-#define UNREADABLE_IDENTITY "!"
 
 /* What says, with no build id, that a file is the one seen before. */
 struct file_stamp {
@@ -20,7 +19,9 @@ int open_regular(const char *path, int flags, struct stat *st);
 /* Opens an ELF file, or one inside an APK, which then gives the stamp. */
 int elf_open_path(struct elf_file **elf, const char *path, struct file_stamp *stamp);
 
-/* A copy of the one that lies at an address of a process, or with pid 0 of this one; or NULL. */
+int open_process_memory(i32 pid);                                /* 0 is this process */
+bool read_process(i32 pid, u64 address, void *to, size_t bytes); /* false unless all came */
+/* A copy of the ELF file that lies at an address there, or NULL. */
 struct elf_file *elf_open_from_process(i32 pid, u64 address, size_t bytes);
 
 struct apk_member {

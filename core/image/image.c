@@ -1,7 +1,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/image/image_private.h"
-#include "core/image/names.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
@@ -9,7 +9,6 @@
 #define MAX_OPEN_IMAGES 64
 #define MAX_OPEN_BYTES (3U << 20)
 #define OPEN_FILE_BYTES 2048
-#define MAX_READ_WHILE_SAMPLING (8U << 20)
 /* A file stays open this many saves after its last process, in case it is deleted soon after. */
 #define MAX_IDLE_SAVES 8
 #define MAX_FAILURES 4 /* so that many processes with one missing file do not each seek it */
@@ -22,6 +21,8 @@ struct image_set *image_set_new(struct profile *profile, bool foreign)
 		images->profile = profile;
 		images->foreign = foreign;
 		images->kernel_id = NONE;
+		images->generated.profile = profile;
+		images->generated.began_ns = sys_clock(CLOCK_BOOTTIME);
 	}
 	return images;
 }
@@ -30,6 +31,11 @@ void image_set_open_with(struct image_set *images, image_opener *opener, void *u
 {
 	images->opener = opener;
 	images->opener_user = user;
+}
+
+struct generated_set *image_set_generated(struct image_set *images)
+{
+	return &images->generated;
 }
 
 void image_close(struct image *image)
@@ -52,7 +58,6 @@ static void destroy(struct image **link)
 	*link = image->next;
 	images->bytes -= sizeof(*image) + image->file_path_bytes;
 	image_close(image);
-	sys_close(image->jit_map);
 	sys_free(image);
 }
 
@@ -62,6 +67,9 @@ void image_set_free(struct image_set *images)
 		return;
 	while (images->all)
 		destroy(&images->all);
+	if (ENABLED(FEATURE_JIT))
+		generated_set_free(&images->generated);
+	image_set_end_kernel_pass(images);
 	table_free(&images->current);
 	sys_free(images);
 }
@@ -70,10 +78,9 @@ void image_set_sweep(struct image_set *images)
 {
 	for (struct image **link = &images->all; *link;) {
 		struct image *image = *link;
-		bool holds_file = image->elf || image->jit_map >= 0;
 
 		image->failures = 0;
-		if (!image->references && (!holds_file || ++image->idle_saves > MAX_IDLE_SAVES)) {
+		if (!image->references && (!image->elf || ++image->idle_saves > MAX_IDLE_SAVES)) {
 			image_save_names(image, true);
 			destroy(link);
 		} else {
@@ -95,6 +102,7 @@ size_t image_set_bytes(const struct image_set *images)
 {
 	/* Only the unwinder's indexes make an open file large. */
 	return images->bytes + table_bytes(&images->current) +
+	       (ENABLED(FEATURE_JIT) ? generated_set_bytes(&images->generated) : 0) +
 	       (ENABLED(UNWIND_TABLE) ? open_bytes(images) : images->open_count * OPEN_FILE_BYTES);
 }
 
@@ -110,7 +118,7 @@ static void make_room(struct image_set *images)
 				oldest = image;
 		if (!oldest)
 			return;
-		image_save_names(oldest, false);
+		image_save_names(oldest, true);
 		image_close(oldest);
 	}
 }
@@ -150,7 +158,7 @@ bool image_add_debug_file(struct image *image)
 	return image->elf->debug;
 }
 
-static enum image_kind kind_of(const char *path)
+enum image_kind image_kind_of(const char *path)
 {
 	if (text_after(path, "[v") || !strcmp(path, "[sigpage]") || !strcmp(path, "[uprobes]"))
 		return IMAGE_SPECIAL;
@@ -159,6 +167,13 @@ static enum image_kind kind_of(const char *path)
 	    text_after(path, "/SYSV"))
 		return IMAGE_ANON;
 	return IMAGE_FILE;
+}
+
+/* Such a file holds either a library or what a JIT compiler wrote. */
+static bool is_shared_memory(const char *path)
+{
+	return text_after(path, "/memfd:") || text_after(path, "/dev/shm/") ||
+	       text_after(path, "/run/shm/");
 }
 
 static bool may_be_in_apk(const struct mapping_record *mapping, const char *path)
@@ -173,11 +188,19 @@ static bool was_rewritten(const struct image *image, const struct mapping_record
 {
 	struct file_stamp now;
 
-	return image->identified && image->kind == IMAGE_FILE && !image->set->foreign &&
-	       !mapping->build_id_bytes &&
+	return image->kind == IMAGE_FILE && !image->set->foreign && !mapping->build_id_bytes &&
 	       (image_stamp_path(image, mapping->pid, &now) || image_stamp_path(image, 0, &now)) &&
 	       (!mapping->inode || (u32)mapping->inode == (u32)now.inode) &&
-	       memcmp(&now, &image->stamp, sizeof(now)) != 0;
+	       (image->identified ? memcmp(&now, &image->stamp, sizeof(now)) != 0
+				  : image_predates(image, &now));
+}
+
+static void note_mapping(struct image *image, const struct mapping_record *mapping)
+{
+	image->pid = mapping->pid;
+	image->start = mapping->start;
+	image->length = mapping->length;
+	image->file_offset = mapping->file_offset;
 }
 
 static struct image *create(struct image_set *images, const struct mapping_record *mapping,
@@ -192,12 +215,10 @@ static struct image *create(struct image_set *images, const struct mapping_recor
 	image->next = images->all;
 	images->all = image;
 	images->bytes += sizeof(*image) + length;
-	image->start = mapping->start;
-	image->length = mapping->length;
 	image->serial = ++images->serials;
+	note_mapping(image, mapping);
 	image->id = NONE;
-	image->jit_map = -1;
-	image->pid = mapping->pid;
+	image->mapped_ns = mapping->time_ns;
 	image->file_path_bytes = (u32)length;
 	memcpy(image->path, path, length + 1);
 	return image;
@@ -246,16 +267,15 @@ struct image *image_get(struct image_set *images, const struct mapping_record *m
 	TEXT_COPY(path, mapping->path);
 	if (text_ends_with(path, deleted))
 		path[strlen(path) - strlen(deleted)] = 0;
-	kind = kind_of(path);
+	kind = image_kind_of(path);
 	image = find_or_create(images, mapping, kind,
-			       kind == IMAGE_ANON && path[0] != '[' ? "[anon]" : path);
-	/* A memory file holds either a library or what a JIT compiler wrote. */
-	if (ENABLED(FEATURE_JIT) && image && text_after(path, "/memfd:") &&
+			       !path[0] || text_after(path, "//") ? PLAIN_ANON : path);
+	if (ENABLED(FEATURE_JIT) && image && is_shared_memory(path) &&
 	    !image_elf(image, mapping->pid) && !mapping->build_id_bytes)
 		image = find_or_create(images, mapping, IMAGE_ANON, path);
 	if (!image)
 		return NULL;
-	image->pid = mapping->pid;
+	note_mapping(image, mapping);
 	*bias = image->kind == IMAGE_ANON ? 0 : 0 - mapping->start;
 	if (image->kind == IMAGE_FILE)
 		*bias += mapping->file_offset - image->member_offset;
@@ -275,6 +295,15 @@ void image_release(struct image *image)
 		image->references--;
 }
 
+static void describe_file(const struct image *image)
+{
+	struct profile *profile = image->set->profile;
+
+	if (image->kind == IMAGE_FILE &&
+	    (image->was_read || image->identity_kind == IDENTITY_UNREADABLE))
+		profile_file(profile, image->id, image->identity_kind, image->code_shift);
+}
+
 u32 image_row(struct image *image)
 {
 	struct profile *profile = image->set->profile;
@@ -286,20 +315,20 @@ u32 image_row(struct image *image)
 	key.identity = profile_string(profile, image->identity);
 	if (image->kind == IMAGE_ANON)
 		key.owner = (u32)image->key.part;
-	if (!image->identity[0] || image->identity[0] == '~') {
+	if (!image->identity[0] || image->identity_kind != IDENTITY_BUILD_ID) {
 		key.size = image->stamp.size;
 		key.modified_ns = image->stamp.modified_ns;
 	}
 	image->generation = profile->generation;
-	return image->id = profile_image(profile, &key);
+	image->id = profile_image(profile, &key);
+	describe_file(image);
+	return image->id;
 }
 
 u32 image_id(struct image *image, i32 pid)
 {
 	if (!image->identified) {
 		image_elf(image, pid);
-		if (ENABLED(FEATURE_JIT) && image->kind == IMAGE_ANON && !image->set->foreign)
-			image->jit_map = jit_map_open((i32)image->key.part);
 		image->identified = true;
 	}
 	image->pid = pid;
@@ -351,6 +380,16 @@ u32 image_kernel_frame(struct image_set *images, u64 address)
 const char *image_path(const struct image *image)
 {
 	return image->path;
+}
+
+enum image_kind image_kind(const struct image *image)
+{
+	return image->kind;
+}
+
+bool image_may_be_generated(const struct image *image)
+{
+	return image->kind != IMAGE_SPECIAL && !image->set->foreign && !image->identity[0];
 }
 
 u32 image_serial(const struct image *image)

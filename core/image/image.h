@@ -7,6 +7,7 @@
 struct image;
 struct image_set;
 struct elf_file;
+struct generated_set;
 
 /* One executable mapping, as the kernel reports it. */
 struct mapping_record {
@@ -16,7 +17,12 @@ struct mapping_record {
 	u64 device, inode; /* 0 when unknown; device is major << 32 | minor */
 	const u8 *build_id;
 	u32 build_id_bytes; /* 0 when unknown */
+	u64 time_ns;        /* by the monotonic clock; 0 when unknown */
 };
+
+#define PLAIN_ANON "[anon]" /* the path of memory that the kernel has no name for */
+
+enum image_kind image_kind_of(const char *path);
 
 /* `foreign` images come from another machine's recording, so no file here is asked about them. */
 struct image_set *image_set_new(struct profile *profile, bool foreign);
@@ -25,6 +31,7 @@ typedef struct elf_file *image_opener(void *user, const char *path, const char *
 void image_set_open_with(struct image_set *images, image_opener *opener, void *user);
 void image_set_free(struct image_set *images);
 size_t image_set_bytes(const struct image_set *images);
+struct generated_set *image_set_generated(struct image_set *images);
 
 /*
  * The image behind a mapping, shared by all who map it, or NULL when memory has run out. Cheap:
@@ -40,6 +47,9 @@ u32 image_kernel_id(struct image_set *images);
 /* The frame of a kernel address. Where this user may not see those, all have one frame, at 0. */
 u32 image_kernel_frame(struct image_set *images, u64 address);
 const char *image_path(const struct image *image);
+enum image_kind image_kind(const struct image *image);
+/* After image_id: it may be memory that a compiler writes to, since it is no ELF file. */
+bool image_may_be_generated(const struct image *image);
 u32 image_serial(const struct image *image); /* never reused, for caches */
 /* Its ELF file, the vdso's included, or NULL. Valid until the next call on any image. */
 struct elf_file *image_elf(struct image *image, i32 pid);
@@ -47,7 +57,9 @@ struct elf_file *image_elf(struct image *image, i32 pid);
 bool image_add_debug_file(struct image *image);
 
 /*
- * Saves in the profile the names of its frames that cannot be found later. Each frame is looked
- * at once. The kernel's names cost a pass over kallsyms, so they are saved only `with_kernel`.
+ * Saves in the profile the names of its frames; call it before each write. Unless `is_thorough`,
+ * it holds itself to a small share of the CPU, and leaves the rest for a later call.
  */
-void image_set_save_names(struct image_set *images, bool with_kernel);
+void image_set_save_names(struct image_set *images, bool is_thorough);
+/* Does some of that between writes, before files are replaced. It may be called at any rate. */
+void image_set_name_ahead(struct image_set *images);

@@ -2,11 +2,14 @@
 #include <limits.h>
 
 #include "core/base/text.h"
+#include "core/image/identity.h"
 #include "core/image/image_private.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/vdso.h"
 
 #define MAX_VDSO_BYTES (1U << 20)
+#define TIME_SLACK (10 * MILLISECOND) /* on old kernels the time of a mapping is an estimate */
 
 /* The first `bytes` of the path, under the root directory of `pid`, or under our own for 0. */
 static void path_for(char path[PATH_MAX], const struct image *image, i32 pid, size_t bytes)
@@ -35,6 +38,13 @@ static bool has_mapped_inode(const struct image *image, u64 inode)
 	return !image->key.inode || (u32)image->key.inode == (u32)inode;
 }
 
+bool image_predates(const struct image *image, const struct file_stamp *stamp)
+{
+	u64 age = sys_clock(CLOCK_REALTIME) - stamp->modified_ns, now = sys_now();
+
+	return image->mapped_ns && age < now && now - age > image->mapped_ns + TIME_SLACK;
+}
+
 bool image_enter_apk(struct image *image, u64 offset)
 {
 	struct apk_member member;
@@ -61,7 +71,7 @@ bool image_enter_apk(struct image *image, u64 offset)
 
 bool image_try_path(struct image *image, const char *path)
 {
-	bool has_build_id = image->identity[0] > '!' && image->identity[0] != '~', is_it;
+	bool has_build_id = image->identity[0] && image->identity_kind == IDENTITY_BUILD_ID, is_it;
 	struct file_stamp stamp;
 	struct elf_file *elf;
 	int rc = elf_open_path(&elf, path, &stamp);
@@ -71,7 +81,7 @@ bool image_try_path(struct image *image, const char *path)
 	else if (image->identified)
 		is_it = !memcmp(&stamp, &image->stamp, sizeof(stamp));
 	else
-		is_it = stamp.size && has_mapped_inode(image, stamp.inode);
+		is_it = stamp.size && has_mapped_inode(image, stamp.inode) && !image_predates(image, &stamp);
 	if (!is_it) {
 		elf_close(elf);
 		return false;
@@ -106,6 +116,18 @@ static void open_vdso(struct image *image, i32 pid)
 					   bytes);
 }
 
+static void identify(struct image *image)
+{
+	if (image->elf && image->elf->build_id[0]) {
+		TEXT_COPY(image->identity, image->elf->build_id);
+	} else if (image->elf && image->kind == IMAGE_FILE) {
+		image->identity_kind = IDENTITY_CODE_HASH;
+		elf_code_hash(image->elf, image->identity);
+	} else if (image->kind == IMAGE_FILE && !image->identity[0] && !image->stamp.size) {
+		image->identity_kind = IDENTITY_UNREADABLE;
+	}
+}
+
 void image_open(struct image *image, i32 pid)
 {
 	if (image->kind == IMAGE_FILE)
@@ -115,15 +137,14 @@ void image_open(struct image *image, i32 pid)
 	image->set->open_count += image->elf != NULL;
 	image->failed_pid = image->elf ? -1 : pid;
 	image->failures += !image->elf;
-	if (image->identified)
-		return;
+	if (!image->identified)
+		identify(image);
 	image->identified = true;
-	if (image->elf && image->elf->build_id[0])
-		TEXT_COPY(image->identity, image->elf->build_id);
-	else if (ENABLED(FEATURE_DEBUG_FILES) && image->elf)
-		elf_fingerprint(image->elf, image->identity);
-	else if (image->kind == IMAGE_FILE && !image->identity[0] && !image->stamp.size)
-		TEXT_COPY(image->identity, UNREADABLE_IDENTITY);
+	if (image->elf && !image->was_read) {
+		image->was_read = true;
+		image->code_shift = elf_code_shift(image->elf);
+		image->id = NONE; /* so that the profile learns of it */
+	}
 }
 
 void image_seek_debug(struct image *image, u32 max_read)

@@ -1,11 +1,14 @@
-#include "core/base/file.h"
+#include "core/image/kallsyms.h"
+
 #include "core/base/parse.h"
 #include "core/base/text.h"
-#include "core/image/names.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
 
 /* No kernel function is this long. It ends the last symbol before a hole. */
 #define MAX_FUNCTION_BYTES (256U << 10)
+#define LINES_BETWEEN_CLOCKS 512
+#define MAX_ANCHORS 16
 
 /* Lines are "ADDRESS TYPE NAME". Returns the name, or NULL for a line of another form. */
 static const char *parse_line(const char *line, u64 *address, bool *is_code)
@@ -65,40 +68,90 @@ static const char *split_module(char *line)
 	return bracket;
 }
 
-void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
+void kallsyms_begin(struct kallsyms_pass *pass, int fd, bool is_live)
 {
-	u64 address, text_start = 0;
-	bool is_code, is_done = !lookup->queries.len;
-	struct lines lines;
+	pass->text_start = 0;
+	pass->is_live = is_live;
+	lines_adopt(&pass->lines, fd);
+}
+
+/* Returns whether no later line can matter. */
+static bool offer_line(struct kallsyms_pass *pass, struct lookup *lookup, char *line)
+{
+	const struct query *queries = lookup->queries.at;
+	const char *module = split_module(line), *name;
+	bool is_code;
+	u64 address;
+
+	name = parse_line(text_trim(line), &address, &is_code);
+	if (!name || !address)
+		return false;
+	if (!pass->text_start && is_code)
+		pass->text_start = address;
+	if (lookup_offer(lookup, address, 0) && is_code && strcmp(name, "_etext") != 0 &&
+	    strcmp(name, "_einittext") != 0 && name[0] != '$') {
+		lookup_enter_module(lookup, module);
+		lookup_accept(lookup, address, address + MIN(MAX_FUNCTION_BYTES, ~address), false,
+			      RANK_GLOBAL, name);
+	}
+	/* The kernel proper comes first, in order. Modules follow, and may lie below it. */
+	return pass->is_live && pass->text_start && pass->text_start <= queries[0].address &&
+	       address > queries[lookup->queries.len - 1].address && !module[0];
+}
+
+bool kallsyms_continue(struct kallsyms_pass *pass, struct lookup *lookup, u64 until_ns)
+{
+	bool is_done = !lookup->queries.len;
 	char *line;
 
-	lines_adopt(&lines, fd);
-	while (!is_done && (line = lines_next(&lines))) {
-		const char *module = split_module(line);
-		const char *name = parse_line(text_trim(line), &address, &is_code);
-		const struct query *queries = lookup->queries.at;
-
-		if (!name || !address)
-			continue;
-		if (!text_start && is_code)
-			text_start = address;
-		if (lookup_offer(lookup, address, 0) && is_code && strcmp(name, "_etext") != 0 &&
-		    strcmp(name, "_einittext") != 0 && name[0] != '$') {
-			lookup_enter_module(lookup, module);
-			lookup_accept(lookup, address, address + MIN(MAX_FUNCTION_BYTES, ~address),
-				      false, RANK_GLOBAL, name);
-		}
-		/* The kernel proper comes first, in order. Modules follow, and may lie below it. */
-		is_done = is_live && text_start && text_start <= queries[0].address &&
-			  address > queries[lookup->queries.len - 1].address && !module[0];
+	for (u32 count = 1; !is_done && (line = lines_next(&pass->lines)); count++) {
+		is_done = offer_line(pass, lookup, line);
+		if (!is_done && count % LINES_BETWEEN_CLOCKS == 0 && sys_now() > until_ns)
+			return false;
 	}
-	lines_close(&lines);
+	lines_close(&pass->lines);
 	/* After a failed read, the last name seen would stand in for those that were not. */
-	if (lines.error)
+	if (pass->lines.error)
 		vec_each(&lookup->queries, query)
 			if (!query->sized)
 				query->end = query->name = 0;
-	if (is_live && !is_done)
-		offer_module_ends(lookup, &lines);
+	if (pass->is_live && !is_done)
+		offer_module_ends(lookup, &pass->lines);
 	lookup_finish(lookup);
+	return true;
+}
+
+void names_from_kallsyms(struct lookup *lookup, int fd, bool is_live)
+{
+	struct kallsyms_pass pass;
+
+	kallsyms_begin(&pass, fd, is_live);
+	kallsyms_continue(&pass, lookup, UINT64_MAX);
+}
+
+bool kallsyms_agrees(int fd, const struct profile *profile, u32 image)
+{
+	const struct name_key *anchors[MAX_ANCHORS];
+	struct lines lines;
+	u32 count = 0;
+	char *line;
+
+	vec_each(&profile->names, saved)
+		if (saved->key.image == image && saved->key.name && count < MAX_ANCHORS)
+			anchors[count++] = &saved->key;
+	lines_adopt(&lines, fd);
+	while (count && (line = lines_next(&lines))) {
+		const char *name;
+		bool is_code;
+		u64 address;
+
+		split_module(line);
+		name = parse_line(text_trim(line), &address, &is_code);
+		for (u32 i = count; name && i--;)
+			if (anchors[i]->start == address &&
+			    !strcmp(profile_text(profile, anchors[i]->name), name))
+				anchors[i] = anchors[--count];
+	}
+	lines_close(&lines);
+	return !count;
 }

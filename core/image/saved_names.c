@@ -1,32 +1,48 @@
-/* Puts in the profile the names that no later report could find. */
-#include "core/base/text.h"
+/* Puts in the profile the names of the functions that were hit, so that it needs no other file. */
 #include "core/image/image_private.h"
 #include "core/image/names.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
+#include "core/sys/memory.h"
 
 /* Bounds the collector's memory. Each batch costs one pass over the symbols. */
 #define BATCH_FRAMES 4096
+/* Naming takes 1 part in this many of a CPU: for the kernel, and for all open files together. */
+#define KERNEL_PARTS 128
+#define FILE_PARTS 128
+#define KERNEL_SLICE_NS (100 * MILLISECOND) /* the rings hold over twice as much */
 
-/* Fills the lookup with the image's next frames, and returns whether there were any. */
-static bool next_batch(struct lookup *lookup, struct profile *profile, struct naming *naming,
+struct kernel_pass {
+	struct lookup lookup;
+	u32 generation;
+	struct kallsyms_pass kallsyms;
+};
+
+/* Moves on to the image's next frame that has not been looked at, if there is one. */
+static bool find_frame(const struct profile *profile, struct naming *naming, u32 image)
+{
+	if (naming->generation != profile->generation)
+		naming->frames = 0;
+	naming->generation = profile->generation;
+	while (naming->frames < profile->frames.len &&
+	       profile->frames.at[naming->frames].key.image != image)
+		naming->frames++;
+	return naming->frames < profile->frames.len;
+}
+
+static void fill_batch(struct lookup *lookup, const struct profile *profile, struct naming *naming,
 		       u32 image, const struct elf_file *elf)
 {
-	lookup_free(lookup);
-	if (naming->generation != profile->generation)
-		*naming = (struct naming){ profile->generation, 0 };
-	for (; naming->frames < profile->frames.len && lookup->queries.len < BATCH_FRAMES;
+	for (; lookup->queries.len < BATCH_FRAMES && find_frame(profile, naming, image);
 	     naming->frames++) {
-		const struct frame_key *frame = &profile->frames.at[naming->frames].key;
+		u64 offset = profile->frames.at[naming->frames].key.offset;
 
-		if (frame->image != image)
-			continue;
 		if (elf)
-			lookup_add_offset(lookup, elf, frame->offset, naming->frames);
+			lookup_add_offset(lookup, elf, offset, naming->frames);
 		else
-			lookup_add(lookup, frame->offset, naming->frames);
+			lookup_add(lookup, offset, naming->frames);
 	}
 	lookup_sort(lookup);
-	return lookup->queries.len;
 }
 
 static void save_batch(const struct lookup *lookup, struct profile *profile)
@@ -42,88 +58,150 @@ static void save_batch(const struct lookup *lookup, struct profile *profile)
 	}
 }
 
-static void check_reach(struct image *image)
+static bool was_written_over(const struct image *image)
 {
 	struct file_stamp now;
 	struct stat st;
 
-	if (image->kind != IMAGE_FILE) {
-		image->out_of_reach = true;
-		return;
-	}
-	if (!image->out_of_reach)
-		image->out_of_reach = !image_stamp_path(image, 0, &now) ||
-				      memcmp(&now, &image->stamp, sizeof(now)) != 0;
-	if (!image->out_of_reach || !image->elf || sys_fstat(image->elf->fd, &st))
-		return;
-	/* Written over in place, it has the names of other code. */
+	if (sys_fstat(image->elf->fd, &st))
+		return false;
 	now = stamp_of(&st);
-	if (memcmp(&now, &image->stamp, sizeof(now)) != 0)
-		image_close(image);
+	return memcmp(&now, &image->stamp, sizeof(now)) != 0;
 }
 
-static void save_jit_names(struct image *image, bool is_thorough)
+/* A large debug file is worth reading whole only if no report could find it. */
+static void seek_debug_file(struct image *image)
+{
+	struct file_stamp now;
+	bool is_in_reach =
+		image_stamp_path(image, 0, &now) && !memcmp(&now, &image->stamp, sizeof(now));
+
+	image_seek_debug(image, is_in_reach ? MAX_READ_WHILE_SAMPLING : ANY_DEBUG_FILE);
+}
+
+static void name_batch(struct image *image, u32 id)
 {
 	struct profile *profile = image->set->profile;
 	struct lookup lookup = { 0 };
+	u32 first = image->naming.frames;
 
-	if (image->jit_map < 0)
-		image->jit_map = jit_map_open((i32)image->key.part);
-	if (image->jit_map < 0)
-		return;
-	/* A runtime may write a name long after the code first ran. */
-	if (is_thorough)
-		image->naming.frames = 0;
-	while (next_batch(&lookup, profile, &image->naming, image_row(image), NULL)) {
-		names_from_jit_map(&lookup, image->jit_map);
+	fill_batch(&lookup, profile, &image->naming, id, image->elf);
+	if (ENABLED(FEATURE_DEBUG_FILES))
+		seek_debug_file(image);
+	names_from_elf(&lookup, image->elf);
+	if (was_written_over(image)) { /* these may be the names of other code */
+		image->naming.frames = first;
+		image_close(image);
+	} else {
 		save_batch(&lookup, profile);
 	}
 	lookup_free(&lookup);
 }
 
-void image_save_names(struct image *image, bool is_thorough)
+void image_save_names(struct image *image, bool is_urgent)
 {
-	struct profile *profile = image->set->profile;
-	struct lookup lookup = { 0 };
-	bool was_open;
+	struct image_set *images = image->set;
+	struct profile *profile = images->profile;
+	struct naming *naming = &image->naming;
+	bool was_open = image->elf;
 
-	if (image->id == NONE || image->set->foreign)
+	/* Its id leads to another path when the profile has started afresh without it. */
+	if (images->foreign || image->kind == IMAGE_ANON || image->id >= profile->images.len ||
+	    strcmp(profile_text(profile, profile->images.at[image->id].key.path), image->path) != 0 ||
+	    !find_frame(profile, naming, image_row(image)) ||
+	    !ration_begin(&naming->ration, is_urgent))
 		return;
-	if (image->kind == IMAGE_ANON) {
-		if (ENABLED(FEATURE_JIT))
-			save_jit_names(image, is_thorough);
-		return;
-	}
-	check_reach(image);
-	if (!image->out_of_reach)
-		return;
-	was_open = image->elf;
 	if (!was_open && image->failed_pid != image->pid)
 		image_open(image, image->pid);
-	while (image->elf &&
-	       next_batch(&lookup, profile, &image->naming, image_row(image), image->elf)) {
-		image_seek_debug(image, ANY_DEBUG_FILE);
-		names_from_elf(&lookup, image->elf);
-		save_batch(&lookup, profile);
-	}
-	lookup_free(&lookup);
+	while (image->elf && find_frame(profile, naming, image_row(image)))
+		name_batch(image, image->id);
 	if (!was_open)
 		image_close(image);
+	ration_end(&naming->ration, FILE_PARTS * (images->open_count + 1));
 }
 
-void image_set_save_names(struct image_set *images, bool with_kernel)
+/* Most new frames lie in functions that are named already, and cost no pass. */
+static void drop_named(struct lookup *lookup, const struct profile *profile, u32 image)
 {
-	struct lookup lookup = { 0 };
+	u32 kept = 0;
 
-	for (struct image *image = images->all; image; image = image->next)
-		image_save_names(image, with_kernel);
-	image_set_sweep(images);
-	if (!with_kernel || images->foreign || images->kernel != KERNEL_VISIBLE)
+	vec_each(&profile->names, saved)
+		if (saved->key.image == image)
+			lookup_symbol(lookup, saved->key.start, saved->size, RANK_GLOBAL, "");
+	vec_each(&lookup->queries, query)
+		if (!query->end)
+			lookup->queries.at[kept++] =
+				(struct query){ .address = query->address, .id = query->id };
+	lookup->queries.len = kept;
+}
+
+static bool begin_kernel_pass(struct image_set *images)
+{
+	struct profile *profile = images->profile;
+	u32 image = image_kernel_id(images);
+	struct kernel_pass *pass;
+
+	if (!find_frame(profile, &images->kernel_naming, image))
+		return false;
+	pass = images->kernel_pass = sys_alloc(sizeof(*pass));
+	if (!pass)
+		return false;
+	pass->generation = profile->generation;
+	fill_batch(&pass->lookup, profile, &images->kernel_naming, image, NULL);
+	drop_named(&pass->lookup, profile, image);
+	kallsyms_begin(&pass->kallsyms, kallsyms_open_live(), true);
+	return true;
+}
+
+void image_set_end_kernel_pass(struct image_set *images)
+{
+	if (!images->kernel_pass)
 		return;
-	while (next_batch(&lookup, images->profile, &images->kernel_naming, image_kernel_id(images),
-			  NULL)) {
-		names_from_kallsyms(&lookup, kallsyms_open_live(), true);
-		save_batch(&lookup, images->profile);
+	lines_close(&images->kernel_pass->kallsyms.lines);
+	lookup_free(&images->kernel_pass->lookup);
+	sys_free(images->kernel_pass);
+	images->kernel_pass = NULL;
+}
+
+static void save_kernel_names(struct image_set *images, bool is_urgent)
+{
+	struct ration *ration = &images->kernel_naming.ration;
+	u64 until_ns = is_urgent ? UINT64_MAX : sys_now() + KERNEL_SLICE_NS;
+	struct kernel_pass *pass = images->kernel_pass;
+
+	if (pass && pass->generation != images->profile->generation)
+		image_set_end_kernel_pass(images);
+	if (images->kernel != KERNEL_VISIBLE || !ration_begin(ration, is_urgent || pass))
+		return;
+	while (images->kernel_pass || begin_kernel_pass(images)) {
+		pass = images->kernel_pass;
+		if (!kallsyms_continue(&pass->kallsyms, &pass->lookup, until_ns))
+			break;
+		save_batch(&pass->lookup, images->profile);
+		image_set_end_kernel_pass(images);
 	}
-	lookup_free(&lookup);
+	ration_end(ration, KERNEL_PARTS);
+}
+
+static void save_names(struct image_set *images, bool is_thorough)
+{
+	for (struct image *image = images->all; image; image = image->next)
+		image_save_names(image, is_thorough);
+	if (ENABLED(FEATURE_JIT))
+		generated_set_save_names(&images->generated, is_thorough);
+	/* A pass is dear, so the first waits for enough samples. A brief recording has only one. */
+	if (images->has_saved && !images->foreign)
+		save_kernel_names(images, is_thorough);
+}
+
+void image_set_name_ahead(struct image_set *images)
+{
+	save_names(images, false);
+}
+
+void image_set_save_names(struct image_set *images, bool is_thorough)
+{
+	images->has_saved = true;
+	save_names(images, is_thorough);
+	image_set_sweep(images);
 }

@@ -3,24 +3,12 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/image/files.h"
+#include "core/image/generated/generated.h"
+#include "core/image/identity.h"
 #include "core/image/names.h"
 #include "core/image/symbolizer_private.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
-
-/* The frames and saved names of each image, as lists threaded through two arrays. */
-struct image_lists {
-	u32 first_frame, first_name; /* id + 1, as are the links */
-	u8 trouble;                  /* a binary_state that earns a finding */
-};
-
-struct job {
-	struct symbolizer *symbolizer;
-	struct profile *profile;
-	struct image_lists *images;
-	u32 *next_frame, *next_name;
-	char boot_id[40];
-};
 
 /* The helpers in the page that 32-bit ARM kernels map at 0xffff0000. */
 static const struct {
@@ -131,55 +119,21 @@ void symbolizer_use_vmlinux(struct symbolizer *symbolizer, const char *path)
 	symbolizer->vmlinux = symbolizer_intern(symbolizer, path);
 }
 
-static bool offer_kallsyms_copy(struct lookup *lookup, const char *path)
+/* A map may have been written since the recording, or copied from the device. */
+static void offer_late_maps(struct job *job, u32 pid, struct lookup *lookup)
 {
-	struct stat st;
-	int fd = open_regular(path, 0, &st);
-
-	if (fd >= 0)
-		names_from_kallsyms(lookup, fd, false);
-	return fd >= 0;
-}
-
-static void offer_given_kernel(struct job *job, const char *boot_id, struct lookup *lookup)
-{
-	const struct symbolizer *symbolizer = job->symbolizer;
-	const char *release = job->profile->run.kernel;
 	char path[PATH_MAX];
+	struct stat st;
 
-	if (names_from_vmlinux(lookup, symbolizer_text(symbolizer, symbolizer->vmlinux), release))
-		return;
-	vec_each(symbolizer->symfs, dir) {
-		TEXT_FORMAT(path, "%s/vmlinux", *dir);
-		if (names_from_vmlinux(lookup, path, release))
-			return;
-		TEXT_FORMAT(path, "%s/kallsyms-%s", *dir, path_base(boot_id));
-		if (offer_kallsyms_copy(lookup, path))
-			return;
-		TEXT_FORMAT(path, "%s/kallsyms", *dir);
-		if (offer_kallsyms_copy(lookup, path))
-			return;
+	vec_each(job->symbolizer->symfs, dir) {
+		TEXT_FORMAT(path, "%s/perf-%u.map", *dir, pid);
+		names_from_late_map(lookup, open_regular(path, 0, &st));
 	}
+	if (job->is_this_boot || job->symbolizer->ended_here_ns)
+		names_from_late_map(lookup, late_map_open((i32)pid, &job->profile->run));
 }
 
-/* Asks the running kernel only if it is the one that was recorded. */
-static void offer_kernel_names(struct job *job, u32 image, struct lookup *lookup)
-{
-	const char *boot_id =
-		profile_text(job->profile, job->profile->images.at[image].key.identity);
-	bool is_wanted = false;
-
-	vec_each(&lookup->queries, query)
-		is_wanted |= query->address && !query->end;
-	if (!is_wanted)
-		return;
-	if (boot_id[0] && !strcmp(boot_id, job->boot_id) &&
-	    kallsyms_shows_addresses(kallsyms_open_live()) > 0)
-		names_from_kallsyms(lookup, kallsyms_open_live(), true);
-	else if (ENABLED(FEATURE_DEBUG_FILES))
-		offer_given_kernel(job, boot_id, lookup);
-}
-
+/* A lookup may count from anywhere; what matters is how far into its function each frame lies. */
 static void take_answers(struct job *job, struct lookup *lookup, enum image_kind kind)
 {
 	struct symbolizer *symbolizer = job->symbolizer;
@@ -188,17 +142,16 @@ static void take_answers(struct job *job, struct lookup *lookup, enum image_kind
 
 	vec_each(&lookup->queries, query) {
 		struct frame_name *frame = &symbolizer->names.at[query->id];
-		u64 origin =
-			kind == IMAGE_KERNEL ? (query->end ? query->start : query->address) : 0;
 
+		if (!query->end)
+			continue;
 		if (query->name != last_name)
 			name = symbolizer_intern(symbolizer, lookup_name(lookup, query));
 		last_name = query->name;
-		frame->address = query->address - origin;
-		if (!query->end)
-			continue;
+		if (kind == IMAGE_KERNEL)
+			frame->address = query->address - query->start;
 		frame->name = name;
-		frame->start = query->start - origin;
+		frame->start = frame->address - (query->address - query->start);
 		frame->size = query->end - query->start;
 		if (query->module) {
 			TEXT_FORMAT(module, "[%s]", lookup_module(lookup, query));
@@ -211,116 +164,136 @@ static void take_answers(struct job *job, struct lookup *lookup, enum image_kind
 static u32 binary_of(struct job *job, u32 image)
 {
 	struct symbolizer *symbolizer = job->symbolizer;
-	struct image_key key = job->profile->images.at[image].key;
-	const char *path = profile_text(job->profile, key.path);
-	u32 id;
+	const struct profile *profile = job->profile;
+	struct image_key key = profile->images.at[image].key;
+	const char *path = profile_text(profile, key.path);
+	u32 id, row = table_find(&profile->files, &image);
 
 	if (!path[0])
 		path = key.kind == IMAGE_CUT ? "[cut]" : "[unknown]";
 	key.path = symbolizer_intern(symbolizer, path);
-	key.identity = symbolizer_intern(symbolizer, profile_text(job->profile, key.identity));
+	key.identity = symbolizer_intern(symbolizer, profile_text(profile, key.identity));
+	if (key.kind == IMAGE_ANON)
+		key.size = key.modified_ns = 0;
 	id = table_intern(&symbolizer->binaries, &key);
 	symbolizer->out_of_memory |= id == NONE;
-	return id == NONE ? 0 : id;
+	if (id == NONE)
+		return 0;
+	if (row != NONE) {
+		const struct profile_file *file = &profile->files.at[row];
+		struct binary *binary = &symbolizer->binaries.at[id];
+
+		if (binary->knows_shift && binary->code_shift != file->code_shift)
+			table_free(&symbolizer->known); /* its offsets mean other code now */
+		binary->identity_kind = (u8)file->identity_kind;
+		binary->knows_shift = file->identity_kind <= IDENTITY_CODE_HASH;
+		binary->code_shift = file->code_shift;
+	}
+	return id;
 }
 
-static void name_image(struct job *job, u32 image)
+static bool recall(struct job *job, u32 frame, u32 binary)
+{
+	struct frame_key key = { job->profile->frames.at[frame].key.offset, binary };
+
+	return ENABLED(FEATURE_NAME_CACHE) &&
+	       name_cache_recall(job->symbolizer, &key, &job->symbolizer->names.at[frame]);
+}
+
+static void start_names(struct job *job, u32 image, u32 id)
+{
+	const struct binary *binary = &job->symbolizer->binaries.at[id];
+	bool is_kernel = binary->key.kind == IMAGE_KERNEL;
+	bool has_build_id = !is_kernel && binary->identity_kind == IDENTITY_BUILD_ID;
+
+	for (u32 link = job->images[image].first_frame; link; link = job->next_frame[link - 1]) {
+		u64 offset = job->profile->frames.at[link - 1].key.offset;
+
+		job->symbolizer->names.at[link - 1] = (struct frame_name){
+			.image = binary->key.path,
+			.build_id = has_build_id ? binary->key.identity : 0,
+			.binary = id,
+			.address = is_kernel ? 0 : offset + binary->code_shift,
+		};
+	}
+}
+
+/* The file may know more than was saved: it can be the twin of a stripped one, and have lines. */
+static void name_from_file(struct job *job, u32 image, u32 id)
 {
 	struct symbolizer *symbolizer = job->symbolizer;
-	u32 id = binary_of(job, image);
 	struct binary *binary = &symbolizer->binaries.at[id];
-	enum image_kind kind = binary->key.kind;
-	char mark = symbolizer_text(symbolizer, binary->key.identity)[0];
-	bool has_build_id = kind != IMAGE_KERNEL && mark > '!' && mark != '~';
-	bool may_open = kind == IMAGE_FILE && binary->state <= BINARY_FOUND;
-	bool has_saved_names = job->images[image].first_name;
 	struct lookup lookup = { 0 };
 	struct elf_file *elf = NULL;
 
 	for (u32 link = job->images[image].first_frame; link; link = job->next_frame[link - 1]) {
-		struct frame_key key = { job->profile->frames.at[link - 1].key.offset, id };
+		u64 offset = job->profile->frames.at[link - 1].key.offset;
 
-		if (ENABLED(FEATURE_NAME_CACHE) &&
-		    name_cache_recall(symbolizer, &key, &symbolizer->names.at[link - 1]))
+		if (recall(job, link - 1, id))
 			continue;
-		symbolizer->names.at[link - 1] = (struct frame_name){
-			.image = binary->key.path,
-			.build_id = has_build_id ? binary->key.identity : 0,
-			.binary = id,
-			.address = kind == IMAGE_KERNEL ? 0 : key.offset,
-		};
-		if (may_open)
-			elf = binary_open(symbolizer, binary);
-		may_open = false;
-		/* What was saved came from the file that ran, and this may be a stripped twin. */
-		if (ENABLED(FEATURE_DEBUG_FILES) && elf && has_saved_names && !elf->debug &&
-		    !elf_section_of_type(elf, SHT_SYMTAB)) {
-			elf_close(elf);
-			elf = NULL;
-		}
-		if (elf)
-			lookup_add_offset(&lookup, elf, key.offset, link - 1);
-		else
-			lookup_add(&lookup, key.offset, link - 1);
+		if (!elf && !(elf = binary_open(symbolizer, binary)))
+			break;
+		if (binary->knows_shift)
+			offset += binary->code_shift - elf_code_shift(elf);
+		if (elf_offset_to_address(elf, offset, &symbolizer->names.at[link - 1].address))
+			lookup_add(&lookup, symbolizer->names.at[link - 1].address, link - 1);
 	}
+	if (!elf)
+		return;
 	lookup_sort(&lookup);
-	if (elf)
-		names_from_elf(&lookup, elf);
-	else
-		offer_saved_names(job, image, &lookup);
-	if (kind == IMAGE_KERNEL)
-		offer_kernel_names(job, image, &lookup);
-	if (!strcmp(symbolizer_text(symbolizer, binary->key.path), "[vectors]"))
-		for (size_t i = 0; i < ARRAY_LEN(arm_helpers); i++)
-			lookup_symbol(&lookup, arm_helpers[i].offset, arm_helpers[i].size,
-				      RANK_GLOBAL, arm_helpers[i].name);
-	take_answers(job, &lookup, kind);
-	if (ENABLED(FEATURE_NAME_CACHE) && (elf || (kind == IMAGE_KERNEL && mark)))
+	names_from_elf(&lookup, elf);
+	take_answers(job, &lookup, IMAGE_FILE);
+	if (ENABLED(FEATURE_NAME_CACHE))
 		name_cache_keep(symbolizer, job->profile, &lookup, id);
-	if (binary->state > BINARY_FOUND && !has_saved_names)
-		job->images[image].trouble = binary->state;
-	binary->paths.is_missing = job->images[image].trouble == BINARY_MISSING;
 	lookup_free(&lookup);
 	elf_close(elf);
 }
 
-static void report_trouble(struct job *job, enum binary_state trouble)
+static void name_the_rest(struct job *job, u32 image, u32 id)
 {
-	struct profile *profile = job->profile;
-	bool is_changed = trouble == BINARY_CHANGED;
-	u64 all = 0, harmed = 0;
-	char list[200] = "";
-	u32 unlisted = 0;
+	struct symbolizer *symbolizer = job->symbolizer;
+	const struct image_key *key = &symbolizer->binaries.at[id].key;
+	bool is_known_kernel = key->kind == IMAGE_KERNEL && key->identity, is_whole = true;
+	struct lookup lookup = { 0 };
 
-	for (u32 image = 0; image < profile->images.len; image++) {
-		const char *path = profile_text(profile, profile->images.at[image].key.path);
+	for (u32 link = job->images[image].first_frame; link; link = job->next_frame[link - 1])
+		if (!symbolizer->names.at[link - 1].name &&
+		    !(is_known_kernel && recall(job, link - 1, id)))
+			lookup_add(&lookup, job->profile->frames.at[link - 1].key.offset, link - 1);
+	lookup_sort(&lookup);
+	offer_saved_names(job, image, &lookup);
+	vec_each(&lookup.queries, query)
+		is_whole &= query->end != 0;
+	if (key->kind == IMAGE_KERNEL)
+		offer_kernel_names(job, image, &lookup);
+	if (ENABLED(FEATURE_JIT) && key->kind == IMAGE_ANON && !is_whole)
+		offer_late_maps(job, key->owner, &lookup);
+	if (!strcmp(symbolizer_text(symbolizer, key->path), "[vectors]"))
+		for (size_t i = 0; i < ARRAY_LEN(arm_helpers); i++)
+			lookup_symbol(&lookup, arm_helpers[i].offset, arm_helpers[i].size,
+				      RANK_GLOBAL, arm_helpers[i].name);
+	take_answers(job, &lookup, key->kind);
+	if (ENABLED(FEATURE_NAME_CACHE) && is_known_kernel)
+		name_cache_keep(symbolizer, job->profile, &lookup, id);
+	lookup_free(&lookup);
+}
 
-		if (job->images[image].trouble != trouble)
-			continue;
-		if (list[0] && strlen(list) + strlen(path) > sizeof(list) * 3 / 4)
-			unlisted++;
-		else
-			TEXT_APPEND(list, "%s%s", list[0] ? ", " : "", path);
-	}
-	if (!list[0])
-		return;
-	if (unlisted)
-		TEXT_APPEND(list, " and %u more", unlisted);
-	vec_each(&profile->counts, count) {
-		u32 frame = count->key.stack == NONE
-				    ? NONE
-				    : profile->stacks.at[count->key.stack].key.frame;
+static void name_image(struct job *job, u32 image)
+{
+	u32 id = binary_of(job, image);
+	struct binary *binary = &job->symbolizer->binaries.at[id];
+	struct image_state *state = &job->images[image];
 
-		all += count->samples;
-		if (frame != NONE &&
-		    job->images[profile->frames.at[frame].key.image].trouble == trouble)
-			harmed += count->samples;
-	}
-	finding_add(&profile->findings, is_changed ? FINDING_IMAGE_CHANGED : FINDING_IMAGE_MISSING,
-		    is_changed || harmed > all / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
-		    "give --symfs a directory that holds the binaries that ran",
-		    "no names from %s: %s", list,
-		    is_changed ? "not the file that ran" : "cannot be read here");
+	start_names(job, image, id);
+	if (binary->key.kind == IMAGE_FILE && binary->state <= BINARY_FOUND)
+		name_from_file(job, image, id);
+	state->is_at_hand = binary->state == BINARY_FOUND;
+	state->has_symbols = binary->has_symbols;
+	state->refused_a_copy = binary->refused_a_copy;
+	name_the_rest(job, image, id);
+	if (binary->state > BINARY_FOUND && !state->first_name)
+		state->trouble = binary->state;
+	binary->paths.is_missing = state->trouble == BINARY_MISSING;
 }
 
 static void link_lists(struct job *job)
@@ -345,9 +318,12 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 						struct profile *profile, struct err *err)
 {
 	struct job job = { symbolizer, profile };
+	char boot_id[sizeof(profile->run.boot_id)];
 	id_list links = { 0 };
 
-	file_read_text(job.boot_id, sizeof(job.boot_id), "/proc/sys/kernel/random/boot_id");
+	job.is_this_boot =
+		file_read_text(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id") > 0 &&
+		!strcmp(boot_id, profile->run.boot_id);
 	if (ENABLED(APPLET_IMPORT))
 		symbolizer->ended_here_ns =
 			is_this_machine(&profile->run) ? profile_run_end_ns(&profile->run) : 0;
@@ -364,8 +340,7 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 		for (u32 image = 0; image < profile->images.len; image++)
 			if (job.images[image].first_frame)
 				name_image(&job, image);
-		report_trouble(&job, BINARY_CHANGED);
-		report_trouble(&job, BINARY_MISSING);
+		judge_unnamed_code(&job);
 	}
 	sys_free(job.images);
 	vec_free(&links);

@@ -18,7 +18,7 @@ struct frame_name {
 	u32 build_id; /* in hex, or 0 */
 	u32 binary;   /* for symbolizer_lines and symbolizer_binary */
 	/*
-	 * Addresses as the file was linked, or file offsets when it is not at hand. Those of the
+	 * Addresses as the file was linked, or file offsets when nothing tells those. Those of the
 	 * kernel are secret, so they count from the start of the function.
 	 */
 	u64 address, start;
@@ -35,8 +35,8 @@ void symbolizer_use_vmlinux(struct symbolizer *symbolizer, const char *path);
 void symbolizer_free(struct symbolizer *symbolizer); /* takes NULL */
 
 /*
- * Names all frames at once, reading each file once, and adds image-missing and image-changed to the
- * profile's findings. The result is indexed by frame id and valid until the next call; NULL when
+ * Names all frames at once, reading each file once, and adds image-missing, image-changed and
+ * unnamed-code to the profile's findings. The result is indexed by frame id and valid until the next call; NULL when
  * memory has run out.
  */
 const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,

@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/image/files.h"
+#include "core/image/identity.h"
 #include "core/image/symbolizer_private.h"
 #include "core/sys/file.h"
 
@@ -17,12 +18,9 @@ static void list_file(struct symbolizer *symbolizer, const char *path)
 
 	if (text_ends_with(path, ".o") || elf_open_path(&elf, path, &stamp))
 		return;
-	if (!elf->build_id[0])
-		elf_fingerprint(elf, elf->build_id);
 	file = vec_push(&symbolizer->symfs_files);
 	if (file)
-		*file = (struct symfs_file){ symbolizer_intern(symbolizer, elf->build_id),
-					     symbolizer_intern(symbolizer, path) };
+		*file = (struct symfs_file){ symbolizer_intern(symbolizer, path), { [IDENTITY_BUILD_ID] = symbolizer_intern(symbolizer, elf->build_id) } };
 	else
 		symbolizer->out_of_memory = true;
 	elf_close(elf);
@@ -66,4 +64,20 @@ void symfs_walk(struct symbolizer *symbolizer)
 		TEXT_COPY(path, *dir);
 		walk(symbolizer, path, 0);
 	}
+}
+
+u32 symfs_identity(struct symbolizer *symbolizer, struct symfs_file *file, enum identity_kind kind)
+{
+	char hash[BUILD_ID_TEXT_BYTES];
+	struct file_stamp stamp;
+	struct elf_file *elf;
+
+	if (kind != IDENTITY_BUILD_ID && !file->identities[IDENTITY_BUILD_ID] &&
+	    !file->identities[kind] &&
+	    !elf_open_path(&elf, symbolizer_text(symbolizer, file->path), &stamp)) {
+		elf_hash_as(elf, kind, hash);
+		elf_close(elf);
+		file->identities[kind] = symbolizer_intern(symbolizer, hash);
+	}
+	return file->identities[kind];
 }

@@ -104,6 +104,15 @@ bool profile_name(struct profile *profile, u32 image, u64 start, u64 size, const
 	return true;
 }
 
+bool profile_file(struct profile *profile, u32 image, enum identity_kind kind, u64 code_shift)
+{
+	u32 id = image == NONE ? NONE : table_intern(&profile->files, &image);
+
+	if (id != NONE)
+		profile->files.at[id] = (struct profile_file){ image, kind, code_shift };
+	return id != NONE;
+}
+
 struct profile_cpu *profile_cpu(struct profile *profile, u32 cpu)
 {
 	if (cpu >= MAX_CPUS)
@@ -119,7 +128,8 @@ size_t profile_bytes(const struct profile *profile)
 	return strings_bytes(&profile->strings) + table_bytes(&profile->images) +
 	       table_bytes(&profile->frames) + table_bytes(&profile->stacks) +
 	       table_bytes(&profile->threads) + table_bytes(&profile->contexts) +
-	       table_bytes(&profile->counts) + table_bytes(&profile->names);
+	       table_bytes(&profile->counts) + table_bytes(&profile->names) +
+	       table_bytes(&profile->files);
 }
 
 void profile_forget(struct profile *profile)
@@ -132,6 +142,7 @@ void profile_forget(struct profile *profile)
 	table_free(&profile->contexts);
 	table_free(&profile->counts);
 	table_free(&profile->names);
+	table_free(&profile->files);
 	profile->generation++;
 }
 

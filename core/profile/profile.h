@@ -35,15 +35,30 @@ enum cut_reason {
 	CUT_REASONS,
 };
 
+/* What an image's `identity` is. */
+enum identity_kind {
+	IDENTITY_BUILD_ID,     /* or "" */
+	IDENTITY_CODE_HASH,    /* of all its code */
+	IDENTITY_SAMPLED_HASH, /* of parts of it, as the first release wrote */
+	IDENTITY_UNREADABLE,   /* "": the file could not be found */
+};
+
 struct profile_image {
 	struct image_key {
 		u32 path;
 		u32 kind;
-		u32 identity; /* the build id in hex, or the kernel's boot id; else "" */
+		u32 identity; /* in hex, as profile_file says; for the kernel, its boot id */
 		u32 owner;    /* a pid, for IMAGE_ANON */
-		u64 size;     /* these two identify a file that has no build id */
+		u64 size;     /* these two tell apart files with no build id, and generated code */
 		u64 modified_ns;
 	} key;
+};
+
+/* What the collector saw of an IMAGE_FILE. Without this row, its identity is a build id or "". */
+struct profile_file {
+	u32 key; /* the image */
+	u32 identity_kind;
+	u64 code_shift; /* the address of its code less its offset; for the first two kinds */
 };
 
 /* A caller's offset is its return address minus 1, which lies within the call. */
@@ -91,7 +106,7 @@ struct profile_count {
 	u64 saved_samples, saved_weight; /* how much of each the store has written */
 };
 
-/* The name of code that cannot be found again by its image's path. */
+/* A function that was hit. */
 struct profile_name {
 	struct name_key {
 		u64 start; /* as a frame's offset */
@@ -209,6 +224,7 @@ struct profile {
 	TABLE(struct profile_context) contexts;
 	TABLE(struct profile_count) counts;
 	TABLE(struct profile_name) names;
+	TABLE(struct profile_file) files;
 	struct timeline timeline; /* a collector leaves its own to the store */
 };
 
@@ -226,6 +242,7 @@ u32 profile_event(struct profile *profile, const char *name, u32 flags, u64 peri
 bool profile_count(struct profile *profile, u32 stack, u32 context, u64 samples, u64 weight);
 bool profile_name(struct profile *profile, u32 image, u64 start, u64 size, const char *name,
 		  const char *module);
+bool profile_file(struct profile *profile, u32 image, enum identity_kind kind, u64 code_shift);
 struct profile_cpu *profile_cpu(struct profile *profile, u32 cpu); /* or NULL */
 
 static inline const char *profile_text(const struct profile *profile, u32 string)

@@ -187,6 +187,7 @@ static int read_stack(struct decoder *decoder, struct cursor *in, u64 *new_frame
 union any_row {
 	u8 bytes[sizeof(struct profile_name)];
 	struct image_key image;
+	struct profile_file file;
 	struct frame_key frame;
 	struct context_key context;
 };
@@ -196,11 +197,30 @@ static void tame_row(const struct profile *profile, u32 table, union any_row *ro
 {
 	if (table == ROWS_IMAGES && row->image.kind > IMAGE_CUT)
 		row->image.kind = IMAGE_UNKNOWN;
+	if (table == ROWS_FILES && row->file.identity_kind > IDENTITY_UNREADABLE)
+		row->file.identity_kind = IDENTITY_UNREADABLE;
 	if (table == ROWS_FRAMES && profile->images.at[row->frame.image].key.kind == IMAGE_CUT &&
 	    row->frame.offset >= CUT_REASONS)
 		row->frame.offset = CUT_NO_RULE;
 	if (table == ROWS_CONTEXTS && row->context.cpu >= MAX_CPUS)
 		row->context.cpu = NONE;
+}
+
+/* The first release had no table of files, and marked the kind in the identity's first letter. */
+static u32 add_image(struct profile *profile, struct image_key key)
+{
+	char text[MAX_NAME_BYTES];
+	u32 id;
+
+	TEXT_COPY(text, profile_text(profile, key.identity));
+	if (key.kind != IMAGE_FILE || (text[0] != '~' && text[0] != '!'))
+		return profile_image(profile, &key);
+	key.identity = profile_string(profile, text + 1);
+	id = profile_image(profile, &key);
+	return profile_file(profile, id,
+			    text[0] == '~' ? IDENTITY_SAMPLED_HASH : IDENTITY_UNREADABLE, 0)
+		       ? id
+		       : NONE;
 }
 
 static int read_fields(struct decoder *decoder, struct cursor *in, u32 table, u64 *previous)
@@ -228,6 +248,8 @@ static int read_fields(struct decoder *decoder, struct cursor *in, u32 table, u6
 	if (in->failed)
 		return -EINVAL;
 	tame_row(decoder->profile, table, &row);
+	if (table == ROWS_IMAGES)
+		return note_id(decoder, table, add_image(decoder->profile, row.image));
 	id = table_intern_bytes(rows, shape->row_bytes, shape->key_bytes, &row);
 	if (id != NONE)
 		memcpy(rows->at + (size_t)id * shape->row_bytes, &row, shape->row_bytes);

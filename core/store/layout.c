@@ -21,11 +21,12 @@ const struct row_shape row_shapes[ROW_TABLES] = {
 	SHAPE(stacks, 0, { 0 }),
 	SHAPE(threads, 5, { FIELD_U32, FIELD_U32, ROWS_STRINGS, ROWS_STRINGS, ROWS_STRINGS }),
 	SHAPE(contexts, 3, { ROWS_THREADS, FIELD_U32, FIELD_EVENT }),
+	SHAPE(files, 3, { ROWS_IMAGES, FIELD_U32, FIELD_U64 }),
 };
 
-_Static_assert(sizeof(struct profile_image) == 32 && sizeof(struct profile_name) == 32 &&
-		       sizeof(struct profile_frame) == 16 && sizeof(struct profile_thread) == 20 &&
-		       sizeof(struct profile_context) == 12,
+_Static_assert(sizeof(struct profile_file) == 16 && sizeof(struct profile_image) == 32 &&
+		       sizeof(struct profile_name) == 32 && sizeof(struct profile_frame) == 16 &&
+		       sizeof(struct profile_thread) == 20 && sizeof(struct profile_context) == 12,
 	       "a row has changed: stored fields are fixed, so give the new one a chunk kind");
 
 const struct text_field run_texts[] = {

@@ -23,6 +23,7 @@ enum row_table {
 	ROWS_STACKS,
 	ROWS_THREADS,
 	ROWS_CONTEXTS,
+	ROWS_FILES,
 	ROW_TABLES,
 };
 

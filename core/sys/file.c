@@ -42,6 +42,14 @@ int sys_seek(int fd, u64 offset)
 	return lseek(fd, (off_t)offset, SEEK_SET) == -1 ? -errno : 0;
 }
 
+int sys_seek_data(int fd, u64 from, u64 *data)
+{
+	off_t found = lseek(fd, (off_t)from, SEEK_DATA);
+
+	*data = (u64)found;
+	return found == -1 ? -errno : 0;
+}
+
 int sys_truncate(int fd, u64 bytes)
 {
 	return (int)sys_result(ftruncate(fd, (off_t)bytes));

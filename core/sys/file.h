@@ -14,6 +14,7 @@ long sys_read(int fd, void *to, size_t bytes);
 long sys_pread(int fd, void *to, size_t bytes, u64 offset);
 long sys_write(int fd, const void *from, size_t bytes);
 int sys_seek(int fd, u64 offset);
+int sys_seek_data(int fd, u64 from, u64 *data); /* past a hole; since Linux 3.1 */
 int sys_truncate(int fd, u64 bytes);
 int sys_reserve(int fd, u64 offset, u64 bytes); /* room on the disk; the size stays */
 int sys_fsync(int fd);

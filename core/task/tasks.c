@@ -3,10 +3,13 @@
 #include <limits.h>
 
 #include "core/base/text.h"
+#include "core/image/generated/generated.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 #include "core/task/mappings.h"
+#include "core/task/moved_text.h"
 #include "core/task/proc.h"
 
 #define SWEEPS_PER_CHECK 8 /* of whether a thread is still there */
@@ -16,12 +19,14 @@ struct process {
 	struct tasks *tasks;
 	struct mappings *mappings;
 	struct image *program;
+	struct generated *generated; /* once it may have any such code */
 	i32 pid;
 	u32 rows;
 	u32 version;  /* rises with each change that its threads' profile rows show */
 	u32 losses;   /* tasks->losses when it was last known to be right */
 	u32 asked_at; /* tasks->sweeps when /proc last failed to explain an address */
-	bool replaced, may_have_execed;
+	u32 named_at; /* the same, when it was last asked for the names of anonymous memory */
+	bool replaced, may_have_execed, has_new_anon;
 	char name[TASK_NAME_BYTES];
 };
 
@@ -82,6 +87,8 @@ static void release(struct process *process)
 	if (!process || --process->rows)
 		return;
 	set_program(process, NULL);
+	if (ENABLED(FEATURE_JIT))
+		generated_release(process->generated);
 	mappings_release(process->mappings, &process->tasks->bytes);
 	process->tasks->bytes -= sizeof(*process);
 	sys_free(process);
@@ -189,20 +196,51 @@ static bool follows_exec(struct process *process, const struct mapping_record *r
 					    (old && old->image == process->program));
 }
 
+static struct generated *generated_of(struct process *process)
+{
+	struct tasks *tasks = process->tasks;
+
+	if (ENABLED(FEATURE_JIT) && !process->generated && !tasks->foreign)
+		process->generated = generated_new(image_set_generated(tasks->images), process->pid,
+						   NULL, tasks->now_ns);
+	return ENABLED(FEATURE_JIT) ? process->generated : NULL;
+}
+
+/* A change of protection reports anonymous memory anew, and says less than is known of it. */
+static bool is_known_better(struct process *process, const struct mapping_record *record)
+{
+	const struct mapping *old = process_mapping(process, record->start);
+
+	if (!old || image_kind_of(record->path) != IMAGE_ANON)
+		return false;
+	if (image_kind(old->image) == IMAGE_FILE)
+		return ENABLED(FEATURE_MOVED_TEXT) &&
+		       (process->tasks->foreign
+				? old->image == process->program
+				: moved_text_matches(old, record, old->image == process->program));
+	return record->path[0] != '[' && text_after(image_path(old->image), "[anon:") &&
+	       record->start + record->length <= old->end;
+}
+
 static void add_mapping(struct process *process, const struct mapping_record *record,
 			bool is_program)
 {
 	struct tasks *tasks = process->tasks;
 	struct mapping mapping = { .start = record->start, .end = record->start + record->length };
 
-	if (mapping.end <= mapping.start)
+	if (mapping.end <= mapping.start || is_known_better(process, record))
 		return;
+	process->has_new_anon |= text_after(record->path, "//") != NULL;
 	mapping.image = image_get(tasks->images, record, &mapping.bias);
 	if (!mapping.image) {
 		mappings_release(process->mappings, &tasks->bytes);
 		process->mappings = NULL;
 		return;
 	}
+	if (ENABLED(FEATURE_JIT) && is_jitdump_path(record->path) && generated_of(process))
+		generated_use_dump(process->generated, record->path, record->inode);
+	if (image_kind(mapping.image) == IMAGE_ANON)
+		generated_of(process); /* for the children that it may fork */
 	if (record->path[0] == '/' && record->path[1] != '/') {
 		if (is_program || !process->program || follows_exec(process, record))
 			set_program(process, mapping.image);
@@ -225,11 +263,37 @@ static void read_mappings(struct process *process, i32 tid, u64 address)
 	TEXT_FORMAT(lines.buffer, "/proc/%d/exe", tid);
 	sys_readlink(lines.buffer, program, sizeof(program));
 	lines_open(&lines, "/proc/%d/task/%d/maps", process->pid, tid);
+	while ((line = lines_next(&lines))) {
+		if (!proc_parse_mapping(line, &record) ||
+		    (address && address - record.start >= record.length &&
+		     process_mapping(process, record.start)))
+			continue;
+		if (ENABLED(FEATURE_MOVED_TEXT) && image_kind_of(record.path) == IMAGE_ANON)
+			moved_text_restore(&record, program);
+		add_mapping(process, &record, !address && !strcmp(record.path, program));
+	}
+	lines_close(&lines);
+}
+
+static bool is_plain_anon(const struct mapping *mapping)
+{
+	return mapping && !strcmp(image_path(mapping->image), PLAIN_ANON);
+}
+
+/* Only /proc shows the names that prctl gives to anonymous memory. */
+static void read_anon_names(struct process *process)
+{
+	struct mapping_record record = { .pid = process->pid };
+	struct lines lines;
+	char *line;
+
+	process->has_new_anon = false;
+	process->named_at = process->tasks->sweeps;
+	lines_open(&lines, "/proc/%d/maps", process->pid);
 	while ((line = lines_next(&lines)))
-		if (proc_parse_mapping(line, &record) &&
-		    (!address || address - record.start < record.length ||
-		     !process_mapping(process, record.start)))
-			add_mapping(process, &record, !address && !strcmp(record.path, program));
+		if (proc_parse_mapping(line, &record) && text_after(record.path, "[anon:") &&
+		    is_plain_anon(process_mapping(process, record.start)))
+			add_mapping(process, &record, false);
 	lines_close(&lines);
 }
 
@@ -277,6 +341,9 @@ void tasks_fork(struct tasks *tasks, i32 pid, i32 tid, i32 parent_pid, i32 paren
 	if (thread && (child = thread->process) != parent) {
 		child->mappings = mappings_share(parent->mappings);
 		set_program(child, parent->program);
+		if (ENABLED(FEATURE_JIT) && parent->generated)
+			child->generated = generated_new(image_set_generated(tasks->images), pid,
+							 parent->generated, tasks->now_ns);
 	}
 	release(parent);
 }
@@ -300,9 +367,11 @@ void tasks_rename(struct tasks *tasks, i32 pid, i32 tid, const char *name, bool 
 void tasks_map(struct tasks *tasks, const struct mapping_record *mapping)
 {
 	struct thread *leader = get_thread(tasks, mapping->pid, mapping->pid);
+	struct mapping_record dated = *mapping;
 
+	dated.time_ns = tasks->now_ns;
 	if (leader)
-		add_mapping(leader->process, mapping, false);
+		add_mapping(leader->process, &dated, false);
 }
 
 void tasks_exit(struct tasks *tasks, i32 pid, i32 tid)
@@ -442,14 +511,32 @@ const struct mapping *process_mapping(struct process *process, u64 address)
 	return process ? mappings_find(process->mappings, address) : NULL;
 }
 
+u32 process_frame(struct process *process, const struct mapping *mapping, u64 address, u64 time_ns)
+{
+	u32 image = image_id(mapping->image, process->pid);
+
+	if (ENABLED(FEATURE_JIT) && image_may_be_generated(mapping->image) &&
+	    generated_of(process)) {
+		time_ns = time_ns ? time_ns : sys_now();
+		if (image_kind(mapping->image) == IMAGE_ANON ||
+		    generated_is_listed(process->generated, address, time_ns))
+			return generated_frame(process->generated, image, address, time_ns);
+	}
+	return profile_frame(process->tasks->profile, image, address + mapping->bias);
+}
+
 void process_expect(struct process *process, u64 address)
 {
 	/* ARM's page of helpers is in every process, and the kernel never reports it. */
 	static const struct mapping_record vectors = { .start = 0xffff0000,
 						       .length = 0x1000,
 						       .path = "[vectors]" };
+	const struct mapping *known = process_mapping(process, address);
 
-	if (!process || mappings_find(process->mappings, address))
+	if (known && process->has_new_anon && process->named_at != process->tasks->sweeps &&
+	    !process->tasks->foreign && !process->replaced && is_plain_anon(known))
+		read_anon_names(process);
+	if (!process || known)
 		return;
 	if (address - vectors.start < vectors.length) {
 		add_mapping(process, &vectors, false);

@@ -39,6 +39,11 @@ u32 tasks_thread(struct tasks *tasks, i32 pid, i32 tid, struct process **process
 /* Or NULL. Never asks /proc, so the result stays valid until the next call of another kind. */
 const struct mapping *process_mapping(struct process *process, u64 address);
 /*
+ * The profile's frame for an address in one of its mappings, or NONE. Where image_may_be_generated,
+ * one address has different frames at different times.
+ */
+u32 process_frame(struct process *process, const struct mapping *mapping, u64 address, u64 time_ns);
+/*
  * The process has really run at this user address. If no mapping holds it, /proc is asked; when
  * that does not help, it is not asked again until the next sweep.
  */

@@ -15,13 +15,13 @@ void walker_forget_frames(struct walker *walker)
 			walker->cache[i].frame = NONE;
 }
 
-u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address)
+u32 frame_in_process(struct profile *profile, struct process *process, u64 address, u64 time_ns)
 {
 	const struct mapping *mapping = process ? process_mapping(process, address) : NULL;
 
 	if (!mapping)
 		return profile_frame(profile, profile_plain_image(profile, IMAGE_UNKNOWN, ""), 0);
-	return profile_frame(profile, image_id(mapping->image, pid), address + mapping->bias);
+	return process_frame(process, mapping, address, time_ns);
 }
 
 static bool find_mapping(struct walk *walk, u64 address)
@@ -151,13 +151,13 @@ const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller
 		return fail(walk, CUT_PRESSURE);
 	if (is_caller && cached->site.flags & SITE_NO_CALL)
 		return fail(walk, CUT_BAD_CALLER);
-	if (cached->frame == NONE) {
+	if (cached->frame == NONE ||
+	    (ENABLED(FEATURE_JIT) && image_may_be_generated(walk->mapping->image))) {
 		if (walk->isa && isa_is_arm(walk->isa))
 			address &= ~1ULL;
 		address -= is_caller && !(cached->site.flags & SITE_TRAMPOLINE);
-		cached->frame = profile_frame(walk->walker->profile,
-					      image_id(walk->mapping->image, walk->sample->pid),
-					      address + walk->mapping->bias);
+		cached->frame =
+			process_frame(walk->process, walk->mapping, address, walk->sample->time_ns);
 	}
 	frames->at[frames->count++] = cached->frame;
 	walk->last_image = walk->mapping->image;

@@ -164,7 +164,7 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 			profile, NONE,
 			sample->in_kernel
 				? image_kernel_frame(unwinder->images, sample->ip)
-				: frame_in_process(profile, process, sample->pid, sample->ip));
+				: frame_in_process(profile, process, sample->ip, sample->time_ns));
 	if (stacks->generation != profile->generation) {
 		stacks->generation = profile->generation;
 		memset(&stacks->interner, 0, sizeof(stacks->interner));

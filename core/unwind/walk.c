@@ -269,8 +269,8 @@ static u32 walk_from_leaf(struct walk *walk, const u64 *chain, u32 chain_length)
 	if (!site || (!sample->in_kernel && pc != sample->ip)) {
 		frames->count = leaf + 1;
 		frames->at[leaf] =
-			frame_in_process(walk->walker->profile, walk->process, sample->pid,
-					 sample->in_kernel ? pc : sample->ip);
+			frame_in_process(walk->walker->profile, walk->process,
+					 sample->in_kernel ? pc : sample->ip, sample->time_ns);
 	}
 	if (!site)
 		return walk->trouble == CUT_BAD_CALLER ? CUT_NO_RULE : walk->trouble;

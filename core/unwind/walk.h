@@ -47,4 +47,4 @@ struct walk_end walk_user_stack(struct walker *walker, const struct isa *isa,
 				struct process *process, const struct sample *sample,
 				const u64 *chain, u32 chain_length, struct frame_list *frames);
 
-u32 frame_in_process(struct profile *profile, struct process *process, i32 pid, u64 address);
+u32 frame_in_process(struct profile *profile, struct process *process, u64 address, u64 time_ns);

@@ -55,12 +55,28 @@ def test_binary_replaced_after_the_recording(opbox, config, build_id):
     record(opbox, path, MS)
     assert hottest(opbox) == ("hot", str(path))
     shutil.copy(binaries.program(f"{flags} -DHOT=new"), path)
-    report = opbox.report()
+    assert hottest(opbox) == ("hot", str(path))
+    assert "image-changed" not in finding_codes(opbox.report())
+
+
+def write_profile_without_names(opbox, path):
+    """As an import gives, and as the first release wrote."""
+    binaries.name_offsets(path, [offset_of(path, "hot")], "-o", opbox.dir / "bare")
+    return "-i", "bare"
+
+
+@pytest.mark.needs("FEATURE_DEBUG_FILES")
+@BUILD_IDS
+def test_replaced_binary_whose_names_were_not_saved(opbox, build_id):
+    flags = f"-Wl,--build-id={build_id}"
+    path = opbox.copy(binaries.program(flags))
+    bare = write_profile_without_names(opbox, path)
+    shutil.copy(binaries.program(f"{flags} -DHOT=new"), path)
+    report = opbox.report(*bare)
     assert "image-changed" in finding_codes(report) and report["verdict"] != "good"
     assert {row["symbol"] for row in report["rows"] if row["image"] == str(path)} == {None}
     opbox.copy(binaries.program(flags), "build/any-name")
-    if build_id != "none" or holds(config, "FEATURE_DEBUG_FILES"):
-        assert hottest(opbox.full, "--symfs", "build") == ("hot", str(path))
+    assert hottest(opbox, *bare, "--symfs", "build") == ("hot", str(path))
 
 
 @BUILD_IDS
@@ -71,17 +87,16 @@ def test_binary_replaced_during_the_recording(opbox, build_id, replace):
     record(opbox, "sh", "-c", f"./app 400 linger; {replace}; ./app 200")
     found = shares(opbox.report())
     assert 15 < found["new"] < 50
-    # Written over in place, the old names are gone; they are never the new file's.
-    assert found["hot" if replace.startswith("mv") else None] > 50
+    assert found["hot"] > 50
 
 
 def test_missing_binary_and_one_that_became_a_fifo(opbox):
     path = opbox.copy(binaries.program())
-    record(opbox, path, MS)
+    bare = write_profile_without_names(opbox, path)
     path.unlink()
-    assert "image-missing" in finding_codes(opbox.report())
+    assert "image-missing" in finding_codes(opbox.report(*bare))
     os.mkfifo(path)
-    assert hottest(opbox) == (None, str(path))
+    assert hottest(opbox, *bare) == (None, str(path))
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])

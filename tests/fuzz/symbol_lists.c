@@ -1,9 +1,9 @@
 /* The two text formats that name code, kallsyms and perf-PID.map, and the names' demangling. */
 #include <stdlib.h>
 
-#include "core/image/names.h"
+#include "core/image/generated/generated.h"
+#include "core/image/kallsyms.h"
 #include "core/image/symbolizer_private.h"
-#include "core/sys/file.h"
 #include "tests/support/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -18,12 +18,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 			lookup_add(&lookup, address, 0);
 		lookup_add(&lookup, UINT64_MAX, 0);
 		lookup_sort(&lookup);
-		if (is_jit) {
-			names_from_jit_map(&lookup, fd);
-			sys_close(fd);
-		} else {
+		if (is_jit)
+			names_from_late_map(&lookup, fd);
+		else
 			names_from_kallsyms(&lookup, fd, false);
-		}
 		vec_each(&lookup.queries, query) {
 			if (query->end &&
 			    (query->address < query->start || query->address >= query->end))

@@ -106,7 +106,7 @@ TEST(many_files_take_few_descriptors_and_are_let_go)
 	for (int i = 0; i < 20; i++)
 		image_set_save_names(images, false);
 	CHECK_EQ(open_descriptors(), before);
-	CHECK_EQ(profile.names.len, 0);
+	CHECK_EQ(profile.names.len, 200);
 	image_set_free(images);
 	profile_free(&profile);
 }

@@ -2,7 +2,8 @@
 
 #include "core/base/file.h"
 #include "core/base/text.h"
-#include "core/image/names.h"
+#include "core/image/generated/generated.h"
+#include "core/image/kallsyms.h"
 #include "core/sys/file.h"
 #include "tests/support/check.h"
 
@@ -98,12 +99,10 @@ static const char *name_by(const char *text, bool is_jit, u64 address)
 
 	lookup_add(&lookup, address, 0);
 	lookup_sort(&lookup);
-	if (is_jit) {
-		names_from_jit_map(&lookup, fd);
-		sys_close(fd);
-	} else {
+	if (is_jit)
+		names_from_late_map(&lookup, fd);
+	else
 		names_from_kallsyms(&lookup, fd, false);
-	}
 	TEXT_COPY(name, lookup_name(&lookup, lookup.queries.at));
 	if (lookup.queries.at->module && name[0])
 		TEXT_APPEND(name, " in %s", lookup_module(&lookup, lookup.queries.at));
@@ -143,7 +142,7 @@ TEST(jit_map)
 		"2000 10\n3000 zz broken\nffffffffffffffff 20 wraps\n4000 8 last";
 
 	CHECK_STR(name_by(text, true, 0x1000), "first one");
-	CHECK_STR(name_by(text, true, 0x108f), "Second");
+	CHECK_STR(name_by(text, true, 0x108f), "first one or Second");
 	CHECK_STR(name_by(text, true, 0x1090), "first one");
 	CHECK_STR(name_by(text, true, 0x4007), "last");
 	for (u64 address = 0x1100; address < 0x4000; address += 0x780)
