@@ -60,6 +60,7 @@ class Guest:
     append: str = ""
     modules: Sequence[str] = ()
     perf: bool = False
+    debian_programs: Sequence[str] = ()
 
     def _machine(self) -> list[str]:
         board = self.board
@@ -98,7 +99,9 @@ class Guest:
         for name, data in kernel.modules(self.board, self.board.modules).items():
             root.add(f"/lib/modules/{name}.ko", data)
         if self.perf:
-            root.add_perf()
+            root.add_program("perf", "linux-perf")
+        for program in self.debian_programs:
+            root.add_program(program, package=program)
         for name, content in self.files.items():
             root.add(name, content)
         if command is not None:

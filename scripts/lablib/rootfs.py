@@ -33,11 +33,11 @@ class Rootfs:
         else:
             shutil.copy2(content, path)
 
-    def add_perf(self) -> None:
-        """Add Debian's perf and the libraries that it loads."""
-        tree = self.archive.tree("linux-perf", with_dependencies=True)
-        pending = [tree / "usr/bin/perf"]
-        self.add("perf", pending[0])
+    def add_program(self, program: str, package: str) -> None:
+        """Add a program of Debian's and the libraries that it loads."""
+        tree = self.archive.tree(package, with_dependencies=True)
+        pending = [tree / "usr/bin" / program]
+        self.add(program, pending[0])
         while pending:
             headers = run("readelf", "-dlW", pending.pop())
             for name in re.findall(r"(?:Shared library: \[|interpreter: )([^]]+)", headers):
@@ -47,7 +47,7 @@ class Rootfs:
                 paths = tree.glob(f"**/lib/*-linux-*/{Path(name).name}")
                 library = next((path for path in paths if path.exists()), None)
                 if not library:
-                    raise LabError(f"perf needs {name}, which its packages lack")
+                    raise LabError(f"{program} needs {name}, which its packages lack")
                 self.add(guest, library)
                 pending.append(library)
 
