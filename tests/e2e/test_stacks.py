@@ -56,11 +56,12 @@ def test_stacks_through_qsort_are_exactly_right(opbox, config, build, mode):
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 @pytest.mark.needs("UNWIND_TABLE")
-def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, build_id):
+def test_the_table_in_a_debug_file_leads_where_instructions_do_not(opbox, config, build_id):
     program = deep(opbox, f"{BARE} -g -Wl,--build-id={build_id}")
     debug = opbox.dir / ".debug/deep.debug"
     debug.parent.mkdir()
-    check_run(["objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug])
+    packing = "--compress-debug-sections=" + ("zlib" if holds(config, "FEATURE_ZLIB") else "none")
+    check_run(["objcopy", "--only-keep-debug", packing, program, debug])
     check_run(["objcopy", "--strip-debug", f"--add-gnu-debuglink={debug}", program])
 
     def whole():

@@ -1,5 +1,6 @@
 """Names of chosen file offsets, held against binutils and LLVM. Nothing here is sampled."""
 
+import functools
 import lzma
 import os
 import shutil
@@ -7,22 +8,23 @@ import struct
 
 import pytest
 from support import binaries
-from support.binaries import (
-    assemble,
-    function,
-    functions,
-    name_of,
-    name_offsets,
-    objcopy,
-    offset_of,
-    offsets,
-)
+from support.binaries import assemble, function, functions, objcopy, offset_of, offsets
 from support.builds import ARCHES, binutil, build_workload, check_run
 
 slow = pytest.mark.slow
 
 
-def check_every_function(path):
+@pytest.fixture
+def name_offsets(config):
+    return functools.partial(binaries.name_offsets, config=config)
+
+
+@pytest.fixture
+def name_of(config):
+    return functools.partial(binaries.name_of, config=config)
+
+
+def check_every_function(name_offsets, path):
     """The first and the last byte of each function have its bounds and one of its names."""
     known = {name: place for name, place in functions(path).items() if place[1]}
     ends = sorted({at for start, size in known.values() for at in (start, start + size - 1)})
@@ -35,17 +37,17 @@ def check_every_function(path):
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
 @pytest.mark.parametrize("kind", ["-pie -fPIE", "-no-pie", "-shared -fPIC"])
-def test_each_linker_and_kind_of_file(linker, kind):
-    check_every_function(binaries.program(f"{kind} -fuse-ld={linker}"))
+def test_each_linker_and_kind_of_file(name_offsets, linker, kind):
+    check_every_function(name_offsets, binaries.program(f"{kind} -fuse-ld={linker}"))
 
 
 @slow
 @pytest.mark.parametrize("arch", ARCHES)
-def test_each_isa_word_size_and_byte_order(arch):
-    check_every_function(build_workload("named", arch, "-O1 -g"))
+def test_each_isa_word_size_and_byte_order(name_offsets, arch):
+    check_every_function(name_offsets, build_workload("named", arch, "-O1 -g"))
 
 
-def test_aliases_sizeless_symbols_and_gaps(tmp_path):
+def test_aliases_sizeless_symbols_and_gaps(name_offsets, name_of, tmp_path):
     path = assemble(
         tmp_path,
         ".text\n.type __GI_write,@function\n.size __GI_write,16\n__GI_write:\n"
@@ -64,7 +66,8 @@ def test_aliases_sizeless_symbols_and_gaps(tmp_path):
     assert name_of(path, spots[2]) == ""
 
 
-def test_a_stripped_function_has_bounds_and_no_name(tmp_path):
+@pytest.mark.needs("UNWIND_TABLE")
+def test_a_stripped_function_has_bounds_and_no_name(name_offsets, tmp_path):
     full, stripped = binaries.library(), tmp_path / "stripped.so"
     objcopy("--strip-all", full, stripped)
     (got,) = name_offsets(stripped, [offset_of(full, "hot") + 5])
@@ -72,7 +75,7 @@ def test_a_stripped_function_has_bounds_and_no_name(tmp_path):
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
-def test_exports_are_found_with_no_section_headers(linker, tmp_path):
+def test_exports_are_found_with_no_section_headers(name_of, linker, tmp_path):
     full = binaries.library(f"-fuse-ld={linker}")
     check_run(["llvm-objcopy", "--strip-sections", full, tmp_path / "bare.so"])
     assert name_of(tmp_path / "bare.so", offset_of(full, "run")) == "run"
@@ -81,7 +84,8 @@ def test_exports_are_found_with_no_section_headers(linker, tmp_path):
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 @pytest.mark.parametrize("place", ["lib.debug", ".debug/lib.debug"])
-def test_debug_link_is_followed_and_checked(place, build_id, tmp_path):
+@pytest.mark.needs("FEATURE_DEBUG_FILES")
+def test_debug_link_is_followed_and_checked(name_of, place, build_id, tmp_path):
     full, debug = binaries.library(f"-Wl,--build-id={build_id}"), tmp_path / place
     stripped = binaries.split_debug(
         full, tmp_path / "lib.so", debug, f"--add-gnu-debuglink={debug}"
@@ -91,7 +95,8 @@ def test_debug_link_is_followed_and_checked(place, build_id, tmp_path):
     assert name_of(stripped, offset_of(full, "hot")) == ""
 
 
-def test_compressed_debug_file_by_build_id(tmp_path):
+@pytest.mark.needs("FEATURE_LINES")
+def test_compressed_debug_file_by_build_id(name_offsets, tmp_path):
     full = binaries.library("-Wl,--build-id=0xabcdef0123456789")
     debug = tmp_path / "root/usr/lib/debug/.build-id/ab/cdef0123456789.debug"
     stripped = binaries.split_debug(full, tmp_path / "lib.so", debug)
@@ -100,7 +105,8 @@ def test_compressed_debug_file_by_build_id(tmp_path):
     assert got["name"] == got["lines"][-1][0] == "hot"
 
 
-def test_minidebuginfo(tmp_path):
+@pytest.mark.needs("FEATURE_MINIDEBUG")
+def test_minidebuginfo(name_offsets, tmp_path):
     full, mini = binaries.library(), tmp_path / "mini"
     objcopy("--only-keep-debug", full, mini)
     objcopy("--strip-all", "--keep-symbol=hot", mini)
@@ -113,7 +119,8 @@ def test_minidebuginfo(tmp_path):
 
 
 @pytest.mark.parametrize("cc", ["gcc -gdwarf-4", "gcc -gdwarf-5 -O2", "clang -gdwarf-5"])
-def test_lines_and_inlined_frames_are_those_of_llvm(cc):
+@pytest.mark.needs("FEATURE_LINES")
+def test_lines_and_inlined_frames_are_those_of_llvm(name_offsets, cc):
     path = binaries.program(cc=cc)
     start, size = functions(path)["hot"]
     addresses = range(start, start + size)
@@ -122,7 +129,8 @@ def test_lines_and_inlined_frames_are_those_of_llvm(cc):
     assert [each["lines"] for each in name_offsets(path, offsets(path, addresses))] == wanted
 
 
-def test_demangling(tmp_path):
+@pytest.mark.needs("FEATURE_DEMANGLE")
+def test_demangling(name_offsets, tmp_path):
     names = {
         "_ZN3app6Kettle4boilEi": "app::Kettle::boil(int)",
         "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
@@ -145,7 +153,8 @@ def test_demangling(tmp_path):
     assert last["demangled"].startswith("f(A<int, int>") and last["demangled"].endswith("...")
 
 
-def test_a_d_name_that_expands_without_end_stays_as_it_is(tmp_path):
+@pytest.mark.needs("FEATURE_DEMANGLE")
+def test_a_d_name_that_expands_without_end_stays_as_it_is(name_offsets, tmp_path):
     # Each parameter is a map from the one before it to the same, which Q refers back to.
     bomb = "_D1fFHiiHQeQg" + "HQgQi" * 60 + "Zv"
     names = ["_D1fFHiiHQeQgHQgQiZv", bomb]
@@ -156,14 +165,14 @@ def test_a_d_name_that_expands_without_end_stays_as_it_is(tmp_path):
 
 
 @slow
-def test_half_a_million_symbols(tmp_path):
+def test_half_a_million_symbols(name_offsets, tmp_path):
     path = assemble(tmp_path, "".join(function(f"f{i}", 4, ".local") for i in range(500_000)))
     first, chosen = offset_of(path, "f0"), range(0, 500_000, 97)
     got = name_offsets(path, [first + 4 * i for i in chosen])
     assert [each["name"] for each in got] == [f"f{i}" for i in chosen]
 
 
-def test_cut_and_hostile_files_give_no_wrong_name(tmp_path):
+def test_cut_and_hostile_files_give_no_wrong_name(name_of, tmp_path):
     full, path = binaries.library(), tmp_path / "lib.so"
     whole, hot = full.read_bytes(), offset_of(full, "hot")
     sections_at = struct.unpack_from("<Q", whole, 40)[0]
@@ -179,7 +188,8 @@ def test_cut_and_hostile_files_give_no_wrong_name(tmp_path):
     assert name_of(path, hot) in ("hot", "")
 
 
-def test_a_fifo_is_never_opened(tmp_path):
+@pytest.mark.needs("FEATURE_LINES")
+def test_a_fifo_is_never_opened(name_offsets, name_of, tmp_path):
     full = binaries.library()
     link = tmp_path / "link"
     link.write_bytes(b"fifo\0" + bytes(20))
@@ -191,7 +201,8 @@ def test_a_fifo_is_never_opened(tmp_path):
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_symfs_tree_is_searched_by_identity_before_name(build_id, tmp_path):
+@pytest.mark.needs("FEATURE_DEBUG_FILES")
+def test_symfs_tree_is_searched_by_identity_before_name(name_of, build_id, tmp_path):
     flags = f"-Wl,--build-id={build_id}"
     full, tree = binaries.library(flags), tmp_path / "tree"
     objcopy("--strip-all", full, tmp_path / "lib.so")
@@ -208,7 +219,10 @@ def test_symfs_tree_is_searched_by_identity_before_name(build_id, tmp_path):
     "arch, release, name",
     [("armv7", "2.6.32", "vfs_read"), ("armv7", "2.6.32.9", ""), ("x86_64", "2.6.32", "")],
 )
-def test_vmlinux_of_the_recorded_release_that_cannot_have_moved(arch, release, name, tmp_path):
+@pytest.mark.needs("FEATURE_DEBUG_FILES")
+def test_vmlinux_of_the_recorded_release_that_cannot_have_moved(
+    name_of, arch, release, name, tmp_path
+):
     source = f'const char linux_banner[] = "Linux version {release} (x)"; void vfs_read(void) {{}}'
     compiler = [binutil("gcc", arch), "-nostdlib", "-static", "-Wl,-e,vfs_read", "-xc", "-"]
     check_run([*compiler, "-o", tmp_path / "vmlinux"], input=source)

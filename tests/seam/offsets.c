@@ -61,7 +61,9 @@ static void add_samples(struct profile *profile, const char *path, char **offset
 static void write_name(struct json *json, struct symbolizer *symbolizer, struct frame_name name)
 {
 	struct source_line lines[16];
-	u32 count = symbolizer_lines(symbolizer, name.binary, name.address, lines, 16);
+	u32 count = ENABLED(FEATURE_LINES)
+			    ? symbolizer_lines(symbolizer, name.binary, name.address, lines, 16)
+			    : 0;
 
 	json_open(json, NULL, '{');
 	json_text(json, "name", symbolizer_text(symbolizer, name.name));

@@ -59,14 +59,19 @@ def source_lines(path, addresses):
     ]
 
 
-def name_offsets(path, file_offsets, *options):
+def name_offsets(path, file_offsets, *options, config="full"):
     """What tests/seam/offsets.c says of each distinct offset."""
-    command = [build_seam("offsets", sanitized=True), "name-offsets", *options, path]
+    command = [
+        build_seam("offsets", config, sanitized=config == "full"),
+        "name-offsets",
+        *options,
+        path,
+    ]
     return json.loads(check_run([*command, *file_offsets], timeout=60))
 
 
-def name_of(path, offset, *options):
-    return name_offsets(path, [offset], *options)[0]["name"]
+def name_of(path, offset, *options, config="full"):
+    return name_offsets(path, [offset], *options, config=config)[0]["name"]
 
 
 def objcopy(*arguments):
