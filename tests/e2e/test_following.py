@@ -4,6 +4,7 @@ import resource
 from subprocess import PIPE
 
 import pytest
+from pytest import mark
 from support.configs import needing
 from support.opbox import shares
 
@@ -29,10 +30,10 @@ def usual_limit():
 
 @each_source
 def test_new_threads(any_opbox, source):
-    record(any_opbox, source, any_opbox.workload("family"), "threads", 1000)
+    record(any_opbox, source, any_opbox.workload("family"), "threads", 500)
     by_thread = shares(any_opbox.report("--by", "thread"), "thread")
-    assert by_thread["one"] == pytest.approx(50, abs=10)
-    assert by_thread["two"] == pytest.approx(50, abs=10)
+    assert by_thread["one"] == pytest.approx(50, abs=3)
+    assert by_thread["two"] == pytest.approx(50, abs=3)
     assert user_shares(any_opbox.full, "--thread", "two")["family", "second"] > 0.9
 
 
@@ -49,11 +50,11 @@ def test_a_process_whose_main_thread_has_exited(opbox, source):
 
 @each_source
 def test_exec_by_a_second_thread_into_a_program_at_the_same_address(opbox, source):
-    record(opbox, source, opbox.workload("family"), "exec", 2000, opbox.workload("split"), 2)
+    record(opbox, source, opbox.workload("family"), "exec", 1000, opbox.workload("split"), 1)
     found = user_shares(opbox)
-    assert found["family", "first"] == pytest.approx(0.5, abs=0.12)
-    assert found["split", "large"] == pytest.approx(0.3, abs=0.12)
-    assert shares(opbox.report("--by", "process"), "process")["split"] == pytest.approx(50, abs=12)
+    assert found["family", "first"] == pytest.approx(0.5, abs=0.04)
+    assert found["split", "large"] == pytest.approx(0.3, abs=0.04)
+    assert shares(opbox.report("--by", "process"), "process")["split"] == pytest.approx(50, abs=4)
 
 
 def plugin(opbox, name):
@@ -64,8 +65,8 @@ def test_a_library_that_takes_the_place_of_another(opbox):
     family = opbox.workload("family", cc="gcc")
     record(opbox, "perf", family, "plugins", 300, plugin(opbox, "early"), plugin(opbox, "later"))
     found = user_shares(opbox)
-    assert found["libearly.so", "early"] == pytest.approx(0.5, abs=0.1)
-    assert found["liblater.so", "later"] == pytest.approx(0.5, abs=0.1)
+    assert found["libearly.so", "early"] == pytest.approx(0.5, abs=0.04)
+    assert found["liblater.so", "later"] == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.needs("SOURCE_POLL")
@@ -78,8 +79,8 @@ def test_polling_sees_a_library_that_is_loaded_later(opbox):
 @pytest.mark.parametrize(
     "source, count",
     [
-        ("perf", 300),
-        pytest.param("poll", 100, marks=[pytest.mark.long, pytest.mark.needs("SOURCE_POLL")]),
+        ("perf", 150),
+        pytest.param("poll", 100, marks=[mark.long, mark.alone, mark.needs("SOURCE_POLL")]),
     ],
 )
 @pytest.mark.slow
@@ -91,8 +92,8 @@ def test_short_programs_keep_their_names(opbox, source, count):
     found = user_shares(opbox)
     by_process = shares(opbox.report("--by", "process"), "process")
     for name in ("family", "cousin"):
-        assert found[name, "work"] == pytest.approx(0.48, abs=0.08)
-        assert by_process[name] == pytest.approx(48, abs=8)
+        assert found[name, "work"] == pytest.approx(0.48, abs=0.04)
+        assert by_process[name] == pytest.approx(48, abs=4)
 
 
 @pytest.mark.needs("FEATURE_BRIEF_THREADS")

@@ -91,8 +91,8 @@ def test_a_thread_that_waits_for_the_cpu_is_not_charged_for_it(old, kernel):
     seconds = int(done.stdout.split()[0]) / 1e9
     truth = 100 * seconds / (seconds + 1.5)
     by_process = shares(old.report("--by", "process"), "process")
-    assert by_process.get("meek", 0) == pytest.approx(truth, abs=10)
-    assert by_process["family"] == pytest.approx(100 - truth, abs=13)
+    assert by_process.get("meek", 0) == pytest.approx(truth, abs=4)
+    assert by_process["family"] == pytest.approx(100 - truth, abs=5)
 
 
 @pytest.mark.slow
@@ -204,7 +204,7 @@ def test_a_thread_that_executes_is_charged_once(opbox):
     opbox.run(*POLL, "--", family, "heir", 1000, family, "spin", 1000)
     report = opbox.report("--by", "process")
     seconds = sum(row["cpu_percent"] for row in report["rows"]) / 100 * report["seconds"]
-    assert seconds == pytest.approx(2, rel=0.15)
+    assert seconds == pytest.approx(2, rel=0.05)
 
 
 @may_attach

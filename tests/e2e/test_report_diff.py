@@ -142,7 +142,8 @@ def test_a_rebuild_in_place_is_not_taken_for_a_regression(opbox):
     opbox.run("record", "-o", "new", "--", program, 0.6)
     rows = opbox.report("-i", "new", "--diff", "old")["rows"]
     ours = [row for row in rows if row["image"] == str(program)]
-    assert ours and all(row["old_samples"] > 100 for row in ours if row["samples"] > 100)
+    busy = [row for row in ours if row["samples"] > 100]
+    assert busy and all(row["old_samples"] > 100 for row in busy)
 
 
 @pytest.mark.long

@@ -96,7 +96,7 @@ def test_cpu_use_is_what_the_program_measured(opbox, runs):
         used = json.loads(opbox.run("record", "--", program, 0.5).stdout)["seconds"]
         report = opbox.report("--by", "thread")
         row, truth = report["rows"][0], 100 * used / report["seconds"]
-        assert row["cpu_percent"] == pytest.approx(truth, rel=0.25)
+        assert row["cpu_percent"] == pytest.approx(truth, rel=0.08)
         held += abs(row["cpu_percent"] - truth) <= row["cpu_margin"]
     print(f"the margin held in {held} of {runs} runs")
     assert runs == 1 or held >= 0.9 * runs

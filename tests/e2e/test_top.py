@@ -39,8 +39,8 @@ def test_frames_add_up_to_the_time_that_the_command_used(any_opbox, source):
         chosen = [(frame, row) for frame, row in rows if name in (None, row.get("thread"))]
         return sum(row["cpu_percent"] / 100 * frame["seconds"] for frame, row in chosen)
 
-    assert seconds("threads", "one") == pytest.approx(0.6, abs=0.2)
-    assert seconds("processes") == pytest.approx(1.2, abs=0.3)
+    assert seconds("threads", "one") == pytest.approx(0.6, abs=0.08)
+    assert seconds("processes") == pytest.approx(1.2, abs=0.12)
     assert seconds("cpus") == pytest.approx(seconds("processes"), abs=0.01)
     assert frames[2]["functions"][0]["symbol"] in ("first", "second")
 
