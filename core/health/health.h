@@ -28,4 +28,6 @@ enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *c
 void watchdog_judge(struct watchdog *watchdog, bool at_end);
 /* Makes sure that a count of 0 samples has a finding beside it; each check does this too. */
 void watchdog_explain(const struct watchdog *watchdog);
+/* From now on, it and its source, which must be open, judge only what is new. */
+void watchdog_begin_segment(struct watchdog *watchdog);
 void watchdog_free(struct watchdog *watchdog); /* takes NULL */

@@ -15,16 +15,16 @@ static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_
 	struct event_totals one;
 
 	*sum = (struct event_totals){ 0 };
-	cpuset_each(&watchdog->source->target->cpus, cpu)
-		if (watchdog_read(watchdog, event, cpu, &one)) {
-			sum->counter += one.counter;
-			sum->due += one.due;
-			sum->weight += one.weight;
-			sum->watched_ns += one.watched_ns;
-			sum->busy_ns += one.busy_ns;
-			sum->throttled += one.throttled;
-			sum->period = MAX(sum->period, one.period);
-		}
+	cpuset_each(&watchdog->source->target->cpus, cpu) {
+		watchdog_read(watchdog, event, cpu, &one);
+		sum->counter += one.counter;
+		sum->due += one.due;
+		sum->weight += one.weight;
+		sum->watched_ns += one.watched_ns;
+		sum->busy_ns += one.busy_ns;
+		sum->throttled += one.throttled;
+		sum->period = MAX(sum->period, one.period);
+	}
 }
 
 /* A note is what a check adds, only beside a 0, and once: new words would be written out again. */
@@ -33,7 +33,7 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	struct sink_totals totals = sink_totals(watchdog->source->sink);
 	struct findings *findings = watchdog->findings;
 	u64 samples = totals.busy_samples;
-	u64 ms = (sys_now() - watchdog->opened_ns) / MILLISECOND;
+	u64 ms = (sys_now() - watchdog->judged_since_ns) / MILLISECOND;
 	struct event_totals sum;
 	bool idle, live = severity == SEVERITY_NOTE;
 	const struct finding *few;

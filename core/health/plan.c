@@ -94,13 +94,13 @@ int plan_stand_in(struct source *source, struct planned_event *planned,
 {
 	char sequel[160];
 
-	TEXT_FORMAT(sequel, "%s; %s", when,
-		    !planned->event.is_cycles ? "no clock can stand in"
-		    : source->plan->strict    ? "--strict forbids a stand-in"
-					      : "sampling on cpu-clock instead");
-	if (source->plan->strict || !planned->event.is_cycles)
+	if (source->plan->strict || !planned->event.is_cycles) {
+		TEXT_FORMAT(sequel, "%s; %s", when,
+			    planned->event.is_cycles ? "--strict forbids a stand-in"
+						     : "no clock can stand in");
 		return diagnosis_refuse(diagnosis, sequel, err);
-	diagnosis_report(diagnosis, sequel, findings_of(source));
+	}
+	diagnosis_report(diagnosis, STAND_IN_SEQUEL, findings_of(source));
 	use_clock(source, planned);
 	drop_if_twin(source->plan, planned);
 	return 0;

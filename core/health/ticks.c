@@ -54,7 +54,7 @@ void judge_ticks(const struct watchdog *watchdog)
 {
 	const struct target *target = watchdog->source->target;
 	const struct event *first = &watchdog->source->plan->events[0].event;
-	u64 hundredth = (sys_now() - watchdog->opened_ns) / 100;
+	u64 hundredth = (sys_now() - watchdog->judged_since_ns) / 100;
 	struct event_totals totals;
 	const struct finding *mismatch;
 	int worst;

@@ -12,8 +12,6 @@
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
-#define USES_TICKS ENABLED(FEATURE_TICK_CHECK)
-
 #define MIN_PATIENCE (200 * MILLISECOND)
 #define SUSPECT_PERIODS 20
 /* Each new thread starts a period afresh, so a process tree needs more before silence is proof. */
@@ -28,13 +26,13 @@ struct suspicion {
 	u64 good_ns;
 };
 
-static void read_ticks(struct watchdog *watchdog)
+static struct mark *mark_of(const struct watchdog *watchdog, u32 event, u32 cpu)
 {
-	if (USES_TICKS)
-		ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
+	return &watchdog->marks[event * watchdog->cpus + cpu];
 }
 
-bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct event_totals *totals)
+static bool read_since_opening(const struct watchdog *watchdog, u32 event, u32 cpu,
+			       struct event_totals *totals)
 {
 	struct source *source = watchdog->source;
 
@@ -42,18 +40,52 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct e
 	return source->kind->read(source, event, cpu, totals);
 }
 
+bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu, struct event_totals *totals)
+{
+	const struct event_totals *before = &mark_of(watchdog, event, cpu)->unjudged;
+	bool watched = read_since_opening(watchdog, event, cpu, totals);
+
+	totals->counter -= before->counter;
+	totals->counter_ns -= before->counter_ns;
+	totals->due -= MIN(totals->due, before->due);
+	totals->weight -= before->weight;
+	totals->watched_ns -= before->watched_ns;
+	totals->busy_ns -= before->busy_ns;
+	totals->throttled -= before->throttled;
+	return watched;
+}
+
+static void judge_from_now(struct watchdog *watchdog)
+{
+	ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
+	memcpy(watchdog->ticks_then, watchdog->ticks_now,
+	       watchdog->cpus * sizeof(struct cpu_ticks));
+	watchdog->judged_since_ns = sys_now();
+}
+
 /* The source's totals start again from zero. */
 static void start_afresh(struct watchdog *watchdog)
 {
-	u32 cpus = watchdog->cpus;
-
 	memset(watchdog->marks, 0,
-	       sizeof(struct mark) * cpus * watchdog->source->plan->event_count);
-	read_ticks(watchdog);
-	if (USES_TICKS)
-		memcpy(watchdog->ticks_then, watchdog->ticks_now, cpus * sizeof(struct cpu_ticks));
-	watchdog->opened_ns = sys_now();
+	       sizeof(struct mark) * watchdog->cpus * watchdog->source->plan->event_count);
+	judge_from_now(watchdog);
 	watchdog->patience_ns = MIN_PATIENCE;
+}
+
+void watchdog_begin_segment(struct watchdog *watchdog)
+{
+	struct source *source = watchdog->source;
+
+	source->kind->begin_segment(source);
+	for (u32 event = 0; event < source->plan->event_count; event++)
+		cpuset_each(&source->target->cpus, cpu) {
+			struct mark *mark = mark_of(watchdog, event, cpu);
+
+			read_since_opening(watchdog, event, cpu, &mark->unjudged);
+			mark->missed = 0;
+		}
+	judge_from_now(watchdog);
+	watchdog->segment_ns = watchdog->judged_since_ns;
 }
 
 struct watchdog *watchdog_new(struct source *source)
@@ -65,18 +97,17 @@ struct watchdog *watchdog_new(struct source *source)
 		cpus = cpu + 1;
 	marks = cpus * source->plan->event_count;
 	watchdog = sys_alloc(sizeof(*watchdog) + marks * sizeof(struct mark) +
-			     (USES_TICKS ? 2 * cpus * sizeof(struct cpu_ticks) : 0));
+			     2 * cpus * sizeof(struct cpu_ticks));
 	if (!watchdog)
 		return NULL;
 	watchdog->source = source;
 	watchdog->findings = sink_findings(source->sink);
 	watchdog->cpus = (u32)cpus;
-	if (USES_TICKS) {
-		watchdog->ticks_then = (struct cpu_ticks *)(watchdog->marks + marks);
-		watchdog->ticks_now = watchdog->ticks_then + cpus;
-	}
+	watchdog->marks = (struct mark *)(watchdog + 1);
+	watchdog->ticks_then = (struct cpu_ticks *)(watchdog->marks + marks);
+	watchdog->ticks_now = watchdog->ticks_then + cpus;
 	start_afresh(watchdog);
-	watchdog->run_start_ns = watchdog->opened_ns;
+	watchdog->segment_ns = watchdog->judged_since_ns;
 	return watchdog;
 }
 
@@ -146,20 +177,20 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 		return false;
 	cpuset_online(&online);
 	cpuset_each(&source->target->cpus, cpu) {
-		struct mark *mark = &watchdog->marks[event * watchdog->cpus + cpu];
+		struct mark *mark = mark_of(watchdog, event, cpu);
 		struct event_totals now;
 		enum fault fault = FAULT_NONE;
 
 		/* A CPU goes unwatched when it is offline, or came online without a PMU. */
-		if (!watchdog_read(watchdog, event, cpu, &now))
+		if (!read_since_opening(watchdog, event, cpu, &now))
 			fault = cpuset_has(&online, cpu) ? FAULT_NO_PMU : FAULT_NONE;
 		else
 			fault = inspect_cpu(watchdog, planned, &now, mark, suspicion);
 		if (fault) {
 			seen->fault = fault;
 			cpuset_add(&seen->cpus, cpu);
-			suspicion->good_ns =
-				MIN(suspicion->good_ns, MAX(mark->good_ns, watchdog->opened_ns));
+			suspicion->good_ns = MIN(suspicion->good_ns,
+						 MAX(mark->good_ns, watchdog->judged_since_ns));
 		}
 	}
 	if (!seen->fault)
@@ -182,13 +213,13 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 static void account_gap(const struct watchdog *watchdog, const struct suspicion *suspicion,
 			char *text, size_t size)
 {
-	u32 from = (u32)((suspicion->good_ns - watchdog->run_start_ns) / SECOND);
+	u32 from = (u32)((suspicion->good_ns - watchdog->segment_ns) / SECOND);
 	u64 now = sys_now();
 
 	cpuset_each(&suspicion->seen.cpus, cpu)
 		sink_cover(watchdog->source->sink, cpu, -(i64)(now - suspicion->good_ns));
 	text_format(text, size, "; samples are missing between %u s and %u s", from - !!from,
-		    (u32)((now - watchdog->run_start_ns) / SECOND) + 1);
+		    (u32)((now - watchdog->segment_ns) / SECOND) + 1);
 }
 
 static enum watch_step restart(struct watchdog *watchdog)
@@ -202,10 +233,18 @@ static enum watch_step leave_pmu(struct watchdog *watchdog, u32 event,
 				 struct err *err)
 {
 	struct source *source = watchdog->source;
+	u32 earlier = watchdog->findings->list.len;
 	struct finding finding;
+	char sequel[160];
 
-	if (!plan_stand_in(source, &source->plan->events[event], diagnosis, when, err))
+	if (!plan_stand_in(source, &source->plan->events[event], diagnosis, when, err)) {
+		/* The stand-in is true of every later segment, and the gap only of this one. */
+		sink_keep_findings_since(source->sink, earlier);
+		TEXT_FORMAT(sequel, "%s" STAND_IN_SEQUEL, when);
+		diagnosis_finding(diagnosis, sequel, &finding);
+		finding_replace(watchdog->findings, &finding);
 		return restart(watchdog);
+	}
 	diagnosis_finding(diagnosis, when, &finding);
 	finding.severity = SEVERITY_ERROR;
 	finding_merge(watchdog->findings, &finding);
@@ -259,7 +298,7 @@ void watchdog_judge(struct watchdog *watchdog, bool at_end)
 	struct suspicion suspicion;
 	char gap[96];
 
-	read_ticks(watchdog);
+	ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
 	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
 		if (inspect(watchdog, event, &suspicion)) {
 			account_gap(watchdog, &suspicion, gap, sizeof(gap));

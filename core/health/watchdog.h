@@ -12,20 +12,22 @@ struct mark {
 	u64 moved_counter, moved_counter_ns, moved_ran_ns; /* when its counter last advanced */
 	u64 missed; /* events without a sample, in busy stretches that had under half of theirs */
 	u64 longest_period; /* threads that were inherited keep the period they were born with */
+	struct event_totals unjudged; /* the totals from before the segment */
 };
 
 struct watchdog {
 	struct source *source;
 	struct findings *findings;
-	u32 cpus; /* one more than the target's highest */
-	u64 run_start_ns, opened_ns;
-	u64 reopened_ns; /* after a fault; 0 if there was none */
-	u64 patience_ns; /* for how long the target may run while a counter stands still */
+	u32 cpus;            /* one more than the target's highest */
+	u64 segment_ns;      /* when the segment began */
+	u64 judged_since_ns; /* then, or when the source was restarted */
+	u64 reopened_ns;     /* after a fault; 0 if there was none */
+	u64 patience_ns;     /* for how long the target may run while a counter stands still */
 	struct cpu_ticks *ticks_then, *ticks_now; /* for each CPU */
-	struct mark marks[];                      /* by event, then CPU */
+	struct mark *marks;                       /* by event, then CPU */
 };
 
-/* False where that CPU is not watched. */
+/* The totals since judged_since_ns. Returns whether that CPU is watched. */
 bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu,
 		   struct event_totals *totals);
 

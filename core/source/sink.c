@@ -173,6 +173,14 @@ void sink_keep_finding(struct sink *sink, enum finding_code code)
 	segment_keep_finding(sink->segment, code);
 }
 
+void sink_keep_findings_since(struct sink *sink, u32 count)
+{
+	const struct findings *findings = sink_findings(sink);
+
+	for (u32 i = count; i < findings->list.len; i++)
+		finding_merge(&sink->segment->lasting, &findings->list.at[i]);
+}
+
 struct sink_totals sink_totals(const struct sink *sink)
 {
 	const struct profile *profile = &sink->segment->profile;

@@ -40,6 +40,8 @@ struct image_set *sink_images(const struct sink *sink);
 /* The present segment's. A finding ends with its segment unless it is kept. */
 struct findings *sink_findings(const struct sink *sink);
 void sink_keep_finding(struct sink *sink, enum finding_code code);
+/* Keeps those that were added since there were `count` of them. */
+void sink_keep_findings_since(struct sink *sink, u32 count);
 
 struct sink_totals {
 	u64 busy_samples; /* outside the idle task */

@@ -75,3 +75,12 @@ void source_probe(const struct source *source, const struct event *event, const 
 	if (source->kind->probe)
 		source->kind->probe(source->machine, event, cpus, diagnosis);
 }
+
+int source_start(struct source *source, struct err *err)
+{
+	u32 earlier = sink_findings(source->sink)->list.len;
+	int rc = source->kind->open(source, err);
+
+	sink_keep_findings_since(source->sink, earlier);
+	return rc;
+}

@@ -64,10 +64,11 @@ struct source_kind {
 	void (*drain)(struct source *source, bool all);
 	/* Opens the events afresh, from a plan that may have changed. NULL: close and open. */
 	int (*restart)(struct source *source, struct err *err);
-	/* Fills `totals`, which is zeroed. False where that CPU is not watched just now. */
+	/* Fills `totals`, which is zeroed. Returns whether that CPU is watched just now. */
 	bool (*read)(struct source *source, u32 event, u32 cpu, struct event_totals *totals);
 	/* Adds the findings that only it can make, from its tallies so far. */
 	void (*judge)(struct source *source);
+	void (*begin_segment)(struct source *source); /* those tallies start from nothing */
 	void (*close)(struct source *source);
 };
 
@@ -94,3 +95,5 @@ int source_refuse_software_event(const struct event *event, struct err *err);
 /* Finds what keeps the source from sampling a hardware event on those CPUs, if it can tell. */
 void source_probe(const struct source *source, const struct event *event, const struct cpuset *cpus,
 		  struct diagnosis *diagnosis);
+/* Opens its kind. What that finds is true for as long as it samples, so in every segment. */
+int source_start(struct source *source, struct err *err);

@@ -48,7 +48,7 @@ static bool read_cpu(struct source *source, u32 event, u32 number, struct event_
 	return true;
 }
 
-static void judge_nothing(struct source *source)
+static void do_nothing(struct source *source)
 {
 	(void)source;
 }
@@ -61,9 +61,9 @@ static void reopen(void)
 
 static struct watchdog *start(const char *event, bool system)
 {
-	static const struct source_kind kind = { .probe = probe,
-						 .read = read_cpu,
-						 .judge = judge_nothing };
+	static const struct source_kind kind = {
+		.probe = probe, .read = read_cpu, .judge = do_nothing, .begin_segment = do_nothing
+	};
 	static struct machine machine;
 	static struct source source = { &kind, &machine, &plan, .target = &target };
 
@@ -301,5 +301,58 @@ TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
 	CHECK_STR(plan.events[0].event.name, "cpu-clock");
 	CHECK(found(FINDING_PMU_BUSY));
 	CHECK_EQ(watchdog_restart_failed(watchdog, &err), WATCH_GIVE_UP);
+	watchdog_free(watchdog);
+}
+
+static void rotate(struct watchdog *watchdog)
+{
+	watchdog_judge(watchdog, false);
+	segment_clear(&segment);
+	watchdog_begin_segment(watchdog);
+}
+
+TEST(a_shortfall_stays_in_its_own_segment)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	pass(1000, 100);
+	cpu.totals.counter *= 3;
+	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+	rotate(watchdog);
+	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+	watchdog_judge(watchdog, true);
+	CHECK_EQ(segment.profile.findings.list.len, 0);
+	watchdog_free(watchdog);
+}
+
+TEST(a_long_healthy_past_hides_neither_a_shortfall_nor_idleness)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	for (int i = 0; i < 1000; i++)
+		second(watchdog, 100);
+	rotate(watchdog);
+	pass(1000, 100);
+	cpu.totals.counter += 2000 * PERIOD;
+	watchdog_judge(watchdog, false);
+	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
+	rotate(watchdog);
+	second(watchdog, 0);
+	CHECK_CONTAINS(found(FINDING_IDLE_TARGET)->message, "0 ms in 1000 ms");
+	watchdog_free(watchdog);
+}
+
+TEST(later_segments_name_the_stand_in_but_not_the_gap)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	cpu.state = STALLED;
+	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
+	CHECK_EQ(second(watchdog, 100), WATCH_RESTART);
+	CHECK_EQ(segment.profile.findings.list.len, 2);
+	CHECK_CONTAINS(segment.profile.findings.list.at[1].message, " s; sampling on cpu-clock");
+	rotate(watchdog);
+	CHECK_EQ(segment.profile.findings.list.len, 1);
+	CHECK_CONTAINS(found(FINDING_COUNTER_STALLED)->message, "ms); sampling on cpu-clock");
 	watchdog_free(watchdog);
 }

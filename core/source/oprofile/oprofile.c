@@ -32,7 +32,10 @@ struct cpu_totals {
 	u64 lost;
 	u64 ticked_ns; /* its busy time, as /proc/stat has counted it */
 	u64 unidle_ns; /* its time that was not idle; see read_busy_time */
-	u64 ticked_at_start_ns, unidle_at_start_ns;
+};
+
+struct oprofile_cpu {
+	struct cpu_totals now, at_start, at_segment;
 };
 
 struct oprofile {
@@ -42,10 +45,10 @@ struct oprofile {
 	struct oprofile_counter counters[OPROFILE_COUNTERS];
 	u8 event_of[OPROFILE_COUNTERS]; /* in the plan */
 	bool stacks;
-	u64 started_ns, read_ns, lost_elsewhere;
-	struct cpuset online_at_start;
+	u64 started_ns, read_ns, lost_elsewhere, lost_before_segment;
+	struct cpuset online_at_segment;
 	u32 cpus;
-	struct cpu_totals totals[];
+	struct oprofile_cpu each[];
 };
 
 static const struct source_kind oprofile_source;
@@ -190,16 +193,15 @@ static void read_busy_time(struct oprofile *oprofile)
 
 	lines_open(&lines, "/proc/stat");
 	while (proc_next_cpu(&lines, &ticks) && ticks.cpu < oprofile->cpus) {
-		struct cpu_totals *totals = &oprofile->totals[ticks.cpu];
+		struct oprofile_cpu *cpu = &oprofile->each[ticks.cpu];
+		struct cpu_totals *totals = &cpu->now;
 
 		totals->ticked_ns = ticks.busy_ns;
 		totals->unidle_ns = oprofile->driver.scales_clock
 					    ? ticks.task_ns
 					    : now - ticks.idle_ns - ticks.stolen_ns;
-		if (totals->ticked_at_start_ns)
-			continue;
-		totals->ticked_at_start_ns = totals->ticked_ns;
-		totals->unidle_at_start_ns = totals->unidle_ns;
+		if (!cpu->at_start.ticked_ns)
+			cpu->at_start = *totals;
 	}
 	lines_close(&lines);
 }
@@ -211,23 +213,26 @@ static void oprofile_judge(struct source *source)
 	struct cpuset online;
 
 	cpuset_online(&online);
-	if (memcmp(&online, &oprofile->online_at_start, sizeof(online)) != 0)
+	if (memcmp(&online, &oprofile->online_at_segment, sizeof(online)) != 0)
 		return;
 	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
-		u64 period = oprofile->counters[i].period, came = oprofile->lost_elsewhere, due = 0;
+		u64 period = oprofile->counters[i].period, due = 0;
+		u64 came = oprofile->lost_elsewhere - oprofile->lost_before_segment;
 
 		if (!period || !source->plan->events[oprofile->event_of[i]].event.is_cycles)
 			continue;
 		for (u32 cpu = 0; cpu < oprofile->cpus; cpu++) {
-			const struct cpu_totals *totals = &oprofile->totals[cpu];
-			i64 busy_ns = (i64)(totals->unidle_ns - totals->unidle_at_start_ns);
+			const struct cpu_totals *now = &oprofile->each[cpu].now;
+			const struct cpu_totals *then = &oprofile->each[cpu].at_segment;
+			i64 busy_ns = (i64)(now->unidle_ns - then->unidle_ns);
 			u64 here = (u64)MAX(busy_ns, 0) / MICROSECOND * oprofile->driver.least_mhz /
 				   period;
 
 			if (!cpuset_has(&source->target->cpus, cpu))
 				continue;
 			/* Some cores count while they idle, which must not make up for a busy one. */
-			came += MIN(here, totals->samples[i] + totals->lost);
+			came += MIN(here,
+				    now->samples[i] - then->samples[i] + now->lost - then->lost);
 			due += here;
 		}
 		if (due >= MIN_DUE_SAMPLES && came < due / 5 * 4)
@@ -238,6 +243,16 @@ static void oprofile_judge(struct source *source)
 				"due, so the shares may be off.",
 				came, due);
 	}
+}
+
+static void oprofile_begin_segment(struct source *source)
+{
+	struct oprofile *oprofile = source->state;
+
+	for (u32 cpu = 0; cpu < oprofile->cpus; cpu++)
+		oprofile->each[cpu].at_segment = oprofile->each[cpu].now;
+	oprofile->lost_before_segment = oprofile->lost_elsewhere;
+	cpuset_online(&oprofile->online_at_segment);
 }
 
 static void oprofile_close(struct source *source)
@@ -305,7 +320,8 @@ static int oprofile_open(struct source *source, struct err *err)
 
 	cpuset_each(&source->target->cpus, cpu)
 		cpus = cpu + 1;
-	oprofile = source->state = sys_alloc(sizeof(*oprofile) + cpus * sizeof(struct cpu_totals));
+	oprofile = source->state =
+		sys_alloc(sizeof(*oprofile) + cpus * sizeof(struct oprofile_cpu));
 	if (!oprofile)
 		return err_memory(err);
 	oprofile->source = source;
@@ -324,7 +340,7 @@ static int oprofile_open(struct source *source, struct err *err)
 	/* The driver gives no times, so a sample gets that of its reading. */
 	sink_time_grain(source->sink, MOVE_GAP_NS + READ_GAP_NS);
 	read_busy_time(oprofile);
-	cpuset_online(&oprofile->online_at_start);
+	oprofile_begin_segment(source);
 	source->wake_ns = oprofile->started_ns = oprofile->read_ns = sys_now();
 	return 0;
 }
@@ -339,7 +355,7 @@ static void take_sample(void *user, const struct oprofile_sample *sample)
 	if (sample->counter >= OPROFILE_COUNTERS || !oprofile->counters[sample->counter].period ||
 	    !cpuset_has(&source->target->cpus, sample->cpu))
 		return;
-	oprofile->totals[sample->cpu].samples[sample->counter]++;
+	oprofile->each[sample->cpu].now.samples[sample->counter]++;
 	planned = &source->plan->events[oprofile->event_of[sample->counter]];
 	if (sample->in_kernel ? planned->event.exclude_kernel : planned->event.exclude_user)
 		return;
@@ -379,7 +395,7 @@ static void read_buffer(struct oprofile *oprofile)
 			driver_statistic(NONE, "sample_lost_no_mapping");
 	count_lost(sink, NONE, &oprofile->lost_elsewhere, lost);
 	cpuset_each(&oprofile->source->target->cpus, cpu)
-		count_lost(sink, cpu, &oprofile->totals[cpu].lost,
+		count_lost(sink, cpu, &oprofile->each[cpu].now.lost,
 			   driver_statistic(cpu, "sample_lost_overflow"));
 	oprofile_tasks_prune(&oprofile->tasks);
 }
@@ -406,13 +422,14 @@ static bool oprofile_read(struct source *source, u32 index, u32 cpu, struct even
 	const struct event *event = &source->plan->events[index].event;
 
 	for (u32 i = 0; cpu < oprofile->cpus && i < OPROFILE_COUNTERS; i++) {
-		const struct cpu_totals *here = &oprofile->totals[cpu];
+		const struct cpu_totals *here = &oprofile->each[cpu].now;
 
 		if (!oprofile->counters[i].period || oprofile->event_of[i] != index)
 			continue;
 		/* The driver samples every task, so these are the whole CPU's. */
 		totals->watched_ns = oprofile->read_ns - oprofile->started_ns;
-		totals->counter_ns = totals->busy_ns = here->ticked_ns - here->ticked_at_start_ns;
+		totals->counter_ns = totals->busy_ns =
+			here->ticked_ns - oprofile->each[cpu].at_start.ticked_ns;
 		totals->period = oprofile->counters[i].period;
 		totals->weight = (here->samples[i] + here->lost) * totals->period;
 		/* It shows no counter; but a busy CPU counts cycles at 100 MHz or more. */
@@ -434,6 +451,7 @@ static const struct source_kind oprofile_source = {
 	.drain = oprofile_drain,
 	.read = oprofile_read,
 	.judge = oprofile_judge,
+	.begin_segment = oprofile_begin_segment,
 	.close = oprofile_close,
 };
 REGISTER(sources, oprofile_source);

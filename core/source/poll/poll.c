@@ -25,10 +25,10 @@ struct poller {
 	struct looker looker;
 	struct random random;
 	u64 opened_ns, looked_ns;
-	u64 timer_ns; /* the resolution of sleeps */
-	u64 own_ns;   /* the CPU time of opbox, at the last look */
-	u64 cost_ns;  /* of a look, on average */
-	u64 looks;
+	u64 timer_ns;              /* the resolution of sleeps */
+	u64 own_ns;                /* the CPU time of opbox, at the last look */
+	u64 cost_ns;               /* of a look, on average */
+	u64 looks, looks_since_ns; /* in this segment */
 };
 
 static int poll_usable(const struct machine *machine, const struct target *target, struct err *err)
@@ -128,7 +128,7 @@ static void report_crowding(const struct source *source)
 static void poll_judge(struct source *source)
 {
 	const struct poller *poller = source->state;
-	u64 due = (sys_now() - poller->opened_ns) / source->plan->events[0].event.period;
+	u64 due = (sys_now() - poller->looks_since_ns) / source->plan->events[0].event.period;
 
 	if (due >= 100 && poller->looks < due - due / 5)
 		finding_add(
@@ -137,6 +137,15 @@ static void poll_judge(struct source *source)
 			"Polling ran at %llu%% of the rate that was asked for: it keeps to a sixth "
 			"of a CPU, and waits for its turn like any process.",
 			poller->looks * 100 / due);
+}
+
+static void poll_begin_segment(struct source *source)
+{
+	struct poller *poller = source->state;
+
+	poller->looks = poller->looker.refusals = 0;
+	poller->looker.sampled_ns = poller->looker.late_ns = 0;
+	poller->looks_since_ns = sys_now();
 }
 
 static void release(struct source *source)
@@ -182,6 +191,7 @@ static int poll_open(struct source *source, struct err *err)
 	random_seed(&poller->random);
 	poller->timer_ns = sys_clock_resolution();
 	poller->opened_ns = poller->looked_ns = source->wake_ns = sys_now();
+	poll_begin_segment(source);
 	poller->own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
 	poller->looker.due_ns = poller->opened_ns + next_gap(plan, poller);
 	return 0;
@@ -255,6 +265,7 @@ static const struct source_kind poll_source = {
 	.drain = poll_drain,
 	.read = poll_read,
 	.judge = poll_judge,
+	.begin_segment = poll_begin_segment,
 	.close = poll_close,
 };
 REGISTER(sources, poll_source);
