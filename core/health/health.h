@@ -11,6 +11,9 @@
  */
 int health_plan(struct source *source, const struct recording *request, struct err *err);
 
+/* Under --strict, fails on a finding that can move a share by more than its margin. */
+int health_enforce(const struct source *source, struct err *err);
+
 enum watch_step {
 	WATCH_CONTINUE,
 	WATCH_RESTART, /* the collector restarts the source, with the plan as it now is */
@@ -24,7 +27,7 @@ struct watchdog *watchdog_new(struct source *source); /* just after the source h
 enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err);
 /* The restart failed, with `cause`. Answers with another plan, or gives up. */
 enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *cause);
-/* Judges the run so far, at a dump and at the end: few-samples, idle-target, rates and ticks. */
+/* Judges the segment, at a dump and at its end: few-samples, idle-target, rates and ticks. */
 void watchdog_judge(struct watchdog *watchdog, bool at_end);
 /* Makes sure that a count of 0 samples has a finding beside it; each check does this too. */
 void watchdog_explain(const struct watchdog *watchdog);

@@ -2,12 +2,14 @@
 
 #include "core/health/timing.h"
 #include "core/health/watchdog.h"
+#include "core/source/harm.h"
 #include "core/sys/clock.h"
 
 #define ENOUGH_SAMPLES 100 /* for margins within 10 points */
-#define MIN_DUE_SAMPLES 200
-#define HARMLESS_GAPS 20 /* one part in this of all events */
-#define IDLE_SHARE 20    /* a target is idle when it runs for less than a 20th of the time */
+#define COUNTER_PRECISION 32
+#define TURN_PRECISION 16 /* no lane holds the counter while one hands it to the other */
+#define MIN_DUE_SAMPLES 100
+#define IDLE_SHARE 20 /* a target is idle when it runs for less than a 20th of the time */
 
 /* Over all CPUs. */
 static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_totals *sum)
@@ -18,6 +20,7 @@ static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_
 	cpuset_each(&watchdog->source->target->cpus, cpu) {
 		watchdog_read(watchdog, event, cpu, &one);
 		sum->counter += one.counter;
+		sum->counter_ns += one.counter_ns;
 		sum->due += one.due;
 		sum->weight += one.weight;
 		sum->watched_ns += one.watched_ns;
@@ -45,7 +48,7 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	}
 	sum_totals(watchdog, 0, &sum);
 	idle = ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
-	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && finding_of(findings, FINDING_PROGRAM_HIDDEN))
+	if (finding_of(findings, FINDING_PROGRAM_HIDDEN))
 		idle = false; /* it may have been busy out of sight */
 	if (!idle)
 		finding_clear(findings, FINDING_IDLE_TARGET);
@@ -74,24 +77,68 @@ void watchdog_explain(const struct watchdog *watchdog)
 
 static void judge_rate(const struct watchdog *watchdog, u32 index)
 {
-	const struct planned_event *planned = &watchdog->source->plan->events[index];
-	const struct event *event = &planned->event;
-	u64 period, due, came, missed = 0;
+	const struct event *event = &watchdog->source->plan->events[index].event;
+	u64 period, due, came, due_with_counter = 0, missed = 0;
 	struct event_totals sum;
 
 	sum_totals(watchdog, index, &sum);
-	if (sum.throttled)
-		return;
 	period = event->is_clock || !sum.period ? event->period : sum.period;
 	for (u32 cpu = 0; cpu < watchdog->cpus; cpu++)
 		missed += watchdog->marks[index * watchdog->cpus + cpu].missed;
 	due = sum.due / period;
 	came = sum.weight / period;
-	if (due < MIN_DUE_SAMPLES)
+	if (event->is_hardware && sum.counter_ns)
+		due_with_counter =
+			(u64)((double)due * (double)sum.watched_ns / (double)sum.counter_ns);
+	if (shortfall_matters(came, due, event->is_clock ? CLOCK_PRECISION : COUNTER_PRECISION) ||
+	    missed / period > margin_in_samples(due))
+		report_shortfall(watchdog->findings, event->name, came, due,
+				 sum.throttled ? THROTTLE_ADVICE : LATE_ADVICE);
+	else if (shortfall_matters(due, due_with_counter, TURN_PRECISION))
+		report_shortfall(watchdog->findings, event->name, came, due_with_counter,
+				 "It waited for a counter; sample fewer events, or stop the other "
+				 "profiler.");
+}
+
+/*
+ * No witness is enough alone: an idle CPU may sleep through its timer, busy ticks can alias, and a
+ * virtual CPU that is halted in an interrupt is not idle. So work was missed only if all agree.
+ */
+static void judge_busy_time(const struct watchdog *watchdog)
+{
+	const struct source *source = watchdog->source;
+	const struct event *first = &source->plan->events[0].event;
+	struct event_totals totals;
+
+	if (!source->target->system || !first->is_clock || first->exclude_user ||
+	    first->exclude_kernel)
 		return;
-	report_rate(watchdog->findings, event->name, came, due,
-		    event->is_clock ? sum.watched_ns / period : due,
-		    missed > sum.counter / HARMLESS_GAPS);
+	cpuset_each(&source->target->cpus, cpu) {
+		u64 idle = watchdog->ticks_now[cpu].idle_ns - watchdog->ticks_then[cpu].idle_ns;
+		u64 busy = watchdog->ticks_now[cpu].busy_ns - watchdog->ticks_then[cpu].busy_ns;
+		u64 seen, watched, missing, due, slack;
+
+		if (!watchdog_read(watchdog, 0, cpu, &totals))
+			continue;
+		seen = totals.busy_ns;
+		watched = totals.watched_ns;
+		missing = watched - MIN(totals.weight, watched);
+		due = MIN(watched - MIN(idle, watched), seen + missing);
+		due = MIN(due, busy);
+		/* The interrupt of an idle sample is not idle time, and no sample can see it. */
+		slack = watched / 50 + (totals.weight - seen) / 20 + 2 * STAT_TICK_NS;
+		if (due / first->period < MIN_DUE_SAMPLES || due < seen + slack ||
+		    !shortfall_matters(seen / first->period, due / first->period, CLOCK_PRECISION))
+			continue;
+		/* An idle CPU uses up its allowance of samples, and stays throttled when work comes. */
+		finding_add(
+			watchdog->findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING,
+			totals.throttled ? THROTTLE_ADVICE
+					 : "The work ran with interrupts off, or between samples; "
+					   "try cycles or another -F.",
+			"Samples show CPU %u as %llu%% busy, and /proc/stat as at least %llu%%.",
+			cpu, seen * 100 / watched, due * 100 / watched);
+	}
 }
 
 void judge_rates(const struct watchdog *watchdog)
@@ -102,6 +149,25 @@ void judge_rates(const struct watchdog *watchdog)
 	source->kind->judge(source);
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		judge_rate(watchdog, i);
-	if (ENABLED(FEATURE_TICK_CHECK))
-		judge_busy_time(watchdog);
+	judge_busy_time(watchdog);
+}
+
+/* The margins show too few samples, and --strict gives a fixed period or polling only if asked. */
+static bool is_accepted(const struct finding *finding)
+{
+	static const u8 codes[] = { FINDING_FEW_SAMPLES, FINDING_FIXED_PERIOD, FINDING_POLLED };
+
+	for (size_t i = 0; i < ARRAY_LEN(codes); i++)
+		if (!strcmp(finding->code, finding_code_name(codes[i])))
+			return true;
+	return finding->severity == SEVERITY_NOTE;
+}
+
+int health_enforce(const struct source *source, struct err *err)
+{
+	vec_each(&sink_findings(source->sink)->list, finding)
+		if (source->plan->strict && !is_accepted(finding))
+			return err_set(err, "--strict fails on %s: %s %s", finding->code,
+				       finding->message, finding->advice);
+	return 0;
 }

@@ -178,7 +178,7 @@ static int plan_event(struct source *source, const struct recording *request, co
 	return 0;
 }
 
-int health_plan(struct source *source, const struct recording *request, struct err *err)
+static int plan_events(struct source *source, const struct recording *request, struct err *err)
 {
 	char text[EVENT_TEXT_BYTES];
 
@@ -194,4 +194,14 @@ int health_plan(struct source *source, const struct recording *request, struct e
 	return plan_event(source, request,
 			  source->plan->max_gap_ns ? "cpu-clock" : source->kind->default_event,
 			  err);
+}
+
+int health_plan(struct source *source, const struct recording *request, struct err *err)
+{
+	if (source->plan->fixed_period)
+		finding_set(
+			findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_WARNING,
+			"Leave out --fixed-period unless you need it.",
+			"A fixed period can lock onto timer-driven work and misjudge its share.");
+	return plan_events(source, request, err) ? -1 : health_enforce(source, err);
 }

@@ -5,6 +5,7 @@
 #include "core/base/file.h"
 #include "core/health/survey.h"
 #include "core/health/timing.h"
+#include "core/source/harm.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
@@ -44,9 +45,9 @@ static void try_cpu_clock(struct survey *survey, u32 cpu)
 		sys_munmap(ring, ring_bytes);
 	}
 	sys_close(fd);
-	if (timers->samples_due >= CLOCK_TRIAL_SAMPLES / 2)
-		report_rate(&survey->findings, clock.name, timers->samples, timers->samples_due,
-			    timers->samples_due, false);
+	if (shortfall_matters(timers->samples, timers->samples_due, CLOCK_PRECISION))
+		report_shortfall(&survey->findings, clock.name, timers->samples,
+				 timers->samples_due, LATE_ADVICE);
 }
 
 /* Returns just after a tick, with the time since the one before; or 0 if ticks cannot be seen. */

@@ -17,18 +17,11 @@ u32 report_low_res_timer(struct findings *findings)
 	return tick;
 }
 
-void report_rate(struct findings *findings, const char *event, u64 came, u64 fewest_due,
-		 u64 most_due, bool in_bursts)
+void report_shortfall(struct findings *findings, const char *event, u64 came, u64 due,
+		      const char *advice)
 {
-	bool few = came < fewest_due;
-	u64 due = few ? fewest_due : MIN(came, most_due);
-	u64 low = MIN(came, due), high = MAX(came, due);
-
-	if (in_bursts || low < high - high / 5)
-		finding_add(findings, FINDING_RATE_MISMATCH,
-			    in_bursts || low < high / 2 ? SEVERITY_WARNING : SEVERITY_NOTE,
-			    "Interrupts came late or were masked; try a lower -F.",
-			    "%s gave %llu samples where %llu were due.", event, came, due);
+	finding_add(findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING, advice,
+		    "%s gave %llu samples where %llu were due.", event, came, due);
 }
 
 bool ticks_read_cpus(struct cpu_ticks *cpus, u32 count)

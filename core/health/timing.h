@@ -5,6 +5,11 @@
 #include "core/profile/findings.h"
 #include "core/task/proc.h"
 
+/* A clock also counts the switches to and from the target, in which its timer is off. */
+#define CLOCK_PRECISION 8
+#define LATE_ADVICE "Interrupts came late or were masked; try a lower -F."
+#define THROTTLE_ADVICE "Raise kernel.perf_event_max_sample_rate, or lower -F."
+
 /*
  * What /proc/stat says of each CPU below `count`, as top would show it. The entry of an offline
  * CPU is left alone. False without /proc.
@@ -13,10 +18,6 @@ bool ticks_read_cpus(struct cpu_ticks *cpus, u32 count);
 
 /* Adds low-res-timer and returns the tick's length, or returns 0 where timers are fine. */
 u32 report_low_res_timer(struct findings *findings);
-/*
- * Adds rate-mismatch unless the samples that came are near to those that were due. A loss
- * `in_bursts` is not spread evenly over the code, so it is a warning even then.
- */
-void report_rate(struct findings *findings, const char *event, u64 came, u64 fewest_due,
-		 u64 most_due, bool in_bursts);
+void report_shortfall(struct findings *findings, const char *event, u64 came, u64 due,
+		      const char *advice);
 void report_ticks(struct findings *findings, u32 cpu, int tick_percent, int true_percent);

@@ -16,7 +16,9 @@
 #define SUSPECT_PERIODS 20
 /* Each new thread starts a period afresh, so a process tree needs more before silence is proof. */
 #define SURE_PERIODS 100
-#define TRICKLE 16 /* one sample in this many is as good as none */
+#define TRICKLE 16     /* one sample in this many is as good as none */
+#define BURST_SHARE 16 /* a stretch that lacks one sample in this many had a gap */
+#define SUSPECT_QUIET (16 * MILLISECOND)
 #define REOPEN_MUST_LAST (10 * SECOND)
 
 struct suspicion {
@@ -116,12 +118,17 @@ void watchdog_free(struct watchdog *watchdog)
 	sys_free(watchdog);
 }
 
+static bool samples_all_modes(const struct planned_event *planned)
+{
+	return planned->filter_modes ||
+	       !(planned->event.exclude_user || planned->event.exclude_kernel);
+}
+
 static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_event *planned,
 			      const struct event_totals *now, struct mark *mark,
 			      struct suspicion *suspicion)
 {
 	const struct event *event = &planned->event;
-	bool all_modes = planned->filter_modes || !(event->exclude_user || event->exclude_kernel);
 	u64 counted = now->counter - mark->counter, sampled = now->weight - mark->weight;
 	u64 ran = now->busy_ns - mark->moved_ran_ns;
 	bool held = now->counter_ns == mark->moved_counter_ns;
@@ -138,7 +145,7 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 	if (!moved) {
 		if (ran < watchdog->patience_ns)
 			return FAULT_NONE;
-		suspicion->sure |= held || (event->is_cycles && all_modes);
+		suspicion->sure |= held || (event->is_cycles && samples_all_modes(planned));
 		suspicion->seen.count = 0;
 		suspicion->seen.ns = held ? 0 : ran;
 		return held ? FAULT_BUSY : FAULT_STALLED;
@@ -156,16 +163,35 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 		suspicion->seen.ns = ran;
 		return FAULT_SILENT_INTERRUPT;
 	}
-	if (periods >= SURE_PERIODS && ran >= MIN_PATIENCE && sampled < counted / 2)
-		mark->missed += counted - sampled;
+	if (now->due >
+	    mark->due + sampled + SUSPECT_PERIODS * mark->longest_period + counted / BURST_SHARE)
+		mark->missed += now->due - mark->due - sampled;
+	mark->due = now->due;
 	mark->counter = now->counter;
 	mark->weight = now->weight;
 	mark->throttled = now->throttled;
 	return sampled < counted / 4 ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
 }
 
+/* No later check will show whether a silence that has just begun goes on. */
+static enum fault inspect_silence(const struct planned_event *planned,
+				  const struct event_totals *now, struct suspicion *suspicion)
+{
+	u64 samples = now->weight / MAX(now->period, 1);
+
+	if (now->quiet_ns < SUSPECT_QUIET)
+		return FAULT_NONE;
+	/* Cycles keep to about their mean rate. If they counted on, judge_rates tells of it. */
+	if (planned->event.is_cycles && samples_all_modes(planned) &&
+	    now->weight + SUSPECT_PERIODS * now->period > now->counter)
+		suspicion->sure |= now->quiet_ns / SURE_PERIODS * samples >
+				   now->busy_ns - MIN(now->quiet_ns, now->busy_ns);
+	suspicion->seen.ns = now->quiet_ns;
+	return FAULT_STALLED;
+}
+
 /* Returns whether the event has failed, and then says how in `suspicion`. */
-static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *suspicion)
+static bool inspect(struct watchdog *watchdog, u32 event, bool is_last, struct suspicion *suspicion)
 {
 	const struct source *source = watchdog->source;
 	const struct planned_event *planned = &source->plan->events[event];
@@ -178,19 +204,21 @@ static bool inspect(struct watchdog *watchdog, u32 event, struct suspicion *susp
 	cpuset_online(&online);
 	cpuset_each(&source->target->cpus, cpu) {
 		struct mark *mark = mark_of(watchdog, event, cpu);
+		u64 good_ns = mark->good_ns;
 		struct event_totals now;
-		enum fault fault = FAULT_NONE;
+		enum fault fault;
 
 		/* A CPU goes unwatched when it is offline, or came online without a PMU. */
 		if (!read_since_opening(watchdog, event, cpu, &now))
 			fault = cpuset_has(&online, cpu) ? FAULT_NO_PMU : FAULT_NONE;
-		else
-			fault = inspect_cpu(watchdog, planned, &now, mark, suspicion);
+		else if (!(fault = inspect_cpu(watchdog, planned, &now, mark, suspicion)) &&
+			 is_last)
+			fault = inspect_silence(planned, &now, suspicion);
 		if (fault) {
 			seen->fault = fault;
 			cpuset_add(&seen->cpus, cpu);
-			suspicion->good_ns = MIN(suspicion->good_ns,
-						 MAX(mark->good_ns, watchdog->judged_since_ns));
+			suspicion->good_ns =
+				MIN(suspicion->good_ns, MAX(good_ns, watchdog->judged_since_ns));
 		}
 	}
 	if (!seen->fault)
@@ -257,7 +285,7 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err)
 	char gap[96];
 
 	for (u32 event = 0; event < watchdog->source->plan->event_count; event++) {
-		if (!inspect(watchdog, event, &suspicion))
+		if (!inspect(watchdog, event, false, &suspicion))
 			continue;
 		account_gap(watchdog, &suspicion, gap, sizeof(gap));
 		if (suspicion.lasting ||
@@ -300,7 +328,7 @@ void watchdog_judge(struct watchdog *watchdog, bool at_end)
 
 	ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
 	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
-		if (inspect(watchdog, event, &suspicion)) {
+		if (inspect(watchdog, event, true, &suspicion)) {
 			account_gap(watchdog, &suspicion, gap, sizeof(gap));
 			diagnosis_report(&suspicion.seen, gap, watchdog->findings);
 		}

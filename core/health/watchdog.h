@@ -7,10 +7,10 @@
 
 /* Where one event on one CPU stood when it was last seen to work. */
 struct mark {
-	u64 counter, weight, throttled; /* when its samples last kept up with its counter */
-	u64 good_ns;                    /* and when that was */
+	u64 counter, due, weight, throttled; /* when its samples last kept up with its counter */
+	u64 good_ns;                         /* and when that was */
 	u64 moved_counter, moved_counter_ns, moved_ran_ns; /* when its counter last advanced */
-	u64 missed; /* events without a sample, in busy stretches that had under half of theirs */
+	u64 missed;         /* events without a sample, in stretches that lacked many of theirs */
 	u64 longest_period; /* threads that were inherited keep the period they were born with */
 	struct event_totals unjudged; /* the totals from before the segment */
 };
@@ -34,6 +34,4 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu,
 /* Explains a profile that has too few samples, or takes that back once it has enough. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity);
 void judge_rates(const struct watchdog *watchdog);
-/* Holds a whole CPU's busy time by clock samples against /proc/stat. */
-void judge_busy_time(const struct watchdog *watchdog);
 void judge_ticks(const struct watchdog *watchdog);

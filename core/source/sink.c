@@ -1,5 +1,6 @@
 #include "core/source/sink.h"
 
+#include "core/source/harm.h"
 #include "core/sys/memory.h"
 
 struct sink {
@@ -189,14 +190,6 @@ struct sink_totals sink_totals(const struct sink *sink)
 				     profile->run.duration_ns };
 }
 
-/* A loss of under 1% moves no share by more than a point; one of half may hide anything. */
-static enum severity harm(u64 part, u64 whole)
-{
-	if (part > whole / 2)
-		return SEVERITY_ERROR;
-	return part > whole / 100 ? SEVERITY_WARNING : SEVERITY_NOTE;
-}
-
 void sink_judge(const struct sink *sink)
 {
 	struct profile *profile = &sink->segment->profile;
@@ -205,7 +198,7 @@ void sink_judge(const struct sink *sink)
 	const struct finding *earlier;
 
 	if (lost)
-		finding_set(&profile->findings, FINDING_SAMPLES_LOST, harm(lost, taken),
+		finding_set(&profile->findings, FINDING_SAMPLES_LOST, harm_of_loss(lost, taken),
 			    "Lower the rate with -F, or give the collector priority with -r 1.",
 			    "%llu of %llu samples were lost, as the collector fell behind.", lost,
 			    taken);
@@ -213,11 +206,11 @@ void sink_judge(const struct sink *sink)
 	/* Each throttle costs the rest of a tick, so several samples. A warning stays as it is. */
 	if (throttled && (!earlier || earlier->severity == SEVERITY_NOTE))
 		finding_set(&profile->findings, FINDING_THROTTLED,
-			    MIN(harm(throttled * 4, taken), SEVERITY_WARNING),
+			    MIN(harm_of_loss(throttled * 4, taken), SEVERITY_WARNING),
 			    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
 			    "The kernel paused sampling at least %llu times.", throttled);
 	if (dropped)
-		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm(dropped, taken),
+		finding_set(&profile->findings, FINDING_MEMORY_LIMIT, harm_of_loss(dropped, taken),
 			    "Free some memory and disk space.",
 			    "%llu samples were dropped for lack of memory.", dropped);
 	unwinder_judge(sink->unwinder, &profile->findings);

@@ -39,7 +39,9 @@ struct event_totals {
 	u64 watched_ns; /* how long the target was there: for the whole system, idle time too */
 	u64 busy_ns;    /* how long it ran */
 	u64 throttled;
-	u64 period; /* not a total: the mean now in use */
+	/* Not totals: */
+	u64 period;   /* the mean now in use */
+	u64 quiet_ns; /* how long the target has run since the last sample, where that is known */
 };
 
 struct source;

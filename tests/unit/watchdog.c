@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/event/probe.h"
 #include "core/health/health.h"
-#include "core/health/timing.h"
+#include "core/source/harm.h"
 #include "core/sys/clock.h"
 #include "tests/support/check.h"
 
@@ -23,6 +23,7 @@ static struct {
 static struct segment segment;
 static struct plan plan;
 static struct target target;
+static struct source simulated = { .plan = &plan, .target = &target };
 static struct err err;
 
 u64 __wrap_sys_clock(clockid_t clock)
@@ -65,12 +66,13 @@ static struct watchdog *start(const char *event, bool system)
 		.probe = probe, .read = read_cpu, .judge = do_nothing, .begin_segment = do_nothing
 	};
 	static struct machine machine;
-	static struct source source = { &kind, &machine, &plan, .target = &target };
 
-	sink_free(source.sink);
+	simulated.kind = &kind;
+	simulated.machine = &machine;
+	sink_free(simulated.sink);
 	segment_free(&segment);
 	memset(&segment, 0, sizeof(segment));
-	source.sink = sink_new(&segment, UNWIND_NONE, false, &err);
+	simulated.sink = sink_new(&segment, UNWIND_NONE, false, &err);
 	memset(&cpu, 0, sizeof(cpu));
 	cpu.now = 100 * SECOND;
 	cpu.mhz = 1000;
@@ -80,7 +82,7 @@ static struct watchdog *start(const char *event, bool system)
 	plan = (struct plan){ .event_count = 1, .events[0].rate_hz = 1000 };
 	CHECK_EQ(event_parse(&plan.events[0].event, &machine, event, &err), 0);
 	plan.events[0].event.period = PERIOD;
-	return watchdog_new(&source);
+	return watchdog_new(&simulated);
 }
 
 static void pass(u64 ms, u64 busy_percent)
@@ -91,9 +93,10 @@ static void pass(u64 ms, u64 busy_percent)
 	cpu.now += ms * MILLISECOND;
 	totals->watched_ns += target.system ? ms * MILLISECOND : ran;
 	totals->busy_ns += ran;
+	totals->quiet_ns += ran;
 	if (cpu.state == HELD)
 		return;
-	totals->counter_ns += ran;
+	totals->counter_ns += target.system ? ms * MILLISECOND : ran;
 	if (cpu.state == STALLED)
 		return;
 	totals->counter += events;
@@ -102,6 +105,7 @@ static void pass(u64 ms, u64 busy_percent)
 		if (cpu.state == SILENT || (cpu.state == TRICKLING && test_random() % 1000))
 			continue;
 		totals->weight += PERIOD;
+		totals->quiet_ns = 0;
 		segment.profile.samples++;
 	}
 	cpu.until_sample -= events;
@@ -238,14 +242,70 @@ TEST(an_idle_target_is_named_until_it_works)
 
 TEST(a_death_after_the_last_check_is_still_reported)
 {
+	for (u32 run = 0; run < 300; run++) {
+		struct watchdog *watchdog = start("cycles", run & 4);
+		static const enum fault faults[] = { [SILENT] = FAULT_SILENT_INTERRUPT,
+						     [STALLED] = FAULT_STALLED,
+						     [HELD] = FAULT_BUSY };
+		bool lasts = run & 1; /* else a fresh event works */
+
+		for (u64 seconds = test_random() % 4; seconds; seconds--)
+			second(watchdog, 100);
+		pass(300, 100);
+		cpu.state = (enum pmu_state[]){ SILENT, STALLED, HELD }[run % 3];
+		cpu.fresh_event = lasts ? faults[cpu.state] : FAULT_NONE;
+		pass((lasts && cpu.state != HELD ? 20 : 120) + test_random() % 400, 100);
+		watchdog_judge(watchdog, true);
+		CHECK_STR(findings_verdict(&segment.profile.findings), "degraded");
+		CHECK_EQ(health_enforce(&simulated, &err), 0);
+		plan.strict = true;
+		CHECK_EQ(health_enforce(&simulated, &err), -1);
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_gap_that_heals_is_a_warning_once_it_is_wider_than_the_margin)
+{
+	for (u32 run = 0; run < 200; run++) {
+		struct watchdog *watchdog = start("cycles", false);
+		u64 gap_ms = run & 1 ? test_random() % 50 : 120 + test_random() % 500;
+
+		for (int i = 0; i < 9; i++)
+			second(watchdog, 100);
+		pass(300, 100);
+		cpu.state = SILENT;
+		pass(gap_ms, 100);
+		cpu.state = HEALTHY;
+		pass(700 - gap_ms, 100);
+		watchdog_judge(watchdog, true);
+		CHECK_STR(findings_verdict(&segment.profile.findings),
+			  run & 1 ? "good" : "degraded");
+		watchdog_free(watchdog);
+	}
+}
+
+TEST(a_counter_that_was_held_for_a_while_is_a_warning)
+{
 	struct watchdog *watchdog = start("cycles", false);
 
-	second(watchdog, 100);
-	cpu.state = SILENT;
-	pass(500, 100);
+	pass(300, 100);
+	cpu.state = HELD;
+	pass(400, 100);
+	cpu.state = HEALTHY;
+	pass(300, 100);
 	watchdog_judge(watchdog, true);
-	CHECK(found(FINDING_NO_INTERRUPT));
+	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "600 samples where 1000");
+	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->advice, "waited for a counter");
 	watchdog_free(watchdog);
+}
+
+TEST(a_counted_loss_is_a_warning_past_the_margin)
+{
+	CHECK_EQ(harm_of_loss(10, 1000), SEVERITY_NOTE);
+	CHECK_EQ(harm_of_loss(11, 1000), SEVERITY_WARNING);
+	CHECK_EQ(harm_of_loss(900, 1000000), SEVERITY_NOTE);
+	CHECK_EQ(harm_of_loss(1100, 1000000), SEVERITY_WARNING);
+	CHECK_EQ(harm_of_loss(501, 1000), SEVERITY_ERROR);
 }
 
 TEST(samples_that_fall_short_of_the_counter_give_both_figures)
@@ -262,7 +322,7 @@ TEST(samples_that_fall_short_of_the_counter_give_both_figures)
 
 TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
 {
-	for (int seconds = 6; seconds < 100; seconds *= 10) {
+	for (int seconds = 6; seconds < 10000; seconds *= 1000) {
 		struct watchdog *watchdog = start("cycles", false);
 
 		for (int i = 0; i < seconds; i++)
@@ -282,14 +342,6 @@ TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
 				       "6600 samples where 8000");
 		watchdog_free(watchdog);
 	}
-}
-
-TEST(a_note_on_one_event_does_not_hide_a_warning_on_another)
-{
-	findings_free(&segment.profile.findings);
-	report_rate(&segment.profile.findings, "cycles", 100, 1000, 1000, false);
-	report_rate(&segment.profile.findings, "instructions", 700, 1000, 1000, false);
-	CHECK_STR(findings_verdict(&segment.profile.findings), "degraded");
 }
 
 TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
@@ -317,11 +369,12 @@ TEST(a_shortfall_stays_in_its_own_segment)
 
 	pass(1000, 100);
 	cpu.totals.counter *= 3;
-	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
+	watchdog_judge(watchdog, false);
+	CHECK(found(FINDING_RATE_MISMATCH));
 	rotate(watchdog);
 	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
 	watchdog_judge(watchdog, true);
-	CHECK_EQ(segment.profile.findings.list.len, 0);
+	CHECK(!found(FINDING_RATE_MISMATCH));
 	watchdog_free(watchdog);
 }
 

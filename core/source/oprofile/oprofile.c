@@ -9,6 +9,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/event/generic.h"
+#include "core/source/harm.h"
 #include "core/source/oprofile/driver.h"
 #include "core/source/oprofile/tasks.h"
 #include "core/source/periods.h"
@@ -26,6 +27,7 @@
 #define MAX_RATE_HZ_OF_DRIVER 5000
 #define MIN_RARE_PERIOD 500
 #define MIN_DUE_SAMPLES 200
+#define TICK_PRECISION 8 /* of the busy time in /proc/stat */
 
 struct cpu_totals {
 	u64 samples[OPROFILE_COUNTERS];
@@ -153,7 +155,7 @@ static int plan_counters(struct oprofile *oprofile, struct err *err)
 			oprofile->counters[counter].period =
 				periods_draw_near(&random, event->period);
 	}
-	finding_add(findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_NOTE,
+	finding_add(findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_WARNING,
 		    "Compare two recordings, or use --source perf where the kernel has it.",
 		    "The OProfile driver keeps one period and hides its counters, so work in step "
 		    "with that period, or interrupts that are always late, can move shares "
@@ -235,7 +237,7 @@ static void oprofile_judge(struct source *source)
 				    now->samples[i] - then->samples[i] + now->lost - then->lost);
 			due += here;
 		}
-		if (due >= MIN_DUE_SAMPLES && came < due / 5 * 4)
+		if (due >= MIN_DUE_SAMPLES && shortfall_matters(came, due, TICK_PRECISION))
 			finding_set(
 				findings_of(source), FINDING_RATE_MISMATCH, SEVERITY_WARNING,
 				"In a virtual machine, record while the host is quiet.",

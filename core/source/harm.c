@@ -1,0 +1,23 @@
+#include "core/source/harm.h"
+
+#include <math.h>
+
+#define LEAST_SHORTFALL 20 /* each thread, CPU and lane has a period under way */
+
+u64 margin_in_samples(u64 samples)
+{
+	return (u64)sqrt((double)samples);
+}
+
+/* Small shares have narrower margins, so a point is too much also in a short run. */
+enum severity harm_of_loss(u64 lost, u64 due)
+{
+	if (lost > due / 2)
+		return SEVERITY_ERROR;
+	return lost > MIN(margin_in_samples(due), due / 100) ? SEVERITY_WARNING : SEVERITY_NOTE;
+}
+
+bool shortfall_matters(u64 came, u64 due, u32 precision)
+{
+	return due > came + MAX(margin_in_samples(due), MAX(due / precision, LEAST_SHORTFALL));
+}
