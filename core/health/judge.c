@@ -53,10 +53,11 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	if (!idle)
 		finding_clear(findings, FINDING_IDLE_TARGET);
 	else if (!live || (!samples && !finding_of(findings, FINDING_IDLE_TARGET)))
-		finding_set(findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
-			    "Give it work, or check the target.",
-			    "The target was idle: it ran for %llu ms in %llu ms.",
-			    sum.busy_ns / MILLISECOND, ms);
+		finding_set(
+			findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
+			"Give the target work while recording, or check that it is the right one.",
+			"The target was idle: it ran for %llu ms in %llu ms.",
+			sum.busy_ns / MILLISECOND, ms);
 	few = finding_of(findings, FINDING_FEW_SAMPLES);
 	if (live && (samples || idle)) {
 		if (few && few->severity == SEVERITY_NOTE)

@@ -158,7 +158,7 @@ static int plan_event(struct source *source, const struct recording *request, co
 	if (event_parse(event, source->machine, text, err))
 		return -1;
 	if (!event->is_clock && plan->max_gap_ns)
-		return err_usage(err, "--interval takes no -e");
+		return err_usage(err, "--interval samples on the clock alone; leave out -e");
 	if (source->kind->admit(source, event, err))
 		return -1;
 	if (plan->max_gap_ns)

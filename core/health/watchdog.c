@@ -173,7 +173,7 @@ static enum fault inspect_cpu(struct watchdog *watchdog, const struct planned_ev
 	return sampled < counted / 4 ? FAULT_SILENT_INTERRUPT : FAULT_NONE;
 }
 
-/* No later check will show whether a silence that has just begun goes on. */
+/* No later check may come to show whether a silence that has just begun goes on. */
 static enum fault inspect_silence(const struct planned_event *planned,
 				  const struct event_totals *now, struct suspicion *suspicion)
 {
@@ -326,8 +326,9 @@ void watchdog_judge(struct watchdog *watchdog, bool at_end)
 	struct suspicion suspicion;
 	char gap[96];
 
+	(void)at_end;
 	ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
-	for (u32 event = 0; at_end && event < watchdog->source->plan->event_count; event++)
+	for (u32 event = 0; event < watchdog->source->plan->event_count; event++)
 		if (inspect(watchdog, event, true, &suspicion)) {
 			account_gap(watchdog, &suspicion, gap, sizeof(gap));
 			diagnosis_report(&suspicion.seen, gap, watchdog->findings);

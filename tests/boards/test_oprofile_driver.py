@@ -98,8 +98,7 @@ def checked_split(board, step):
 
 def test_counter_mode(healthy):
     report = checked_split(healthy, "cycles")
-    assert (report["event"], report["verdict"]) == ("cycles", "good")
-    assert "fixed-period" in finding_codes(report)
+    assert (report["event"], finding_codes(report)) == ("cycles", {"fixed-period"})
 
 
 def test_interrupts_that_come_late_are_warned_of(healthy):

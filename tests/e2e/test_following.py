@@ -96,7 +96,6 @@ def test_short_programs_keep_their_names(opbox, source, count):
         assert by_process[name] == pytest.approx(48, abs=4)
 
 
-@pytest.mark.needs("FEATURE_BRIEF_THREADS")
 def test_processes_that_live_a_millisecond(any_opbox):
     record(any_opbox, "perf", any_opbox.workload("family", cc="gcc"), "brood", 1000, 600)
     (row,) = [row for row in any_opbox.report()["rows"] if row["symbol"] == "first"]

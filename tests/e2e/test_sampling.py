@@ -71,7 +71,6 @@ def test_samples_are_the_rate_times_the_cpu_time(opbox, options, rate):
     assert ("fixed-period" in finding_codes(report)) == ("--fixed-period" in options)
 
 
-@pytest.mark.needs("FEATURE_BRIEF_THREADS")
 def test_processes_that_live_for_less_than_a_period_are_sampled(any_opbox):
     loop = "i=0; while [ $i -lt 3000 ]; do /bin/true; i=$((i+1)); done; times"
     times = any_opbox.run("record", "-e", "cpu-clock", "sh", "-c", loop).stdout

@@ -358,7 +358,7 @@ TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
 
 static void rotate(struct watchdog *watchdog)
 {
-	watchdog_judge(watchdog, false);
+	watchdog_judge(watchdog, true);
 	segment_clear(&segment);
 	watchdog_begin_segment(watchdog);
 }
@@ -369,7 +369,7 @@ TEST(a_shortfall_stays_in_its_own_segment)
 
 	pass(1000, 100);
 	cpu.totals.counter *= 3;
-	watchdog_judge(watchdog, false);
+	watchdog_judge(watchdog, true);
 	CHECK(found(FINDING_RATE_MISMATCH));
 	rotate(watchdog);
 	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
@@ -387,7 +387,7 @@ TEST(a_long_healthy_past_hides_neither_a_shortfall_nor_idleness)
 	rotate(watchdog);
 	pass(1000, 100);
 	cpu.totals.counter += 2000 * PERIOD;
-	watchdog_judge(watchdog, false);
+	watchdog_judge(watchdog, true);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
 	rotate(watchdog);
 	second(watchdog, 0);

@@ -87,7 +87,6 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 	perf->stream_count = source->plan->event_count;
 	perf->clock_stream = 0;
 	perf->speedup = 1;
-	perf->births_ran_ns = 0;
 	for (u32 i = 0; i < perf->stream_count; i++) {
 		struct stream *stream = &perf->streams[i];
 

@@ -1,27 +1,22 @@
-//kconfig: config FEATURE_BRIEF_THREADS
-//kconfig:	bool "sample threads that live for less than a period"
-//kconfig:	depends on SOURCE_PERF
-//kconfig:	default SET_DEFAULT
-//kconfig:	help
-//kconfig:	  Without it, their missing time is only reported, as rate-mismatch.
+//build: SOURCE_PERF
 /*
- * A new thread has a whole period to run before its first sample, so threads that live for less
- * would never be seen. While the target is made of such threads, they inherit shorter periods, and
- * their samples are thinned at random to the rate that was asked for.
+ * A new thread has a whole period to run before its first sample, so the code of threads that live
+ * for less would never be seen. While the target has many such threads, they inherit shorter
+ * periods, and their samples are thinned at random to the rate that was asked for.
  */
 
 #include "core/source/perf/perf.h"
 #include "core/sys/clock.h"
 
-#define LEAST_BIRTHS 8 /* to judge their lives by */
+#define LEAST_BRIEFS 8
 #define CROWD 256
 #define QUIET_NS (200 * MILLISECOND)
-#define PERIODS_A_LIFE 4 /* a life loses half a period */
+#define PERIODS_A_BRIEF 16 /* each hides about half a period of the target's time */
 /* Going further would slow the target by more than it adds to the profile. */
 #define MOST_SPEEDUP 4
 #define SHORTEST_GAP_NS (250 * MICROSECOND)
 
-static u32 speedup_for(const struct perf_source *perf, u64 life_ns)
+static u32 speedup_for(const struct perf_source *perf, u64 ran_ns_a_brief)
 {
 	u64 shortest = MAX(SHORTEST_GAP_NS, sys_clock_resolution());
 	u64 gap = perf_mean_gap_ns(perf);
@@ -30,7 +25,8 @@ static u32 speedup_for(const struct perf_source *perf, u64 life_ns)
 
 	if (most_hz)
 		shortest = MAX(shortest, 2 * SECOND / most_hz);
-	for (; speedup < MOST_SPEEDUP && gap * PERIODS_A_LIFE > life_ns && gap / 2 >= shortest;
+	for (; speedup < MOST_SPEEDUP && gap * PERIODS_A_BRIEF > ran_ns_a_brief &&
+	       gap / 2 >= shortest;
 	     gap /= 2)
 		speedup *= 2;
 	return speedup;
@@ -46,26 +42,19 @@ void perf_expect_threads(struct perf_source *perf, u32 threads)
 		perf_draw_periods(perf, &perf->streams[i]);
 }
 
-bool perf_follow_births(struct perf_source *perf, u64 now)
+bool perf_follow_lives(struct perf_source *perf, u64 now)
 {
 	u32 before = perf->speedup;
-	u64 ran_ns = 0;
 
-	if (perf->source->target->system)
+	if (perf->briefs < LEAST_BRIEFS && now - perf->briefs_since_ns < QUIET_NS)
 		return false;
-	if (perf->births >= LEAST_BIRTHS) {
-		perf_read_counters(perf);
-		vec_each(&perf->posts, post)
-			ran_ns += post->target_ns;
-		perf->speedup = speedup_for(perf, (ran_ns - perf->births_ran_ns) / perf->births);
-		perf->births_ran_ns = ran_ns;
-	} else if (now - perf->births_since_ns >= QUIET_NS) {
-		perf->speedup = 1;
-	} else {
-		return false;
-	}
-	perf->births = 0;
-	perf->births_since_ns = now;
+	perf->speedup = 1;
+	if (perf->briefs >= LEAST_BRIEFS)
+		perf->speedup = speedup_for(perf, (perf_busy_ns(perf) - perf->briefs_ran_ns) /
+							  perf->briefs);
+	perf->briefs = 0;
+	perf->briefs_since_ns = now;
+	perf->briefs_ran_ns = perf_busy_ns(perf);
 	return perf->speedup != before;
 }
 
@@ -73,7 +62,7 @@ u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight)
 {
 	u64 mean = stream->planned.event.period;
 
-	if (weight >= mean - mean / 3 || !stream->redraws || plan_has_interval(perf->source->plan))
+	if (weight >= mean - mean / 3)
 		return weight;
 	return random_between(&perf->random, 1, mean) <= weight ? mean : 0;
 }

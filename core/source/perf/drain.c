@@ -4,7 +4,6 @@
 #include "core/source/perf/perf.h"
 
 #define DRAINED (~0ULL) /* a post's next_time */
-#define BIRTH_NS 200000 /* about what a fork takes, which no sample may show */
 
 static const struct perf_event_header *header_at_tail(const struct post *post)
 {
@@ -39,7 +38,6 @@ static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
 	const struct stream *stream = &perf->streams[descriptor->stream];
 	const struct plan *plan = perf->source->plan;
 	u64 weight = parsed->sample.weight ? parsed->sample.weight : descriptor->period;
-	u64 unit = stream->weight_unit;
 
 	if (parsed->stream_id == parsed->id) {
 		if (stream->planned.event.is_clock)
@@ -51,9 +49,7 @@ static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
 			perf_redraw(descriptor, random_between(&perf->random, plan->min_gap_ns,
 							       plan->max_gap_ns));
 	}
-	if (ENABLED(FEATURE_BRIEF_THREADS))
-		weight = perf_thin(perf, stream, weight);
-	return (weight + unit / 2) / unit * unit;
+	return weight;
 }
 
 static struct descriptor *descriptor_at_tail(struct perf_source *perf, const struct post *post,
@@ -65,6 +61,12 @@ static struct descriptor *descriptor_at_tail(struct perf_source *perf, const str
 	return row == NONE || perf->descriptors.at[row].stream == TRACKER
 		       ? NULL
 		       : &perf->descriptors.at[row];
+}
+
+static bool is_filtered(const struct planned_event *planned, const struct sample *sample)
+{
+	return planned->filter_modes &&
+	       (sample->in_kernel ? planned->event.exclude_kernel : planned->event.exclude_user);
 }
 
 static void take_sample(struct perf_source *perf, struct post *post, void *record, u32 bytes)
@@ -85,23 +87,24 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	sample->event = stream->event;
 	sample->time_ns = perf->record_ns;
 	sample->weight = weigh(perf, descriptor, &parsed);
-	if (!sample->weight)
-		return;
 	sample->hurry = post->head - post->ring.tail > post->ring.bytes / 4 * 3;
 	if (post->cpu >= 0)
 		sample->cpu = (u32)post->cpu;
 	if (parsed.in_guest)
 		sample->ip = 0; /* the address is another machine's */
-	yield = &post->readings[descriptor->stream];
+	yield = &post->yields[descriptor->stream];
 	yield->samples++;
 	yield->weight += sample->weight;
 	if (sample->pid && descriptor->stream == perf->clock_stream) {
 		post->busy_ns += sample->weight;
 		perf->turn_busy_ns += sample->weight;
 	}
-	if (!stream->planned.filter_modes ||
-	    !(sample->in_kernel ? stream->planned.event.exclude_kernel
-				: stream->planned.event.exclude_user))
+	yield->sampled_at_busy_ns = post->busy_ns;
+	sample->weight += perf_weigh_youth(perf, descriptor->stream, sample);
+	if (stream->redraws && !plan_has_interval(perf->source->plan))
+		sample->weight = perf_thin(perf, stream, sample->weight);
+	sample->weight = perf_round(stream, sample->weight);
+	if (sample->weight && !is_filtered(&stream->planned, sample))
 		sink_sample(perf->source->sink, sample);
 }
 
@@ -116,7 +119,7 @@ static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes
 	bool is_often = false;
 
 	if (descriptor) {
-		struct yield *yield = &post->readings[descriptor->stream];
+		struct yield *yield = &post->yields[descriptor->stream];
 
 		is_often = yield->throttled++ > yield->samples / SMALL_ALLOWANCE;
 	}
@@ -147,19 +150,16 @@ static void take_record(struct perf_source *perf, struct post *post)
 	if (header.type == PERF_RECORD_SAMPLE) {
 		take_sample(perf, post, record, header.size);
 	} else if (header.type == PERF_RECORD_LOST) {
-		post->lost_told += word_at_tail(post, LOST_COUNT_OFFSET);
+		post->lost_records += word_at_tail(post, LOST_COUNT_OFFSET);
 		post->overflowed = post->full; /* this record tells only of what came before it */
 		tasks_distrust(sink_tasks(sink));
+		table_free(&perf->young); /* their exits may be lost */
 	} else if (header.type == PERF_RECORD_THROTTLE) {
 		take_throttle(perf, post, header.size);
 	} else {
-		if (header.type == PERF_RECORD_FORK) {
-			perf->births++;
-			perf->unseen_ns += perf_mean_gap_ns(perf) / perf->speedup / 2;
-			perf->turn_busy_ns += BIRTH_NS;
-		}
-		if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
-			perf_watch_for_hiding(perf, record);
+		if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT)
+			perf_note_life(perf, post, record);
+		perf_watch_for_hiding(perf, post, record);
 		tasks_set_time(sink_tasks(sink), perf->record_ns);
 		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
 				  (u32)post->cpu);

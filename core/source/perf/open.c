@@ -43,7 +43,7 @@ static int open_one(struct perf_source *perf, u32 post, i32 tid, u32 stream, u32
 		.stream = (u8)stream,
 		.lane = (u8)lane,
 		.copy = (u8)copy,
-		.starts_short = ENABLED(FEATURE_BRIEF_THREADS) && perf->speedup > 1,
+		.starts_short = perf->speedup > 1,
 		.tracks = stream == (perf->lean ? perf->clock_stream : TRACKER),
 		.period = stream == TRACKER ? 0 : perf->streams[stream].periods[lane % 2],
 	};
@@ -103,7 +103,7 @@ static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct e
 		for (u32 copy = 0; copy < perf_copies_of(perf, i); copy++)
 			for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
 				rc = open_one(perf, post, tid, stream = i, lane, copy);
-	if (ENABLED(FEATURE_BRIEF_THREADS) && !rc && !post)
+	if (!rc && !post)
 		anchor_events(perf, tid);
 	return rc && rc != -ESRCH ? explain(perf, rc, tid, stream, where->cpu, err) : 0;
 }
@@ -136,7 +136,8 @@ int perf_watch_post(struct perf_source *perf, u32 post, struct err *err)
 	i32 tid;
 
 	if (perf->posts.at[post].fd < 0)
-		return err_set(err, "it got no ring while offline");
+		return err_set(err, "it was offline at the start, when this kernel gave it no "
+				    "buffer for samples");
 	for (u32 position = 0; next_thread(perf, true, &position, &tid);)
 		if (watch_thread_at(perf, post, tid, err)) {
 			perf_close_events(perf, post);
@@ -224,10 +225,11 @@ static int fit_descriptors(struct perf_source *perf, u32 threads, struct err *er
 
 static int reset_posts(struct perf_source *perf, struct err *err)
 {
+	perf->briefs_ran_ns = perf->unseen_ns = perf->busy_before_segment_ns = 0;
 	vec_each(&perf->posts, post) {
-		sys_free(post->readings);
-		post->readings = sys_alloc(perf->stream_count * sizeof(*post->readings));
-		if (!post->readings)
+		sys_free(post->yields);
+		post->yields = sys_alloc(perf->stream_count * sizeof(*post->yields));
+		if (!post->yields)
 			return err_memory(err);
 		post->target_ns = post->busy_ns = post->surveyed_ns = 0;
 		if (post->fd >= 0)
@@ -247,7 +249,7 @@ int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 		perf_plan_copies(perf);
 	if (fit_descriptors(perf, threads, err) || reset_posts(perf, err))
 		return -1;
-	if (ENABLED(FEATURE_BRIEF_THREADS) && !perf->source->plan->max_gap_ns)
+	if (!perf->source->plan->max_gap_ns)
 		perf_expect_threads(perf, threads);
 	perf->anchors = 0;
 	cpuset_online(&perf->online);

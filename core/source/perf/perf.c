@@ -10,6 +10,7 @@
 #include "core/sys/memory.h"
 
 #define SURVEY_NS (200 * MILLISECOND)
+#define HOTPLUG_SURVEY_NS (25 * MILLISECOND)
 #define FIRST_TURN_NS (40 * MILLISECOND)
 
 static int perf_usable(const struct machine *machine, const struct target *target, struct err *err)
@@ -60,6 +61,7 @@ static void perf_close(struct source *source)
 	perf_close_rings(perf);
 	perf_clock_close(&perf->clock);
 	table_free(&perf->descriptors);
+	table_free(&perf->young);
 	sys_free(perf->spare);
 	sys_free(perf);
 	source->state = NULL;
@@ -83,7 +85,7 @@ static void learn_running_tasks(const struct source *source)
 
 static void begin_turns(struct perf_source *perf)
 {
-	perf->opened_ns = perf->turn_started_ns = perf->births_since_ns = sys_now();
+	perf->opened_ns = perf->turn_started_ns = perf->briefs_since_ns = sys_now();
 	perf->turn_ends_ns = perf->opened_ns + FIRST_TURN_NS;
 	perf->surveyed_at_ns = perf->opened_ns;
 	perf->source->wake_ns = perf->turn_ends_ns;
@@ -122,29 +124,33 @@ static int perf_open(struct source *source, struct err *err)
 static void perf_drain(struct source *source, bool all)
 {
 	struct perf_source *perf = source->state;
-	u64 now = sys_now();
+	u64 now = sys_now(), survey_ns = perf->expects_hotplug ? HOTPLUG_SURVEY_NS : SURVEY_NS;
 
 	perf->counters_are_fresh = false;
 	perf_drain_rings(perf);
 	if (ENABLED(FEATURE_STACK_FIT))
 		perf_fit_copy(perf, now);
-	if (all || now >= perf->surveyed_at_ns + SURVEY_NS) {
+	if (all || now >= perf->surveyed_at_ns + survey_ns) {
 		perf_survey_cpus(perf);
 		perf_follow_rates(perf);
 	}
 	perf_count_losses(perf, all);
-	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
-		perf_report_hiding(perf, all);
+	perf_settle_lives(perf);
+	if (perf->counters_are_fresh)
+		perf_write_off_shortfalls(perf);
+	perf_report_hiding(perf, all);
 	if (now >= perf->turn_ends_ns)
 		perf_take_turn(perf);
 	source->wake_ns = perf->turn_ends_ns;
+	/* It is work that brings CPUs online, so an idle device may sleep on. */
+	if (perf->expects_hotplug && !perf->is_idle)
+		source->wake_ns = MIN(source->wake_ns, perf->surveyed_at_ns + survey_ns);
 }
 
 static int perf_restart(struct source *source, struct err *err)
 {
 	struct perf_source *perf = source->state;
 
-	perf->unseen_ns = 0;
 	perf_close_events(perf, NONE);
 	if (perf_plan_streams(perf, err) || perf_open_events(perf, true, err)) {
 		perf_close_events(perf, NONE);
@@ -160,46 +166,49 @@ static bool perf_read(struct source *source, u32 index, u32 cpu, struct event_to
 	struct perf_source *perf = source->state;
 	const struct event *event = &perf->streams[index].planned.event;
 	bool watched = false;
+	u64 excused = 0;
 
 	perf_read_counters(perf);
 	totals->period = event->period;
 	vec_each(&perf->posts, post) {
-		const struct yield *yield = &post->readings[index];
+		const struct yield *yield = &post->yields[index];
 
 		/* Rings that belong to threads all count as the first CPU's. */
-		if (!post->watched ||
-		    cpu != (post->cpu < 0 ? cpuset_next(&source->target->cpus, 0) : (u32)post->cpu))
+		if (cpu != (post->cpu < 0 ? cpuset_next(&source->target->cpus, 0) : (u32)post->cpu))
 			continue;
-		watched = true;
+		watched |= post->watched;
 		totals->counter += yield->counter;
 		totals->counter_ns += yield->counter_ns;
-		totals->weight += yield->weight + yield->lost * event->period;
+		totals->weight += yield->weight;
 		totals->watched_ns += post->target_ns;
 		totals->busy_ns += source->target->system ? post->busy_ns : post->target_ns;
 		totals->throttled += yield->throttled;
+		totals->quiet_ns += post->busy_ns - yield->sampled_at_busy_ns;
+		excused += yield->excused;
 	}
 	/* An idle CPU may sleep through its timer, and a clock runs on in a mode that is left out. */
-	if (!event->is_clock)
+	if (event->is_clock)
+		totals->due = event->exclude_user || event->exclude_kernel ? 0 : totals->busy_ns;
+	else if (!perf->streams[index].kernel_rate)
 		totals->due = totals->counter;
-	else if (!event->exclude_user && !event->exclude_kernel)
-		totals->due = totals->busy_ns;
+	totals->due -= MIN(excused, totals->due);
 	return watched;
 }
 
-/* Unlike late interrupts, this loss falls on the same code every time. */
 static void perf_judge(struct source *source)
 {
-	struct perf_source *perf = source->state;
-	u64 ran_ns = 0;
+	perf_judge_lives(source->state);
+}
 
-	vec_each(&perf->posts, post)
-		ran_ns += post->target_ns;
-	if (!source->target->system && perf->unseen_ns > MAX(ran_ns / 10, 20 * MILLISECOND))
-		finding_add(sink_findings(source->sink), FINDING_RATE_MISMATCH, SEVERITY_WARNING,
-			    "Record with -a, or raise -F.",
-			    "Short-lived threads ran about %llu of %llu ms unsampled, so their "
-			    "shares are too low.",
-			    MIN(perf->unseen_ns, ran_ns) / MILLISECOND, ran_ns / MILLISECOND);
+static void perf_begin_segment(struct source *source)
+{
+	struct perf_source *perf = source->state;
+
+	perf->unseen_ns = perf->unwatched_ns = 0;
+	perf->busy_before_segment_ns = perf_busy_ns(perf);
+	perf->hotplugged = (struct cpuset){ 0 };
+	perf->has_blind_cpu = false; /* the next survey finds it again */
+	perf_report_hiding_again(perf);
 }
 
 static const struct source_kind perf_kind = {
@@ -217,6 +226,7 @@ static const struct source_kind perf_kind = {
 	.restart = perf_restart,
 	.read = perf_read,
 	.judge = perf_judge,
+	.begin_segment = perf_begin_segment,
 	.close = perf_close,
 };
 REGISTER(sources, perf_kind);

@@ -34,13 +34,24 @@ struct stream {
 	u64 weight_unit;  /* weights are rounded to it, which makes them small to store */
 	bool kernel_rate; /* the kernel chooses its periods */
 	bool redraws;     /* its periods can be changed during the run */
+	u64 owed;         /* to the first samples of new threads; see young.c */
 	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
 };
+
+static inline u64 perf_round(const struct stream *stream, u64 weight)
+{
+	return (weight + stream->weight_unit / 2) / stream->weight_unit * stream->weight_unit;
+}
 
 /* What one stream has given on one post. */
 struct yield {
 	u64 counter, counter_ns;
-	u64 samples, weight, lost, throttled;
+	u64 samples, weight; /* before thinning; the weight includes that of lost samples */
+	u64 excused;         /* the part of the counter that threads ran just before they ended */
+	u64 written_off;     /* a part that nothing explained; modulo 2^64 */
+	u64 lost_records;    /* by read(), since losses were last counted */
+	u64 throttled;
+	u64 sampled_at_busy_ns; /* the post's busy time at its last sample */
 };
 
 struct post {
@@ -55,9 +66,9 @@ struct post {
 	bool full;            /* at the start of this drain */
 	bool overflowed;      /* it may have lost records that no record has told of yet */
 	u64 target_ns, busy_ns;
-	u64 surveyed_ns;                        /* target_ns when coverage was last counted */
-	u64 lost_told, lost_read, lost_counted; /* by records, by read(), and given to the sink */
-	struct yield *readings;                 /* one a stream */
+	u64 surveyed_ns;      /* target_ns when coverage was last counted */
+	u64 lost_records;     /* that it has told of since losses were last counted */
+	struct yield *yields; /* one a stream */
 };
 
 struct descriptor {
@@ -85,6 +96,28 @@ struct copy_fit {
 	u64 held_until_ns, hold_ns; /* after a ring was full, it does not grow for a while */
 };
 
+/* A thread that was born during the recording. */
+struct young_thread {
+	i32 key; /* its tid */
+	i32 pid;
+	u64 born;              /* on the clock of the records */
+	u64 life_ns, ended_ns; /* 0 while it lives */
+	u32 cpu;               /* where it ended */
+	u32 speedup;           /* that it inherited */
+	u32 samples;           /* of the clock */
+	u32 sampled;           /* a bit for each stream */
+};
+
+struct hiding {
+	struct {
+		i32 pid; /* or 0 */
+		char name[TASK_NAME_BYTES];
+	} executing, suspect; /* one has mapped nothing yet, and one has outlived its exit */
+	u32 drains;           /* since the suspect was found */
+	u64 start_time;       /* the suspect's */
+	i32 reported_pid;
+};
+
 struct perf_source {
 	struct source *source;
 	struct stream streams[MAX_STREAMS];
@@ -95,7 +128,7 @@ struct perf_source {
 	struct unwind_needs needs; /* with the present size of the copy */
 	struct copy_fit fit;
 	struct cpuset online, hotplugged;
-	bool has_blind_cpu;
+	bool has_blind_cpu, expects_hotplug;
 	struct random random;
 	struct perf_clock clock;
 	u64 record_ns; /* the monotonic time of the record that is being taken, or of the last */
@@ -105,17 +138,18 @@ struct perf_source {
 	u64 opened_ns, turn_started_ns, turn_ends_ns, surveyed_at_ns;
 	u64 unwatched_ns; /* at most this long were CPUs online before they were noticed */
 	u64 turn_busy_ns;
+	bool is_idle; /* the target was, in the last turn */
 	u32 anchors;
 	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
-	u32 births;  /* of threads, since births_since_ns */
-	u64 births_since_ns, births_ran_ns;
-	u64 unseen_ns; /* about how much time new threads ran without a chance of a sample */
-	void *spare;   /* for a record that wraps */
-	struct {
-		i32 pid; /* of a process that has outlived its reported exit, or 0 */
-		u32 drains;
-		char name[TASK_NAME_BYTES];
-	} hidden;
+	u32 briefs;  /* such threads that have ended since briefs_since_ns */
+	u64 briefs_since_ns, briefs_ran_ns;
+	TABLE(struct young_thread) young;
+	bool some_have_ended;
+	u64 short_life_ns; /* about the shortest of late */
+	u64 unseen_ns;     /* in this segment: their time whose place in the code is unknown */
+	u64 busy_before_segment_ns;
+	struct hiding hiding;
+	void *spare; /* for a record that wraps */
 };
 
 /* perf.c */
@@ -159,14 +193,31 @@ u64 perf_mean_gap_ns(const struct perf_source *perf);
 
 /* brief.c */
 void perf_expect_threads(struct perf_source *perf, u32 threads); /* before they are attached */
-bool perf_follow_births(struct perf_source *perf, u64 now); /* true if the speedup has changed */
-u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight); /* 0 drops it */
+bool perf_follow_lives(struct perf_source *perf, u64 now); /* true if the speedup has changed */
+/* The weight of about a mean period, or at random 0, so that the sum stays the same. */
+u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight);
+
+/* young.c */
+void perf_note_life(struct perf_source *perf, const struct post *post,
+		    const void *record); /* fork or exit */
+/* Notes a sample of that stream, and returns the weight to add to it. */
+u64 perf_weigh_youth(struct perf_source *perf, u32 index, const struct sample *sample);
+void perf_settle_lives(struct perf_source *perf); /* after each drain, once losses are counted */
+void perf_judge_lives(struct perf_source *perf);
+
+/* losses.c */
+void perf_count_losses(struct perf_source *perf, bool with_untold);
+/* Returns how much the stream's samples lack, up to `most`, which is then no longer due. */
+u64 perf_excuse_shortfall(struct perf_source *perf, u32 stream, u64 most);
+void perf_write_off_shortfalls(struct perf_source *perf); /* while the counters are fresh */
 
 /* hidden.c */
-void perf_watch_for_hiding(struct perf_source *perf, const struct perf_event_header *record);
+void perf_watch_for_hiding(struct perf_source *perf, const struct post *post,
+			   const struct perf_event_header *record);
 void perf_report_hiding(struct perf_source *perf, bool at_once);
+void perf_report_hiding_again(struct perf_source *perf); /* for a new segment, if it still runs */
 
 /* survey.c */
 void perf_read_counters(struct perf_source *perf);
+u64 perf_busy_ns(const struct perf_source *perf); /* of the target, on all CPUs */
 void perf_survey_cpus(struct perf_source *perf);
-void perf_count_losses(struct perf_source *perf, bool with_unreported);

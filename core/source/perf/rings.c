@@ -161,6 +161,6 @@ void perf_close_rings(struct perf_source *perf)
 {
 	unmap_rings(perf);
 	vec_each(&perf->posts, post)
-		sys_free(post->readings);
+		sys_free(post->yields);
 	vec_free(&perf->posts);
 }

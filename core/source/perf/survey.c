@@ -1,7 +1,8 @@
 //build: SOURCE_PERF
-/* What the counters say: totals for the watchdog, losses, coverage, and CPUs that come and go. */
+/* What the counters say: totals for the watchdog, coverage, and CPUs that come and go. */
 
 #include "core/base/text.h"
+#include "core/source/harm.h"
 #include "core/source/perf/perf.h"
 #include "core/sys/clock.h"
 
@@ -22,44 +23,25 @@ void perf_read_counters(struct perf_source *perf)
 		if (descriptor->tracks)
 			post->target_ns += values[1] - descriptor->ran_ns;
 		if (descriptor->stream != TRACKER) {
-			post->readings[descriptor->stream].counter += values[0] - descriptor->counter;
-			post->readings[descriptor->stream].counter_ns +=
-				values[1] - descriptor->ran_ns;
+			struct yield *yield = &post->yields[descriptor->stream];
+
+			yield->counter += values[0] - descriptor->counter;
+			yield->counter_ns += values[1] - descriptor->ran_ns;
+			yield->lost_records += values[3] - descriptor->lost;
 		}
-		post->lost_read += values[3] - descriptor->lost;
 		descriptor->counter = values[0];
 		descriptor->ran_ns = values[1];
 		descriptor->lost = values[3];
 	}
 }
 
-/* The kernel reports a loss only ahead of the next record, which at the end never comes. */
-static u64 losses_with_unreported(struct perf_source *perf, const struct post *post)
+u64 perf_busy_ns(const struct perf_source *perf)
 {
-	const struct yield *first = post->readings;
+	u64 busy_ns = 0;
 
-	perf_read_counters(perf);
-	if (perf->source->machine->perf.format_lost)
-		return post->lost_read;
-	if (first->counter <= first->weight)
-		return 0;
-	return (first->counter - first->weight) / perf->streams[0].planned.event.period;
-}
-
-void perf_count_losses(struct perf_source *perf, bool with_unreported)
-{
-	vec_each(&perf->posts, post) {
-		u64 lost = with_unreported && post->overflowed ? losses_with_unreported(perf, post)
-							       : 0;
-
-		lost = MAX(lost, post->lost_told);
-		if (lost <= post->lost_counted)
-			continue;
-		sink_lost(perf->source->sink, (u32)post->cpu, lost - post->lost_counted);
-		for (u32 i = 0; i < perf->stream_count; i++)
-			post->readings[i].lost += lost - post->lost_counted;
-		post->lost_counted = lost;
-	}
+	vec_each(&perf->posts, post)
+		busy_ns += post->busy_ns + post->yields[perf->clock_stream].excused;
+	return busy_ns;
 }
 
 /* Adds to the CPU's coverage. False if its events have died, as they do when it goes offline. */
@@ -80,14 +62,13 @@ static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 /* A CPU that comes online works unseen until the next survey. */
 static void judge_hotplug(const struct perf_source *perf)
 {
-	u64 busy_ns = 0;
+	u64 gap_ns = perf_mean_gap_ns(perf);
+	u64 samples = (perf_busy_ns(perf) - perf->busy_before_segment_ns) / gap_ns;
 
 	if (perf->has_blind_cpu)
 		return;
-	vec_each(&perf->posts, post)
-		busy_ns += post->busy_ns;
 	finding_set_hotplug(sink_findings(perf->source->sink), &perf->hotplugged,
-			    perf->unwatched_ns, busy_ns / 4,
+			    perf->unwatched_ns, margin_in_samples(samples) * gap_ns,
 			    "'opbox report --by cpu' shows how long each CPU was covered.");
 }
 
@@ -112,6 +93,7 @@ void perf_survey_cpus(struct perf_source *perf)
 		}
 		if (changed)
 			cpuset_add(&perf->hotplugged, cpu);
+		perf->expects_hotplug |= !post->watched;
 		if (!online || post->watched)
 			continue;
 		perf->unwatched_ns += now - perf->surveyed_at_ns;

@@ -56,7 +56,7 @@ static void renew_period(const struct stream *stream, struct descriptor *descrip
 
 	if (!stream->redraws || (!earned && 2 * period < 3 * old && 2 * old < 3 * period))
 		return;
-	if (ENABLED(FEATURE_BRIEF_THREADS) && descriptor->starts_short && !earned)
+	if (descriptor->starts_short && !earned)
 		return;
 	descriptor->starts_short = false;
 	if (earned)
@@ -71,8 +71,9 @@ static u64 next_turn_ns(struct perf_source *perf, u64 now, u64 cost_ns)
 
 	length = CLAMP(length, SHORTEST_TURN_NS, LONGEST_BUSY_TURN_NS);
 	/* With the target under 2% busy, the collector's own checks are turns enough. */
-	if (perf->turn_busy_ns * 50 < now - perf->turn_started_ns &&
-	    now - perf->opened_ns > WARY_NS)
+	perf->is_idle = perf->turn_busy_ns * 50 < now - perf->turn_started_ns &&
+			now - perf->opened_ns > WARY_NS;
+	if (perf->is_idle)
 		return random_between(&perf->random, SECOND / 5 * 4, SECOND - SHORTEST_TURN_NS) +
 		       (cost_ns > 5 * MILLISECOND ? cost_ns * TURN_COST_SHARE : 0);
 	length = MAX(length, cost_ns * TURN_COST_SHARE);
@@ -105,7 +106,7 @@ void perf_take_turn(struct perf_source *perf)
 		return;
 	}
 	perf->lane ^= 1;
-	if ((ENABLED(FEATURE_BRIEF_THREADS) && perf_follow_births(perf, now)) || !perf->lane)
+	if (perf_follow_lives(perf, now) || !perf->lane)
 		for (u32 i = 0; i < perf->stream_count; i++)
 			perf_draw_periods(perf, &perf->streams[i]);
 	vec_each(&perf->descriptors, descriptor)
@@ -131,7 +132,7 @@ void perf_follow_rates(struct perf_source *perf)
 			continue;
 		perf_read_counters(perf);
 		vec_each(&perf->posts, post) {
-			counter += post->readings[i].counter;
+			counter += post->yields[i].counter;
 			busy_ns += post->busy_ns;
 		}
 		if (busy_ns - stream->rate_busy_ns < RATE_WINDOW_NS)
