@@ -18,6 +18,8 @@ static void take_from(struct profile *profile, const struct thread_key *thread, 
 	u64 samples, weight;
 	u32 id;
 
+	if (!rest->samples && !rest->weight)
+		return;
 	where.thread = table_find(&profile->threads, thread);
 	key.context = table_find(&profile->contexts, &where);
 	id = table_find(&profile->counts, &key);
@@ -40,11 +42,9 @@ static void take_out(struct profile *profile, struct record record)
 
 	take_from(profile, &thread, &record);
 	thread.tid = FOLDED_ID;
-	if (record.samples)
-		take_from(profile, &thread, &record);
+	take_from(profile, &thread, &record);
 	thread.pid = FOLDED_ID;
-	if (record.samples)
-		take_from(profile, &thread, &record);
+	take_from(profile, &thread, &record);
 }
 
 /* Leaves the samples that have no time, or none. */
@@ -60,7 +60,7 @@ static bool keep_untimed(struct profile *profile, bool wanted)
 	memset(&profile->counts, 0, sizeof(profile->counts));
 	profile->samples = profile->idle_task_samples = 0;
 	vec_each(&all, count)
-		if (wanted && count->samples)
+		if (wanted && (count->samples || count->weight))
 			whole &= profile_count(profile, count->key.stack, count->key.context,
 					       count->samples, count->weight);
 	table_free(&all);

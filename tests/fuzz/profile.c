@@ -35,8 +35,14 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t count)
 	mend_checksums(copy, count);
 	if (file_write_all(fd, copy, count) || sys_seek(fd, 0))
 		abort();
-	if (!store_scan(&profile, fd, "profile", &(struct scan){ 0 }, &err))
+	if (!store_scan(&profile, fd, "profile", &(struct scan){ .with_records = true }, &err)) {
+		u64 length = profile_run_length_ns(&profile.run);
+
 		profile_digest(&profile); /* follows every id */
+		vec_each(&profile.timeline.records, record)
+			record_digest(&profile, record);
+		profile_select_span(&profile, &(struct time_span){ length / 4, length / 2 });
+	}
 	profile_free(&profile);
 	free(copy);
 	close(fd);

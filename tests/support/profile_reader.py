@@ -14,6 +14,7 @@ FIELDS = {
     CONTEXTS: [THREADS, None, None],
 }
 WORD = 2**64
+TIME_UNIT = 10000
 
 
 class Payload(io.BytesIO):
@@ -35,11 +36,13 @@ def signed(number):
     return -(number + 1) // 2 if number % 2 else number // 2
 
 
-def chunks(data):
+def chunks(data, live):
     assert data[:9] == b"\x89opbox\n\x01\xfe"
     at, crc = 9, 0
     while at < len(data):
         end = at + 4 + int.from_bytes(data[at + 1 : at + 4], "little")
+        if live and end + 4 > len(data):
+            return
         crc = zlib.crc32(data[at:end], crc)
         assert data[end : end + 4] == crc.to_bytes(4, "little")
         yield data[at], Payload(data[at + 4 : end])
@@ -47,14 +50,19 @@ def chunks(data):
 
 
 class Profile:
-    """`samples` and `weights` are by (event, thread, cpu, frames from the outermost on)."""
+    """`samples` and `weights` are by (event, thread, cpu, frames from the outermost on).
 
-    def __init__(self, data):
+    `records` are (time, such a key, samples, weight). A `live` file may end within a chunk.
+    """
+
+    def __init__(self, data, live=False):
         self.samples, self.weights = collections.Counter(), collections.Counter()
         self.runs, self.names, self.ended = [], set(), False
         self.tables = [[] for _ in range(7)]
+        self.records, self.marks, self.until, self.serial, self.times_bytes = [], [], 0, None, 0
         readers = {1: self.run, 2: self.info, 3: self.state, 4: self.findings, 6: self.counts}
-        for kind, payload in chunks(data):
+        readers |= {8: self.course, 9: self.times}
+        for kind, payload in chunks(data, live):
             self.ended = kind == 7
             if kind in readers:
                 readers[kind](payload)
@@ -74,6 +82,11 @@ class Profile:
     def info(self, payload):
         for name in "isa", "cpu", "kernel", "host", "boot_id", "source", "settings":
             self.runs[-1][name] = payload.text()
+        self.runs[-1]["start"] = payload.number()
+
+    def course(self, payload):
+        for name in "boot", "series", "paused", "ended_by", "command_end", "command_code", "grain":
+            self.runs[-1][name] = payload.number()
 
     def state(self, payload):
         run = self.runs[-1]
@@ -123,3 +136,62 @@ class Profile:
             key = (self.runs[-1]["events"][event][0], thread, cpu, frames)
             self.samples[key] += samples
             self.weights[key] += (samples * mean + miss) * unit % WORD
+
+    def times(self, payload):
+        self.times_bytes += len(payload.getbuffer()) + 8
+        serial, clock = payload.number(), payload.number()
+        if serial - 1 != self.serial:
+            self.records, self.marks = [], []
+        self.serial = serial
+        tracks, recent, highest, orders = [], [], 0, {}
+        while payload.more():
+            code, rank = divmod(payload.number(), 8)
+            if rank == 7:
+                self.order(code, payload, tracks, recent, orders)
+                continue
+            track = tracks[payload.number()] if rank == 6 else recent.pop(rank)
+            recent[:] = [track, *recent[:5]]
+            if code:
+                track["stack"] = highest + (code + 1) // 2 if code % 2 else code // 2 - 1
+            highest = max(highest, track["stack"])
+            track["weight"] = (track["weight"] + orders.get("change", 0)) % WORD
+            clock += payload.number()
+            frames = self.tables[STACKS][track["stack"] - 1] if track["stack"] else ()
+            worth = orders.get("several", (1, track["weight"]))
+            time = (clock - orders.get("earlier", 0)) * TIME_UNIT
+            self.records.append((time, (*track["context"], frames), *worth))
+            orders.clear()
+
+    def order(self, code, payload, tracks, recent, orders):
+        if code == 0:
+            pid, step = payload.number(), payload.number()
+            names = [self.tables[STRINGS][payload.number()] for _ in range(3)]
+            cpu = (payload.number() - 1) % 2**32
+            event = self.runs[-1]["events"][payload.number()][0]
+            context = event, (pid, (pid + step) % 2**32, *names), cpu
+            weight = recent[0]["weight"] if recent else 0
+            tracks.append({"context": context, "stack": 0, "weight": weight})
+            recent[:] = [tracks[-1], *recent[:5]]
+        elif code == 1:
+            orders["change"] = payload.difference()
+        elif code == 2:
+            orders["several"] = payload.number(), payload.number()
+        elif code == 3:
+            orders["earlier"] = payload.number()
+        elif code == 4:
+            self.marks.append((payload.number() * TIME_UNIT, payload.text()))
+        else:
+            assert code == 5
+            self.until = payload.number() * TIME_UNIT
+
+    def timed(self, field):
+        sums = collections.Counter()
+        for record in self.records:
+            sums[record[1]] += record[field]
+        return sums
+
+    def timed_samples(self):
+        return self.timed(2)
+
+    def timed_weights(self):
+        return self.timed(3)

@@ -89,24 +89,37 @@ static u32 random_stack(struct profile *profile, u32 variety)
 	return stack;
 }
 
+struct record random_record(struct profile *profile, u32 variety)
+{
+	bool clock = below(2);
+	u32 event = profile_event(profile, clock ? "cpu-clock" : "cycles",
+				  clock ? EVENT_CPU_TIME : EVENT_COUNT, 1000);
+	struct thread_key thread = { .pid = (i32)below(variety) + 1 };
+	struct record record = { .stack = random_stack(profile, variety), .samples = 1 };
+
+	record.weight = clock ? 250 * (3 + below(3)) : below(1 << 30);
+	thread.tid = thread.pid;
+	thread.process = thread.name = numbered(profile, "task", (u32)thread.pid % 3);
+	record.context =
+		profile_context(profile, profile_thread(profile, &thread), below(3) - 1, event);
+	return record;
+}
+
+u64 record_digest(const struct profile *profile, const struct record *record)
+{
+	return worth(meaning(profile, (struct count_key){ record->stack, record->context }),
+		     record->samples, record->weight);
+}
+
 u64 add_random_samples(struct profile *profile, u32 count, u32 variety)
 {
 	u64 sum = 0;
 
 	while (count--) {
-		bool clock = below(2);
-		u32 event = profile_event(profile, clock ? "cpu-clock" : "cycles",
-					  clock ? EVENT_CPU_TIME : EVENT_COUNT, 1000);
-		struct thread_key thread = { .pid = (i32)below(variety) + 1 };
-		struct count_key key = { random_stack(profile, variety), 0 };
-		u64 weight = clock ? 250 * (3 + below(3)) : below(1 << 30);
+		struct record record = random_record(profile, variety);
 
-		thread.tid = thread.pid;
-		thread.process = thread.name = numbered(profile, "task", (u32)thread.pid % 3);
-		key.context = profile_context(profile, profile_thread(profile, &thread),
-					      below(3) - 1, event);
-		profile_count(profile, key.stack, key.context, 1, weight);
-		sum += worth(meaning(profile, key), 1, weight);
+		profile_count(profile, record.stack, record.context, 1, record.weight);
+		sum += record_digest(profile, &record);
 	}
 	return sum;
 }
