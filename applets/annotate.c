@@ -367,6 +367,7 @@ static int annotate_run(void *untyped, char **operands, struct err *err)
 	if (applet_wants_json(request->format, &json, err))
 		return -1;
 	job.json.out = json ? &standard_output : NULL;
+	request->reading.with_series = true;
 	job.event = reading_load(&request->reading, &job.report, err);
 	if (job.event != NONE) {
 		reading_tell(&request->reading, &job.report);

@@ -50,39 +50,41 @@ static void describe_age(struct reading *reading, u64 end_ns)
 		TEXT_APPEND(reading->origin, ", %llu %s old", age, units[i].name);
 }
 
-int reading_lacks(const char *feature, struct err *err)
+int reading_lacks(const char *symbol, struct err *err)
 {
-	return err_set(err, "this build cannot do that; build it with CONFIG_FEATURE_%s=y",
-		       feature);
+	return err_set(err, "this build cannot do that; build it with CONFIG_%s=y", symbol);
+}
+
+static int add_files(struct reading *reading, const char *found, struct report *report,
+		     struct err *err)
+{
+	if (ENABLED(FEATURE_REPORT_SPAN))
+		return span_load(reading, found, report, err);
+	report->merging |= reading->inputs.len > 1;
+	report->by_name |= report->merging;
+	if (!reading->inputs.len && (!found || report_add_file(report, found, err)))
+		return -1;
+	vec_each(&reading->inputs, path)
+		if (report_add_file(report, *path, err))
+			return -1;
+	report->times.zero_ns = report->run.start_ns;
+	return 0;
 }
 
 static int load_files(struct reading *reading, struct report *report, struct err *err)
 {
 	char found[PATH_MAX], newer[PATH_MAX] = "";
-	const char *path = found;
+	const char *path = reading->inputs.len ? reading->inputs.at[0] : found;
 
 	report->end_ns = 0;
-	if (reading->span.since || reading->span.until) {
-		if (!ENABLED(FEATURE_ROTATE))
-			return reading_lacks("ROTATE", err);
-		if (span_load(&reading->span, &reading->inputs, reading->session_dir, report,
-			      reading->origin, sizeof(reading->origin), err))
-			return -1;
-		describe_age(reading, report->end_ns);
-		return 0;
-	}
-	if (!reading->inputs.len &&
-	    (session_find_profile(reading->session_dir, found, newer, err) ||
-	     report_add_file(report, found, err)))
+	if (!reading->inputs.len && session_find_profile(reading->session_dir, found, newer, err))
+		path = NULL;
+	*reading->origin = 0;
+	if (add_files(reading, path, report, err))
 		return -1;
-	vec_each(&reading->inputs, each) {
-		path = *each;
-		if (report_add_file(report, path, err))
-			return -1;
-	}
-	if (ENABLED(FEATURE_REPORT_MERGE) && report->profiles > 1)
+	if (ENABLED(FEATURE_REPORT_MERGE) && !*reading->origin && reading->inputs.len > 1)
 		TEXT_FORMAT(reading->origin, "%u files, the newest", report->profiles);
-	else
+	else if (!*reading->origin && path)
 		TEXT_FORMAT(reading->origin, "%.256s", strcmp(path, "-") ? path : "standard input");
 	describe_age(reading, report->end_ns);
 	if (*newer)
@@ -91,7 +93,8 @@ static int load_files(struct reading *reading, struct report *report, struct err
 }
 
 /* The collector judged each run as a whole; what is shown of it is judged here. */
-static void judge_amount(struct report *report, const struct report_event *event)
+static void judge_amount(const struct reading *reading, struct report *report,
+			 const struct report_event *event)
 {
 	struct findings *findings = &report->findings;
 	u64 samples = event->busy.samples + event->idle_samples;
@@ -101,7 +104,11 @@ static void judge_amount(struct report *report, const struct report_event *event
 			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			"Leave the filters out, and use --by thread or --by image to see names.",
 			"None of the %llu samples passes the filters.", event->unselected.samples);
-	else if (samples + event->unselected.samples < FEW_SAMPLES &&
+	else if (ENABLED(TIMELINE) && reading->span.was_cut && !samples)
+		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
+			    "Widen the span; --by time shows when there were some.",
+			    "No sample was taken in that span.");
+	else if (!reading->span.was_cut && samples + event->unselected.samples < FEW_SAMPLES &&
 		 !finding_of(findings, FINDING_FEW_SAMPLES))
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise -F. If it still runs, 'opbox dump' first.",
@@ -111,19 +118,19 @@ static void judge_amount(struct report *report, const struct report_event *event
 static int check_choices(struct reading *reading, struct report *report, struct err *err)
 {
 	if (reading->inputs.len > 1 && !ENABLED(FEATURE_REPORT_MERGE))
-		return reading_lacks("REPORT_MERGE", err);
+		return reading_lacks("FEATURE_REPORT_MERGE", err);
+	if ((reading->span.since || reading->span.until) && !ENABLED(FEATURE_REPORT_SPAN))
+		return reading_lacks("TIMELINE", err);
 	if (report->select || !report_filter_is_set(&reading->filter))
 		return 0;
 	return ENABLED(FEATURE_REPORT_FILTERS) ? report_use_filter(report, &reading->filter, err)
-					       : reading_lacks("REPORT_FILTERS", err);
+					       : reading_lacks("FEATURE_REPORT_FILTERS", err);
 }
 
 u32 reading_load(struct reading *reading, struct report *report, struct err *err)
 {
 	u32 event;
 
-	report->merging |= reading->inputs.len > 1;
-	report->by_name |= report->merging;
 	report->keep_mangled |= reading->keep_mangled;
 	if (check_choices(reading, report, err))
 		return NONE;
@@ -137,7 +144,7 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 	}
 	event = report_event(report, reading->event, err);
 	if (event != NONE)
-		judge_amount(report, &report->events.at[event]);
+		judge_amount(reading, report, &report->events.at[event]);
 	return event;
 }
 

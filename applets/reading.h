@@ -14,6 +14,7 @@ struct reading {
 	struct span span;
 	struct report_filter filter;
 	bool keep_mangled;
+	bool with_series; /* of a session that rotates, and not only its newest file */
 
 	/* Set by reading_load: the file, its age, and a newer one if there is one. */
 	char origin[2 * 256 + 96];
@@ -29,4 +30,4 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 /* Says on standard error what was read, and the findings. */
 void reading_tell(const struct reading *reading, struct report *report);
 void reading_close(struct report *report);
-int reading_lacks(const char *feature, struct err *err); /* refuses what was left out */
+int reading_lacks(const char *symbol, struct err *err); /* refuses what was left out */

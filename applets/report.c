@@ -17,6 +17,11 @@
 #include "core/format/calls.h"
 #include "core/format/diff.h"
 #include "core/format/text.h"
+#include "core/report/bursts.h"
+#include "core/report/ending.h"
+#include "core/report/extract.h"
+#include "core/report/steps.h"
+#include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"
 
@@ -26,8 +31,18 @@
 struct report_request {
 	struct reading reading, old_reading;
 	const char *by, *format, *output, *limit;
-	const char *callers, *percent_limit, *old, *fail_over;
-	bool by_total, inlined, tree;
+	const char *callers, *percent_limit, *old, *fail_over, *step;
+	bool by_total, inlined, tree, bursts;
+};
+
+/* What a view may point to. */
+struct workings {
+	struct report report;
+	struct diff diff;
+	struct profile_run old_run;
+	struct steps steps;
+	struct episodes bursts;
+	struct extract extract;
 };
 
 #define ROW(kind, letter, name, field, value, help)                                                \
@@ -37,8 +52,9 @@ struct report_request {
 	OPTION_IF(feature, kind, 0, name, struct report_request, field, value, help)
 
 static const struct option report_options[] = {
-	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu or line"),
-	ROW(TEXT, 0, "format", format, "FORMAT", "text, json, csv, folded, flamegraph or pprof"),
+	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu, line or time"),
+	ROW(TEXT, 0, "format", format, "FORMAT",
+	    "text, json, csv, folded, flamegraph, pprof, script, firefox or opbox"),
 	ROW(TEXT, 'o', "output", output, "FILE", "write here; its ending may choose the format"),
 	ROW(TEXT, 'n', "rows", limit, "N", "rows of text; 0 for all (on a terminal: 30)"),
 	ROW_IF(FEATURE_CALL_GRAPH, FLAG, "children", by_total, "",
@@ -52,10 +68,11 @@ static const struct option report_options[] = {
 	ROW_IF(FEATURE_DIFF, TEXT, "diff", old, "OLD", "show what changed since this profile"),
 	ROW_IF(FEATURE_DIFF, TEXT, "fail-over", fail_over, "PERCENT",
 	       "with --diff, exit 1 if a cost grew more"),
-	ROW_IF(FEATURE_ROTATE, TEXT, "since", reading.span.since, "TIME",
-	       "only profiles after this: 03:00, 2h, a date"),
-	ROW_IF(FEATURE_ROTATE, TEXT, "until", reading.span.until, "TIME",
-	       "only profiles before this"),
+	ROW_IF(FEATURE_REPORT_SPAN, TEXT, "since", reading.span.since, "TIME",
+	       "only after this: +7.25, end-10s, 03:00, 2h"),
+	ROW_IF(FEATURE_REPORT_SPAN, TEXT, "until", reading.span.until, "TIME", "only before this"),
+	ROW_IF(TIMELINE, TEXT, "step", step, "TIME", "length of a row of --by time"),
+	ROW_IF(TIMELINE, FLAG, "bursts", bursts, "", "show the functions that bunch in time"),
 	OPTIONS_OF(reading_options, struct report_request, reading),
 	OPTIONS_END,
 };
@@ -69,6 +86,7 @@ static int parse_key(const char *name, unsigned *fields, struct err *err)
 		{ "symbol", BY_SYMBOL },      { "image", FIELD_IMAGE },
 		{ "process", FIELD_PROCESS }, { "thread", BY_THREAD },
 		{ "cpu", FIELD_CPU },         { "line", BY_SYMBOL | FIELD_LINE },
+		{ "time", BY_SYMBOL },
 	};
 
 	for (u32 i = 0; i < ARRAY_LEN(keys); i++)
@@ -77,7 +95,8 @@ static int parse_key(const char *name, unsigned *fields, struct err *err)
 			return 0;
 		}
 	return err_usage(
-		err, "--by cannot be '%s'; use symbol, image, process, thread, cpu or line", name);
+		err, "--by cannot be '%s'; use symbol, image, process, thread, cpu, line or time",
+		name);
 }
 
 /* Leaves *percent as it is for NULL. */
@@ -102,9 +121,9 @@ static int check_views(const struct report_request *request, const struct format
 	bool calls = request->tree || request->callers || request->percent_limit;
 
 	if ((calls || request->by_total) && !ENABLED(FEATURE_CALL_GRAPH))
-		return reading_lacks("CALL_GRAPH", err);
+		return reading_lacks("FEATURE_CALL_GRAPH", err);
 	if ((request->old || request->fail_over) && !ENABLED(FEATURE_DIFF))
-		return reading_lacks("DIFF", err);
+		return reading_lacks("FEATURE_DIFF", err);
 	if (ENABLED(FEATURE_CALL_GRAPH) && calls) {
 		if (request->tree == !!request->callers || request->old || view->by != BY_SYMBOL ||
 		    strcmp(format->name, "text") || (request->percent_limit && !request->tree))
@@ -130,17 +149,49 @@ static int check_views(const struct report_request *request, const struct format
 	return 0;
 }
 
+static int plan_times(const struct report_request *request, const struct format *format,
+		      struct workings *workings, struct view *view, struct err *err)
+{
+	bool by_time = request->by && names_equal(request->by, "time");
+
+	if (!by_time && !request->bursts && !request->step)
+		return 0;
+	if (!ENABLED(TIMELINE))
+		return reading_lacks("TIMELINE", err);
+	if (request->step && !by_time)
+		return err_usage(err, "--step is the length of a row of --by time; add that");
+	if (!format->tabular || (request->bursts && request->by) || request->old || request->tree ||
+	    request->callers || request->by_total)
+		return err_usage(err,
+				 "--by time and --bursts are views of their own, as text, json or "
+				 "csv; give one, without another view");
+	if (request->step && (!parse_duration(request->step, SECOND, &workings->steps.step_ns) ||
+			      !workings->steps.step_ns))
+		return err_usage(err, "--step cannot be '%s'; give a time such as 100ms",
+				 request->step);
+	view->report->times.wants_moments = true;
+	if (by_time) {
+		view->steps = &workings->steps;
+	} else {
+		view->bursts = &workings->bursts;
+		view->by = BY_SYMBOL | BY_THREAD;
+	}
+	return 0;
+}
+
 /* Checks the request, and works out what the report must keep for it. */
 static int plan(const struct report_request *request, const struct format *format,
-		struct view *view, struct err *err)
+		struct workings *workings, struct view *view, struct err *err)
 {
 	struct report *report = view->report;
 	bool terminal = !request->output && sys_is_terminal(STDOUT_FILENO);
 	const char *term = sys_env("TERM");
-	u64 limit = terminal ? TERMINAL_ROWS : 0;
+	u64 limit;
 
-	if (parse_key(request->by, &view->by, err) || check_views(request, format, view, err))
+	if (parse_key(request->by, &view->by, err) || check_views(request, format, view, err) ||
+	    plan_times(request, format, workings, view, err))
 		return -1;
+	limit = terminal && !view->steps ? TERMINAL_ROWS : 0;
 	if (request->limit && !parse_count(request->limit, &limit))
 		return err_usage(err, "--rows cannot be '%s'; give a whole number", request->limit);
 	if (format->binary && terminal)
@@ -149,6 +200,12 @@ static int plan(const struct report_request *request, const struct format *forma
 	view->limit = (u32)MIN(limit, UINT32_MAX);
 	view->color = ENABLED(FEATURE_COLOR) && terminal && !sys_env("NO_COLOR") && term &&
 		      strcmp(term, "dumb");
+	view->path = request->output;
+	if (ENABLED(FORMAT_OPBOX) && format->extracts) {
+		report->extract = &workings->extract;
+		report->extract->event = request->reading.event;
+	}
+	report->times.wants_moments |= format->timed;
 	report->by_name = format->by_name;
 	report->fields = view->by | format->fields;
 	if (!(report->fields & CODE_FIELDS))
@@ -156,7 +213,7 @@ static int plan(const struct report_request *request, const struct format *forma
 	if (request->inlined || view->by & FIELD_LINE)
 		report->fields |= FIELD_INLINE;
 	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES)
-		       ? reading_lacks("LINES", err)
+		       ? reading_lacks("FEATURE_LINES", err)
 		       : 0;
 }
 
@@ -170,7 +227,8 @@ static void drop_arguments(struct profile_run *run)
 		program = strstr(program, "-- ") + strlen("-- ");
 	/* Another profiler's command line need not mark where the profiled command starts. */
 	if (!strcmp(run->source, "import"))
-		program = run->settings;
+		program = run->settings +
+			  (text_after(run->settings, EXTRACT_MARK) ? strlen(EXTRACT_MARK) : 0);
 	if (program)
 		program[strcspn(program, " ")] = 0;
 }
@@ -182,24 +240,31 @@ static int write_output(const char *path, const struct format *format, format_wr
 
 	if (path || !format->self_telling)
 		drop_arguments(&view->report->run);
-	if (!path)
+	if (!path || (ENABLED(FORMAT_OPBOX) && format->extracts))
 		return write(view, &standard_output, err);
 	if (output_open(&file, path, err))
 		return -1;
 	return output_close(&file, path, write(view, &file.out, err), err);
 }
 
-static int show(struct report_request *request, const struct format *format, struct view *view,
-		struct err *err)
+static int make_rows(const struct report_request *request, struct workings *workings,
+		     struct view *view, struct err *err)
+{
+	if (ENABLED(TIMELINE) && view->steps)
+		return steps_make(&workings->steps, view->report, view->event, err);
+	if (ENABLED(TIMELINE) && view->bursts)
+		return bursts_find(&workings->bursts, view->report, view->event, err);
+	return view_make_rows(
+		view, ENABLED(FEATURE_CALL_GRAPH) && (request->by_total || request->callers), err);
+}
+
+static int show(struct report_request *request, const struct format *format,
+		struct workings *workings, struct view *view, struct err *err)
 {
 	format_writer *write = format->write;
 
 	view->event = reading_load(&request->reading, view->report, err);
-	if (view->event == NONE ||
-	    (format->tabular &&
-	     view_make_rows(view,
-			    ENABLED(FEATURE_CALL_GRAPH) && (request->by_total || request->callers),
-			    err)))
+	if (view->event == NONE || (format->tabular && make_rows(request, workings, view, err)))
 		return -1;
 	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
 		if (!view->report->run.has_stacks)
@@ -217,17 +282,22 @@ static int show(struct report_request *request, const struct format *format, str
 }
 
 /* The old side comes first, so that what the report says of the run is of the new one. */
-static int load_sides(struct reading *old, struct reading *new, struct report *report,
-		      struct diff *diff, struct err *err)
+static int load_sides(struct reading *old, struct reading *new, struct workings *workings,
+		      struct err *err)
 {
+	struct report *report = &workings->report;
+	struct diff *diff = &workings->diff;
 	u32 same;
 
-	report->merging = true;
+	report->merging = report->by_name = true;
 	report->side = SIDE_OLD;
 	diff->events[SIDE_OLD] = reading_load(old, report, err);
 	if (diff->events[SIDE_OLD] == NONE)
 		return -1;
+	workings->old_run = report->run;
 	report->run = (struct profile_run){ 0 };
+	if (ENABLED(TIMELINE))
+		times_release(&report->times);
 	report->profiles = 0;
 	report->side = SIDE_NEW;
 	diff->events[SIDE_NEW] = reading_load(new, report, err);
@@ -246,9 +316,15 @@ static int judge_gate(const char *limit, const struct view *view, struct err *er
 {
 	enum severity worst = findings_worst(&view->report->findings);
 	const char *verdict = findings_verdict(&view->report->findings);
-	char grown[400];
+	char grown[400], old[ENDING_BYTES], new[ENDING_BYTES];
 
 	out_flush(&standard_output);
+	if (endings_differ(view->old_run, &view->report->run))
+		return err_set(err,
+			       "--fail-over cannot compare these runs: the old command %s, and the "
+			       "new one %s; mend that, and record again",
+			       ending_format(old, view->old_run),
+			       ending_format(new, &view->report->run));
 	if (worst == SEVERITY_WARNING)
 		applet_say("opbox: --fail-over judged a comparison that is %s; see its warnings",
 			   verdict);
@@ -263,22 +339,24 @@ static int judge_gate(const char *limit, const struct view *view, struct err *er
 	return err_set(err, "grown by more than --fail-over %s: %s", limit, grown);
 }
 
-static int show_diff(struct report_request *request, const struct format *format, struct view *view,
-		     struct diff *diff, struct err *err)
+static int show_diff(struct report_request *request, const struct format *format,
+		     struct workings *workings, struct view *view, struct err *err)
 {
 	struct reading *old = &request->old_reading;
+	struct diff *diff = &workings->diff;
 
 	*old = request->reading;
 	old->inputs = (word_list){ &request->old, 1, 1 };
 	old->span = (struct span){ 0 };
 	diff->fail_over = -1;
 	if (parse_percent("fail-over", request->fail_over, &diff->fail_over, err) ||
-	    load_sides(old, &request->reading, view->report, diff, err) ||
+	    load_sides(old, &request->reading, workings, err) ||
 	    diff_compare(diff, view->report, view->by, err))
 		return -1;
 	view->event = diff->events[SIDE_NEW];
 	view->diff = diff;
 	view->old_origin = old->origin;
+	view->old_run = &workings->old_run;
 	if (!format->self_telling || request->output) {
 		applet_say("Old:     %s", old->origin);
 		reading_tell(&request->reading, view->report);
@@ -292,14 +370,13 @@ static int run_report(void *parsed, char **operands, struct err *err)
 {
 	struct report_request *request = parsed;
 	const struct format *format = format_find(request->format, request->output, err);
-	struct report report = { 0 };
-	struct view view = { .report = &report, .origin = request->reading.origin };
-	struct diff diff = { 0 };
+	struct workings workings = { 0 };
+	struct view view = { .report = &workings.report, .origin = request->reading.origin };
 	int status;
 
 	if (request->output && !strcmp(request->output, "-"))
 		request->output = NULL;
-	if (!format || plan(request, format, &view, err))
+	if (!format || plan(request, format, &workings, &view, err))
 		return -1;
 	/* Operands are inputs too, so that a shell pattern can name a fleet's files. */
 	for (; *operands; operands++) {
@@ -309,13 +386,19 @@ static int run_report(void *parsed, char **operands, struct err *err)
 			return err_memory(err);
 		*input = *operands;
 	}
+	request->reading.with_series = true;
 	if (ENABLED(FEATURE_DIFF) && request->old)
-		status = show_diff(request, format, &view, &diff, err);
+		status = show_diff(request, format, &workings, &view, err);
 	else
-		status = show(request, format, &view, err);
-	table_free(&diff.rows);
+		status = show(request, format, &workings, &view, err);
+	if (ENABLED(TIMELINE)) {
+		table_free(&workings.steps.rows);
+		vec_free(&workings.bursts.list);
+		profile_free(&workings.extract.profile);
+	}
+	table_free(&workings.diff.rows);
 	table_free(&view.rows);
-	reading_close(&report);
+	reading_close(&workings.report);
 	return status;
 }
 

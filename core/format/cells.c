@@ -1,7 +1,7 @@
 #include "core/format/cells.h"
 
 #include "core/format/diff.h"
-#include "core/sys/clock.h"
+#include "core/format/times.h"
 
 void cells_add_text(struct cells *cells, const char *name, const char *text)
 {
@@ -96,6 +96,10 @@ bool cells_of_row(struct cells *cells, const struct view *view, u32 index)
 {
 	const struct diff *diff = view->diff;
 
+	if (ENABLED(TIMELINE) && view->steps)
+		return steps_cells(cells, view, index);
+	if (ENABLED(TIMELINE) && view->bursts)
+		return bursts_cells(cells, view, index);
 	if (ENABLED(FEATURE_DIFF) && diff) {
 		diff_cells(cells, view,
 			   index < diff->rows.len ? &diff->rows.at[index] : &diff->whole);

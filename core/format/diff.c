@@ -4,7 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/format/text.h"
-#include "core/sys/clock.h"
+#include "core/format/times.h"
+#include "core/report/ending.h"
 
 static double share_of(const struct diff *diff, const struct diff_row *row, u32 side)
 {
@@ -42,6 +43,8 @@ void diff_write_json_summary(const struct view *view, struct json *json)
 
 	add_changes(&cells, view->diff, &view->diff->whole);
 	cells_write_json(&cells, json, "whole");
+	json_number(json, "old_seconds", seconds_of(view->old_run->duration_ns), 3);
+	ending_write_json(view->old_run, "old_command", json);
 	json_bool(json, "regressed", view->diff->regressed);
 }
 
@@ -102,6 +105,20 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 		line->style = row->change < 0 ? STYLE_GREEN : STYLE_RED;
 }
 
+static void write_runs(const struct profile_run *old, const struct profile_run *new,
+		       struct out *out)
+{
+	char text[128], old_ending[ENDING_BYTES], new_ending[ENDING_BYTES];
+
+	TEXT_FORMAT(text, "%.2f s -> %.2f s", seconds_of(old->duration_ns),
+		    seconds_of(new->duration_ns));
+	text_write_field(out, "Elapsed:", text);
+	TEXT_FORMAT(text, "%s -> %s", ending_format(old_ending, old),
+		    ending_format(new_ending, new));
+	if (old->command_end || new->command_end)
+		text_write_field(out, "Command:", text);
+}
+
 int diff_write_text(const struct view *view, struct out *out, struct err *err)
 {
 	const struct diff *diff = view->diff;
@@ -113,6 +130,7 @@ int diff_write_text(const struct view *view, struct out *out, struct err *err)
 	text_write_verdict(view, out);
 	text_write_field(out, "Old:", view->old_origin);
 	text_write_field(out, "New:", view->origin);
+	write_runs(view->old_run, &view->report->run, out);
 	TEXT_FORMAT(text, "%llu -> %llu of %s", whole->self[SIDE_OLD].samples,
 		    whole->self[SIDE_NEW].samples, view_event(view)->name);
 	text_write_field(out, "Samples:", text);

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 
 /* Text in a file whose name promises another format would be a surprise. */
-#define FOREIGN_ENDINGS "svg,png,jpg,jpeg,gif,pdf,xml,yaml,tsv,xlsx,gz,zip,pb,prof,data,opbox"
+#define FOREIGN_ENDINGS "svg,png,jpg,jpeg,gif,pdf,xml,yaml,tsv,xlsx,gz,zip,pb,prof,data"
 
 /* The name of the format that a file's name asks for, which this build may lack; or NULL. */
 static const char *format_of_file(const char *path)
@@ -17,6 +17,8 @@ static const char *format_of_file(const char *path)
 		return "flamegraph";
 	if (dot - path >= 3 && names_equal(dot - 3, ".pb.gz"))
 		return "pprof";
+	if (text_ends_with(path, ".firefox.json"))
+		return "firefox";
 	if (feature_symbol("FORMAT_", dot + 1))
 		return dot + 1;
 	return names_include(FOREIGN_ENDINGS, dot + 1) ? NULL : "text";

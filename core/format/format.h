@@ -6,6 +6,8 @@
 #include "core/report/rows.h"
 
 struct diff;
+struct episodes;
+struct steps;
 
 /* What is to be shown, and how. */
 struct view {
@@ -21,6 +23,10 @@ struct view {
 	double min_percent;      /* of a path in the tree */
 	const struct diff *diff; /* shown in place of the rows, or NULL */
 	const char *old_origin;
+	const struct profile_run *old_run;
+	const struct steps *steps; /* these too are shown in place of the rows */
+	const struct episodes *bursts;
+	const char *path; /* of the output, or NULL */
 };
 
 /* Returns 0, or -1 with `err` set. An error of `out` is left in it. */
@@ -33,6 +39,8 @@ struct format {
 	bool by_name;  /* it has no use for pids and tids */
 	bool compares; /* it can show a diff */
 	bool binary;
+	bool timed;        /* it needs the moments */
+	bool extracts;     /* it needs the report's `extract`, and writes to view->path itself */
 	bool self_telling; /* it shows the origin and findings to people, who need no second copy */
 	format_writer *write;
 };

@@ -6,7 +6,8 @@
 #include "core/format/json.h"
 
 #include "core/format/diff.h"
-#include "core/sys/clock.h"
+#include "core/format/times.h"
+#include "core/report/ending.h"
 
 void view_write_json_summary(const struct view *view, struct json *json)
 {
@@ -30,12 +31,19 @@ void view_write_json_summary(const struct view *view, struct json *json)
 
 static int write_json(const struct view *view, struct out *out, struct err *err)
 {
+	const struct report *report = view->report;
 	struct json json = { .out = out };
 	struct cells cells;
 
 	(void)err;
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);
+	ending_write_json(&report->run, "command", &json);
+	json_number(&json, "start", seconds_of(report->times.zero_ns), 6);
+	if (ENABLED(TIMELINE) && report->times.spans.len)
+		times_write_json(report, &json);
+	else
+		json_text(&json, "timeline", NULL);
 	if (ENABLED(FEATURE_DIFF) && view->diff)
 		diff_write_json_summary(view, &json);
 	json_open(&json, "rows", '[');

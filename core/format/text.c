@@ -5,7 +5,8 @@
 #include "core/base/text.h"
 #include "core/format/diff.h"
 #include "core/format/names.h"
-#include "core/sys/clock.h"
+#include "core/format/times.h"
+#include "core/report/ending.h"
 
 #define LABEL_WIDTH 9
 
@@ -64,14 +65,17 @@ void text_write_samples(const struct view *view, struct out *out)
 void text_write_header(const struct view *view, struct out *out)
 {
 	const struct profile_run *run = &view->report->run;
+	char ending[ENDING_BYTES];
 
 	text_write_verdict(view, out);
 	text_write_field(out, "Profile:", view->origin);
-	if (*run->settings && view->report->profiles == 1) {
+	if (*run->settings && (view->report->profiles == 1 || view->report->is_one_run)) {
 		out_printf(out, "%-*s", LABEL_WIDTH, "Run:");
 		out_name_fitted(out, run->settings, TEXT_WIDTH - LABEL_WIDTH);
 		out_char(out, '\n');
 	}
+	if (run->command_end)
+		text_write_field(out, "Command:", ending_format(ending, run));
 	text_write_samples(view, out);
 	text_write_findings(view, out);
 }
@@ -158,6 +162,10 @@ static int write_text(const struct view *view, struct out *out, struct err *err)
 	if (ENABLED(FEATURE_DIFF) && view->diff)
 		return diff_write_text(view, out, err);
 	text_write_header(view, out);
+	if (ENABLED(TIMELINE) && (view->steps || view->bursts)) {
+		(view->steps ? steps_write_text : bursts_write_text)(view, out);
+		return 0;
+	}
 	text_write_rows(view, shown, out);
 	for (u32 i = shown; i < view->rows.len; i++)
 		tally_add(&rest, &view->rows.at[i].self);

@@ -1,6 +1,8 @@
 /* Names one profile's frames and adds its counts to a report. */
 
 #include "core/base/text.h"
+#include "core/report/ending.h"
+#include "core/report/extract.h"
 #include "core/report/idle.h"
 #include "core/report/twins.h"
 #include "core/store/store.h"
@@ -16,6 +18,7 @@ struct adding {
 	const struct profile *profile;
 	const struct frame_name *names; /* by frame */
 	u32 *places, *nodes, *tasks;    /* by frame, stack and context: the report's id plus 1 */
+	u32 *counts;                    /* by count, in a build with times: what add_count gave */
 	u32 events[MAX_EVENTS];
 };
 
@@ -150,7 +153,8 @@ static bool is_idle(const struct adding *adding, u32 frame, u32 kind)
 	return is_idle_function(symbolizer_text(symbolizer, adding->names[frame].name));
 }
 
-static bool add_count(const struct adding *adding, const struct profile_count *count)
+/* Returns the report's count, COUNT_LEFT_OUT or COUNT_IDLE; NONE when memory has run out. */
+static u32 add_count(const struct adding *adding, const struct profile_count *count)
 {
 	struct report *report = adding->report;
 	const struct profile *profile = adding->profile;
@@ -175,7 +179,7 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 	struct tally tally = { count->samples, count->weight };
 
 	if (!tally.samples)
-		return true;
+		return COUNT_LEFT_OUT;
 	/* Some imported recordings have no periods. */
 	tally.weight = MAX(tally.weight, tally.samples);
 	tally.squares = (double)tally.weight * (double)tally.weight / (double)tally.samples;
@@ -186,11 +190,11 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 	if (report->select && !report->select(report->filter, &sample)) {
 		if (!idle)
 			tally_add(&event->unselected, &tally);
-		return true;
+		return COUNT_LEFT_OUT;
 	}
 	if (idle) {
 		event->idle_samples += tally.samples;
-		return true;
+		return COUNT_IDLE;
 	}
 	if (!*task)
 		*task = sample_task(report, &sample) + 1;
@@ -198,10 +202,10 @@ static bool add_count(const struct adding *adding, const struct profile_count *c
 	key.node = stack == NONE ? add_node(report, NONE, 0) : stack_node(adding, stack);
 	id = key.task == NONE || key.node == NONE ? NONE : table_intern(&report->counts, &key);
 	if (id == NONE)
-		return false;
+		return NONE;
 	tally_add(&report->counts.at[id].tally, &tally);
 	tally_add(&event->busy, &tally);
-	return true;
+	return id;
 }
 
 /* Events of one name are one event, though an ordinary user's recording lacks the kernel. */
@@ -270,6 +274,10 @@ static bool add_run(struct report *report, const struct profile *profile, const 
 	run->lost += before.lost;
 	run->throttled += before.throttled;
 	run->has_stacks |= before.has_stacks;
+	if (CAN_MERGE && ending_is_failure(&before)) {
+		run->command_end = before.command_end;
+		run->command_code = before.command_code;
+	}
 	vec_each(&profile->findings.list, each)
 		add_finding(report, *each, origin);
 	report->findings.worst = MAX(report->findings.worst, profile->findings.worst);
@@ -301,10 +309,25 @@ static bool add_rows(struct adding *adding)
 	for (u32 id = 0; report->fields & FIELD_STACK && id < profile->stacks.len; id++)
 		if (stack_node(adding, id) == NONE)
 			return false;
-	vec_each(&profile->counts, count)
-		if (!add_count(adding, count))
+	for (u32 id = 0; id < profile->counts.len; id++) {
+		u32 count = add_count(adding, &profile->counts.at[id]);
+
+		if (count == NONE)
 			return false;
+		if (ENABLED(TIMELINE))
+			adding->counts[id] = count;
+	}
 	return true;
+}
+
+static bool add_times(const struct adding *adding)
+{
+	struct report *report = adding->report;
+
+	return times_take(report, adding->profile, adding->counts) &&
+	       (!ENABLED(FORMAT_OPBOX) || !report->extract ||
+		extract_add(report, adding->profile, adding->names, adding->counts,
+			    adding->events));
 }
 
 int report_add(struct report *report, struct profile *profile, const char *origin, struct err *err)
@@ -314,7 +337,8 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 		.profile = profile,
 		.names = symbolizer_name_frames(report->symbolizer, profile, err),
 	};
-	size_t ids = (size_t)profile->frames.len + profile->stacks.len + profile->contexts.len;
+	size_t ids = (size_t)profile->frames.len + profile->stacks.len + profile->contexts.len +
+		     (ENABLED(TIMELINE) ? profile->counts.len : 0);
 	bool added = false;
 
 	if (!adding.names)
@@ -323,7 +347,9 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 	if (adding.places) {
 		adding.nodes = adding.places + profile->frames.len;
 		adding.tasks = adding.nodes + profile->stacks.len;
-		added = add_rows(&adding) && add_run(report, profile, origin);
+		adding.counts = adding.tasks + profile->contexts.len;
+		added = add_rows(&adding) && add_run(report, profile, origin) &&
+			(!ENABLED(TIMELINE) || add_times(&adding));
 	}
 	sys_free(adding.places);
 	return added ? 0 : err_memory(err);

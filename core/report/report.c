@@ -142,21 +142,26 @@ static bool covers_more(const struct report_event *event, const struct report_ev
 				   : event->covered_ns > best->covered_ns + best->covered_ns / 64;
 }
 
+bool event_is_called(const struct report_event *event, const char *name)
+{
+	char bare[sizeof(event->name)], moded[sizeof(event->name) + 2];
+
+	text_copy(bare, strcspn(event->name, ":") + 1, event->name);
+	TEXT_FORMAT(moded, "%s:%c", bare, event->flags & EVENT_NO_USER ? 'k' : 'u');
+	return names_equal(name, event->name) || names_equal(name, bare) ||
+	       (event->flags & (EVENT_NO_USER | EVENT_NO_KERNEL) && names_equal(name, moded));
+}
+
 u32 report_event(struct report *report, const char *name, struct err *err)
 {
 	const struct report_event *best = NULL;
 	char names[256] = "";
 
 	vec_each(&report->events, each) {
-		char bare[sizeof(each->name)], moded[sizeof(each->name) + 2];
-
 		if (!report_shows(report, each))
 			continue;
-		text_copy(bare, strcspn(each->name, ":") + 1, each->name);
-		TEXT_FORMAT(moded, "%s:%c", bare, each->flags & EVENT_NO_USER ? 'k' : 'u');
 		TEXT_APPEND(names, " %s", each->name);
-		if (name && !names_equal(name, each->name) && !names_equal(name, bare) &&
-		    !(each->flags & (EVENT_NO_USER | EVENT_NO_KERNEL) && names_equal(name, moded)))
+		if (name && !event_is_called(each, name))
 			continue;
 		if (!best || covers_more(each, best))
 			best = each;
@@ -196,6 +201,8 @@ u32 report_clock(const struct report *report, u32 event)
 
 void report_free(struct report *report)
 {
+	if (ENABLED(TIMELINE))
+		times_release(&report->times);
 	findings_free(&report->findings);
 	vec_free(&report->events);
 	vec_free(&report->cpus);

@@ -8,6 +8,7 @@
 
 #include "core/base/err.h"
 #include "core/image/symbolizer.h"
+#include "core/report/times.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -107,6 +108,10 @@ struct report_count {
 	struct tally tally;
 };
 
+/* Where a count of a profile went that became none of the report's. */
+#define COUNT_LEFT_OUT (NONE - 1)
+#define COUNT_IDLE (NONE - 2)
+
 struct report_event {
 	char name[64]; /* with :u or :k where a profile holds both */
 	u32 flags;     /* enum event_flag */
@@ -137,8 +142,11 @@ struct report {
 	/* Chooses samples, or is NULL. Those of timing events have a NULL image. */
 	bool (*select)(const void *filter, const struct report_sample *sample);
 	const void *filter;
+	struct extract *extract; /* or NULL */
+	struct report_times times;
 
 	u32 profiles;
+	bool is_one_run;        /* they are the files of one series */
 	struct profile_run run; /* of the latest profile; times and losses are of all */
 	u64 end_ns;             /* by the wall clock */
 	struct findings findings;
@@ -165,6 +173,7 @@ void report_free(struct report *report);
  * with `err` set, when there is no such event. Timing events are never chosen.
  */
 u32 report_event(struct report *report, const char *name, struct err *err);
+bool event_is_called(const struct report_event *event, const char *name);         /* as with -e */
 bool report_shows(const struct report *report, const struct report_event *event); /* could it? */
 /* The event whose weights give the times beside `event`, or NONE. */
 u32 report_clock(const struct report *report, u32 event);

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from support.configs import holds
 from support.fabricate import Profile
 from support.opbox import shares
 
@@ -33,12 +34,10 @@ def record_twins(opbox, output, parse, draw, padding=1):
     opbox.run("record", "-g", "-o", output, "--", f"./{output}.app")
 
 
-@pytest.mark.parametrize(
-    "config, parse, draw",
-    [("full", "helper [parse.c]", "helper [draw.c]"), ("tiny", "helper", "helper #2")],
-)
-def test_static_functions_of_one_name(make_opbox, config, parse, draw):
-    opbox = make_opbox(config=config)
+def test_static_functions_of_one_name(opbox, config):
+    parse, draw = "helper", "helper #2"
+    if holds(config, "FEATURE_NAMESAKES"):
+        parse, draw = "helper [parse.c]", "helper [draw.c]"
     record_twins(opbox, "p", parse=100, draw=300)
     found = shares(opbox.report("p"))
     assert 15 < found[parse] < 35 and 65 < found[draw] < 85
@@ -46,6 +45,7 @@ def test_static_functions_of_one_name(make_opbox, config, parse, draw):
     assert f";{parse} " in folded and f";{draw} " in folded
 
 
+@pytest.mark.needs("FEATURE_DIFF", "FEATURE_NAMESAKES")
 def test_static_functions_are_matched_across_a_rebuild(opbox):
     record_twins(opbox, "old", parse=100, draw=300)
     record_twins(opbox, "new", parse=300, draw=300, padding=5000)
@@ -54,6 +54,7 @@ def test_static_functions_are_matched_across_a_rebuild(opbox):
     assert regressed == {"helper [parse.c]": True, "helper [draw.c]": False}
 
 
+@pytest.mark.needs("FEATURE_DEMANGLE", "FEATURE_NAMESAKES")
 def test_only_overloads_show_their_parameters(opbox):
     rust = "_ZN4demo4drop17h{}E".format
     profile = Profile().add("main _Z4worki", 100).add("main _Z4workd", 200).add("main _Z4resti", 50)
@@ -67,6 +68,7 @@ def test_only_overloads_show_their_parameters(opbox):
     assert both.count("called by") == 2 and one.count("called by") == 1
 
 
+@pytest.mark.needs("FEATURE_DIFF", "FEATURE_DEMANGLE", "FEATURE_NAMESAKES")
 def test_a_function_is_matched_though_its_parameters_changed(opbox):
     Profile().add("_Z4worki", 500).add("_Z4workd", 700).write(opbox.dir / "old")
     Profile().add("_Z4workl", 500).add("_Z4workd", 700).write(opbox.dir / "new")

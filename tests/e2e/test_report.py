@@ -303,7 +303,6 @@ def test_call_views_need_stacks(opbox):
         ("-o /dev/full", 1, "No space"),
         ("-o out.svg", 2, "unknown format '.svg'"),
         needing("FORMAT_FLAMEGRAPH", "-o OUT.PNG", 2, "flamegraph"),
-        ("-o merged.opbox", 2, "unknown format '.opbox'"),
         ("-o out.json.gz", 2, "unknown format '.gz'"),
         ("-o known", 2, "would replace it"),
         ("-o bin/opbox", 2, "is a program"),

@@ -201,7 +201,7 @@ def test_the_name_of_the_output_chooses_the_format(opbox, name, start):
             ("one two", "FEATURE_REPORT_MERGE"),
             ("--tree", "FEATURE_CALL_GRAPH"),
             ("--by line", "FEATURE_LINES"),
-            ("--since 1h", "FEATURE_ROTATE"),
+            ("--since 1h", "TIMELINE"),
         ]
     ],
 )

@@ -2,9 +2,12 @@
 
 import gzip
 
-ENDINGS = ["txt", "json", "csv", "folded", "html", "pb.gz"]
+import pytest
+
+ENDINGS = ["txt", "json", "csv", "folded", "html", "pb.gz", "script", "firefox.json", "opbox"]
 
 
+@pytest.mark.needs("FORMAT_OPBOX")
 def test_no_file_holds_the_arguments(opbox):
     opbox.run("record", "-g", "--", opbox.workload("split"), "0.1", "--", "--password=hunter2")
     for ending in ENDINGS:

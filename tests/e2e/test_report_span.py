@@ -103,4 +103,4 @@ def test_reads_the_series_of_a_running_collector(opbox):
     series = wait_until(whole_series)
     opbox.run("stop")
     assert series["seconds"] >= 1.9 and series["rows"][0]["symbol"] == "large"
-    assert opbox.report("--since", "1h")["samples"] > opbox.report()["samples"]
+    assert opbox.report("--since", "1h")["samples"] == opbox.report()["samples"]

@@ -4,7 +4,12 @@
  *
  *	event NAME FLAGS PERIOD COVERED_NS
  *	run START_NS DURATION_NS HAS_STACKS CPUS
+ *	boot ID BOOT_NS SERIES_NS
+ *	command END CODE
+ *	timeline FROM_NS TO_NS GRAIN_NS
+ *	mark TIME_NS TEXT
  *	count EVENT PID TID CPU PROCESS THREAD SAMPLES WEIGHT [IMAGE SYMBOL]...
+ *	timed TIME_NS, and then as count
  *	write PATH
  */
 
@@ -58,9 +63,9 @@ static u32 add_frame(struct profile *profile, const char *path, const char *symb
 	return profile_frame(profile, image, offset);
 }
 
-static void add_count(struct profile *profile)
+static struct record add_count(struct profile *profile)
 {
-	u32 event = (u32)next_number(), stack = NONE, cpu;
+	u32 event = (u32)next_number(), stack = NONE, cpu, context;
 	struct thread_key thread = { .pid = (i32)next_number() };
 	char program[256];
 	u64 samples, weight;
@@ -75,9 +80,46 @@ static void add_count(struct profile *profile)
 	weight = next_number();
 	for (const char *image; (image = next_text());)
 		stack = profile_stack(profile, stack, add_frame(profile, image, next_text()));
-	profile_count(profile, stack,
-		      profile_context(profile, profile_thread(profile, &thread), cpu, event),
-		      samples, weight);
+	context = profile_context(profile, profile_thread(profile, &thread), cpu, event);
+	profile_count(profile, stack, context, samples, weight);
+	return (struct record){ 0, weight, stack, context, (u32)samples };
+}
+
+static void add_timed(struct profile *profile)
+{
+	struct record *record = vec_push(&profile->timeline.records);
+	u64 time = next_number();
+
+	*record = add_count(profile);
+	record->time_ns = time;
+}
+
+static void add_mark(struct profile *profile)
+{
+	struct timeline_mark *mark = vec_push(&profile->timeline.marks);
+
+	mark->time_ns = next_number();
+	mark->text = profile_string(profile, next_text());
+}
+
+static void set_timeline(struct profile *profile)
+{
+	profile->timeline.from_ns = next_number();
+	profile->timeline.to_ns = next_number();
+	profile->run.time_grain_ns = next_number();
+}
+
+static void set_boot(struct profile *profile)
+{
+	TEXT_COPY(profile->run.boot_id, next_text());
+	profile->run.boot_ns = next_number();
+	profile->run.series_ns = next_number();
+}
+
+static void set_command(struct profile *profile)
+{
+	profile->run.command_end = (u8)next_number();
+	profile->run.command_code = (u8)next_number();
 }
 
 static void add_event(struct profile *profile)
@@ -99,14 +141,10 @@ static void set_run(struct profile *profile)
 
 static int write_profile(struct profile *profile, struct err *err)
 {
-	struct store_place place = { .dir = AT_FDCWD, .name = next_text(), .max_bytes = 1U << 30 };
-	struct store *store = store_create(&place, err);
-	bool failed = !store || store_commit(store, profile, err) ||
-		      store_write(store, profile, STORE_FINISH, err);
+	int rc = store_save(profile, next_text(), -1, err);
 
-	store_close(store);
 	profile_free(profile);
-	return failed ? -1 : 0;
+	return rc;
 }
 
 static int run_fabricate(void *request, char **operands, struct err *err)
@@ -127,6 +165,16 @@ static int run_fabricate(void *request, char **operands, struct err *err)
 			set_run(&profile);
 		else if (!strcmp(verb, "count"))
 			add_count(&profile);
+		else if (!strcmp(verb, "timed"))
+			add_timed(&profile);
+		else if (!strcmp(verb, "mark"))
+			add_mark(&profile);
+		else if (!strcmp(verb, "timeline"))
+			set_timeline(&profile);
+		else if (!strcmp(verb, "boot"))
+			set_boot(&profile);
+		else if (!strcmp(verb, "command"))
+			set_command(&profile);
 		else
 			rc = write_profile(&profile, err);
 	}
