@@ -15,7 +15,7 @@ OPBOX_SITE_METHOD = file
 OPBOX_LICENSE = NOASSERTION (opbox), GPL-2.0+ or LGPL-3.0+ (libelf)
 OPBOX_LICENSE_FILES = docs/licences.md
 OPBOX_DEPENDENCIES = elfutils zlib host-pkgconf $(TARGET_NLS_DEPENDENCIES)
-# Larger configs also need libiberty and liblzma for the target.
+# Larger configs also need libiberty, liblzma and libzstd for the target.
 OPBOX_PRESET = tiny
 
 # Buildroot's -O2 would undo opbox's own flags for size.

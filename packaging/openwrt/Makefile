@@ -22,7 +22,7 @@ PKG_BUILD_PARALLEL:=1
 
 include $(INCLUDE_DIR)/package.mk
 
-# Larger configs also need libiberty and liblzma for the target.
+# Larger configs also need libiberty, liblzma and libzstd for the target.
 OPBOX_PRESET:=tiny
 
 define Package/opbox
