@@ -52,6 +52,7 @@ static const char *next_step(int code)
 	case EFBIG:
 		return "free some space, or choose another place";
 	case EPIPE:
+	case ETIMEDOUT:
 		return "check its reader";
 	case EMFILE:
 	case ENFILE:

@@ -6,6 +6,9 @@
 
 #include "core/base/parse.h"
 #include "core/sys/file.h"
+#include "core/sys/signal.h"
+
+#define NONBLOCKING_WAIT_MS 1000
 
 static int open_formatted(int flags, const char *format, va_list args) PRINTF(2, 0);
 static int open_formatted(int flags, const char *format, va_list args)
@@ -104,10 +107,11 @@ int file_make_parents(int dir, char *path, unsigned mode)
 int file_write_all(int fd, const void *bytes, size_t count)
 {
 	for (size_t done = 0; done < count;) {
-		long put = sys_write(fd, (const u8 *)bytes + done, count - done);
+		size_t part = sys_stop_await_room(fd, count - done);
+		long put = part ? sys_write(fd, (const u8 *)bytes + done, part) : -ETIMEDOUT;
 		struct pollfd room = { .fd = fd, .events = POLLOUT };
 
-		if (put == -EAGAIN && sys_poll(&room, 1, -1) >= 0)
+		if (put == -EAGAIN && sys_poll(&room, 1, NONBLOCKING_WAIT_MS) >= 0)
 			continue; /* ssh and some shells hand down non-blocking pipes */
 		if (put <= 0)
 			return put ? (int)put : -EIO;
