@@ -10,6 +10,7 @@
 //kconfig:	depends on APPLET_COUNT
 //kconfig:	default SET_DEFAULT
 #include "applets/applet.h"
+#include "applets/command.h"
 #include "applets/output.h"
 #include "applets/recording.h"
 #include "core/base/grouped.h"
@@ -197,6 +198,12 @@ static int write_intervals(struct counting *counting, struct view view, struct e
 	return 0;
 }
 
+static void write_parting(const struct target *target, struct json *json)
+{
+	json_bool(json, "ends_command", target->command_pid && !target->command_ended);
+	json_text(json, "left_running", *target->offspring.names ? target->offspring.names : NULL);
+}
+
 static int count_into(struct counting *counting, const struct view *view, struct err *err)
 {
 	char number[DECIMAL_BYTES];
@@ -213,6 +220,7 @@ static int count_into(struct counting *counting, const struct view *view, struct
 			   findings_verdict(&counting->findings));
 	write_rows(view);
 	if (view->json) {
+		write_parting(&counting->target, view->json);
 		findings_write_json(&counting->findings, view->json);
 		json_close(view->json, '}');
 	} else if (counting->findings.list.len) {
@@ -251,7 +259,8 @@ static int count_run(void *data, char **operands, struct err *err)
 {
 	struct count_request *request = data;
 	struct counting counting;
-	const struct target *target = &counting.target;
+	struct target *target = &counting.target;
+	unsigned parting;
 	bool wants_json;
 	int status;
 
@@ -270,12 +279,10 @@ static int count_run(void *data, char **operands, struct err *err)
 	status = counting_open(&counting, &request->counting, err);
 	if (!status)
 		status = count_and_write(&counting, request->output, wants_json, err);
-	if (!status) {
-		status = counting.timed_out ? EXIT_DONE : target->exit_status;
-	} else if (target->command_ended && !counting.ended) { /* it could not be run */
-		applet_say("opbox count: %s", err->text);
-		status = target->exit_status;
-	}
+	/* Only a reader that has gone leaves the counting unfinished without a failure. */
+	parting = (status || counting.ended ? COMMAND_RUNS_ON : COMMAND_ENDS) |
+		  (wants_json && !request->output ? PARTING_QUIETLY : 0);
+	status = part_with_command("opbox count", target, parting, status ? err : NULL);
 	counting_close(&counting);
 	return status;
 }

@@ -4,6 +4,7 @@
 //kconfig:	select FEATURE_OPROFILE_NAMES
 #include <limits.h>
 
+#include "applets/command.h"
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/events.h"
 #include "applets/output.h"
@@ -339,6 +340,11 @@ static int ocount_run(void *data, char **operands, struct err *err)
 	status = counting_open(&ocount.counting, &request->counting, err);
 	if (!status)
 		status = count_to_output(&ocount, err);
+	/* ocount's status is never its command's. */
+	if (status >= 0)
+		part_with_command("ocount", &ocount.counting.target, COMMAND_ENDS, NULL);
+	else if (part_with_command("ocount", &ocount.counting.target, COMMAND_RUNS_ON, err) >= 0)
+		status = EXIT_FAILED;
 	counting_close(&ocount.counting);
 	vec_free(&request->counting.events);
 	return status;

@@ -155,7 +155,11 @@ u64 counting_children_ns(void)
 static void check_hiding(struct counting *counting)
 {
 	u64 used_ns = counting_children_ns() - counting->earlier_children_ns, counted_ns = 0;
+	struct proc_stat stat;
 
+	if (!counting->target.command_ended &&
+	    !proc_read_stat(counting->target.command_pid, 0, &stat))
+		used_ns += proc_ticks_ns(&stat) + proc_children_ns(&stat);
 	vec_each(&counting->tallies, tally)
 		counted_ns = MAX(counted_ns, tally->now.enabled_ns);
 	if (used_ns < 2 * counted_ns + HIDDEN_SLACK_NS)
@@ -192,6 +196,6 @@ void counting_check(struct counting *counting)
 			warn_of_hotplug(counting);
 	}
 	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && counting->ended && counting->counters.len &&
-	    counts_its_command(&counting->target))
+	    target_is_command(&counting->target))
 		check_hiding(counting);
 }

@@ -12,8 +12,6 @@
 #define READ_AGAIN_NS (500 * MILLISECOND)
 #define HAS_INTERVALS (ENABLED(FEATURE_COUNT_INTERVALS) || ENABLED(APPLET_OCOUNT))
 
-static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
-
 int counting_open(struct counting *counting, const struct counting_request *request,
 		  struct err *err)
 {
@@ -35,20 +33,13 @@ static int read_accounting(struct counting *counting, struct err *err)
 
 int counting_start(struct counting *counting, struct err *err)
 {
-	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
-		if (stop_signals[i] == SIGHUP && sys_signal_is_ignored(SIGHUP))
-			continue;
-		counting->signal_fd = sys_signal_catch(stop_signals[i]);
-		if (counting->signal_fd < 0)
-			return err_sys(err, counting->signal_fd, "make a pipe");
-	}
-	if (read_accounting(counting, err))
+	if (target_catch_signals(&counting->target, err) || read_accounting(counting, err))
 		return -1;
 	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
 		counting->earlier_children_ns = counting_children_ns();
 	counting->started_ns = sys_now();
 	vec_each(&counting->counters, counter) {
-		int rc = counts_its_command(&counting->target)
+		int rc = target_is_command(&counting->target)
 				 ? 0
 				 : sys_ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 
@@ -58,36 +49,23 @@ int counting_start(struct counting *counting, struct err *err)
 	return target_release(&counting->target, err);
 }
 
-static int stop_signal(void)
-{
-	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
-		if (sys_signal_take(stop_signals[i]))
-			return stop_signals[i];
-	return 0;
-}
-
 static int wait_for_reading(struct counting *counting, u64 due, struct err *err)
 {
 	struct target *target = &counting->target;
-	u64 duration = counting->request->target.duration_ns;
-	bool attached = !target->system && !counts_its_command(target);
+	bool attached = !target->system && !target_is_command(target);
 
 	for (;;) {
-		struct pollfd signals = { .fd = counting->signal_fd, .events = POLLIN };
-		u64 now = sys_now() - counting->started_ns, wait;
-		int signal = stop_signal();
+		struct pollfd signals = { .fd = target->signal_fd, .events = POLLIN };
+		u64 now, wait;
 
-		counting->ended = target_ended(target);
-		counting->timed_out = !counting->ended && duration && now >= duration;
-		if (signal || counting->timed_out) {
-			target_end_command(target, signal ? signal : SIGTERM);
-			counting->ended = true;
-		}
-		if (counting->ended || now >= due)
+		counting->ended = target_must_stop(target) || target_ended(target);
+		now = sys_now();
+		if (counting->ended || now - counting->started_ns >= due)
 			return 0;
 		if (attached && read_accounting(counting, err)) /* /proc forgets a task that ends */
 			return -1;
-		wait = (duration ? MIN(due, duration) : due) - now;
+		wait = MIN(counting->started_ns + due, MIN(target->ends_ns, target->look_ns));
+		wait -= MIN(wait, now);
 		if (attached)
 			wait = MIN(wait, LOOK_AGAIN_NS);
 		if (sys_poll(&signals, 1, (int)((wait + MILLISECOND - 1) / MILLISECOND)) < 0)
@@ -134,6 +112,8 @@ int counting_next(struct counting *counting, struct err *err)
 		if (wait_for_reading(counting, MIN(due, next), err))
 			return -1;
 		counting->elapsed_ns = sys_now() - counting->started_ns;
+		if (!interval && target_is_command(&counting->target))
+			counting->elapsed_ns -= counting->target.idle_tail_ns;
 		if (read_counters(counting, err))
 			return -1;
 		counting_check(counting);
@@ -217,7 +197,6 @@ void counting_close(struct counting *counting)
 {
 	vec_each(&counting->counters, counter)
 		sys_close(counter->fd);
-	target_end_command(&counting->target, SIGTERM);
 	target_close(&counting->target);
 	if (ENABLED(FEATURE_COUNT_ACCOUNTING))
 		accounting_free(counting->accounting);

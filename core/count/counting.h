@@ -51,11 +51,10 @@ struct counting {
 	VEC(struct counter) counters;
 	struct accounting *accounting;
 	u32 reported_faults; /* a bit for each enum fault */
-	int signal_fd;
 	u64 started_ns;
 	u64 earlier_children_ns;           /* those of a shell that executed opbox */
 	u64 elapsed_ns, elapsed_before_ns; /* at the last reading, and the one before */
-	bool ended, timed_out;
+	bool ended;
 	struct {
 		struct cpuset watched, changed;
 		u64 surveyed_ns, unwatched_ns;
@@ -79,4 +78,4 @@ int counting_next(struct counting *counting, struct err *err);
 struct count counting_result(const struct counting *counting, u32 event, u32 slot, bool interval);
 /* Under --strict, fails if any count is missing or is not what was asked for. */
 int counting_enforce(const struct counting *counting, struct err *err);
-void counting_close(struct counting *counting); /* ends a command that still runs */
+void counting_close(struct counting *counting);

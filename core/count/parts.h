@@ -9,11 +9,6 @@ static inline struct tally *tallies_of(const struct counting *counting, u32 even
 	return counting->tallies.at + (size_t)event * counting->slots.len;
 }
 
-static inline bool counts_its_command(const struct target *target)
-{
-	return !target->system && target->threads.at[0].tid == target->command_pid;
-}
-
 /* Parses the events and opens each for every slot. */
 int counters_open(struct counting *counting, struct err *err);
 /* Opens one, disabled. Returns 0, also where the CPU has no PMU or the thread is gone, or -errno. */

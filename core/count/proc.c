@@ -29,14 +29,17 @@ struct account {
 struct accounting {
 	TABLE(struct account) accounts;
 	u64 total[QUANTITIES];
+	u64 reaped_total[QUANTITIES]; /* another count of the same, with what has been waited for */
 	u64 reaped_before[QUANTITIES]; /* a shell's children outlast its exec of opbox */
 	bool started, out_of_memory;
 };
 
 u64 accounting_value(const struct accounting *accounting, const struct event *event)
 {
-	const u64 *total = accounting->total;
+	u64 total[QUANTITIES];
 
+	for (u32 i = 0; i < QUANTITIES; i++)
+		total[i] = MAX(accounting->total[i], accounting->reaped_total[i]);
 	switch (event->config) {
 	case PERF_COUNT_SW_PAGE_FAULTS:
 		return total[MINOR_FAULTS] + total[MAJOR_FAULTS];
@@ -76,7 +79,7 @@ bool accounting_offers(const struct counting *counting, const struct event *even
 	    event->exclude_user)
 		return false;
 	if (!target->system) /* a task's switches came to /proc in Linux 2.6.23 */
-		return !switches || counts_its_command(target) ||
+		return !switches || target_is_command(target) ||
 		       read_labelled("/proc/self/status", "voluntary_ctxt_switches:", &unused);
 	cpuset_online(&online);
 	return event->is_clock || (counting->slots.len == cpuset_count(&online) &&
@@ -143,20 +146,17 @@ static void book_process(struct accounting *accounting, i32 pid)
 		book_switches(accounting, tid);
 }
 
-/* Parents mostly have lower ids than their children; where not, the next look finds the child. */
-static void book_descendants(struct accounting *accounting, i32 ancestor)
+/* Adds to `used` what it and the children that it has waited for have used. */
+static void book_member(struct accounting *accounting, i32 pid, u64 *used)
 {
 	struct proc_stat stat;
-	struct dir processes;
 
-	book_process(accounting, ancestor);
-	proc_open_ids(&processes, 0);
-	for (i32 pid; (pid = proc_next_id(&processes));) {
-		i32 parent = read_process(pid, &stat) ? (i32)stat.field[STAT_PARENT] : 0;
-
-		if (table_find(&accounting->accounts, &parent) != NONE)
-			book_process(accounting, pid);
-	}
+	book_process(accounting, pid);
+	if (!read_process(pid, &stat))
+		return;
+	used[TIME] += proc_ticks_ns(&stat) + proc_children_ns(&stat);
+	used[MINOR_FAULTS] += stat.field[STAT_MINOR_FAULTS] + stat.field[STAT_MINOR_FAULTS + 1];
+	used[MAJOR_FAULTS] += stat.field[STAT_MAJOR_FAULTS] + stat.field[STAT_MAJOR_FAULTS + 1];
 }
 
 static void book_system(struct accounting *accounting, u32 cpus)
@@ -183,20 +183,24 @@ static void read_reaped(u64 *used)
 	used[SWITCHES] = (u64)usage.ru_nvcsw + (u64)usage.ru_nivcsw;
 }
 
+/* The books of single tasks miss those that lived between two looks; their parents' have them. */
 static void book_command(struct accounting *accounting, const struct target *target)
 {
-	u64 reaped[QUANTITIES];
+	u64 used[QUANTITIES];
+	struct dir processes;
 
-	if (!accounting->started) {
-		read_reaped(accounting->reaped_before);
-	} else if (!target->command_ended) {
-		book_descendants(accounting, target->command_pid);
-	} else {
-		read_reaped(reaped);
-		for (u32 i = 0; i < QUANTITIES; i++)
-			accounting->total[i] =
-				MAX(accounting->total[i], reaped[i] - accounting->reaped_before[i]);
-	}
+	read_reaped(accounting->started ? used : accounting->reaped_before);
+	if (!accounting->started)
+		return;
+	if (!target->command_ended)
+		book_member(accounting, target->command_pid, used);
+	proc_open_ids(&processes, 0);
+	for (i32 pid; (pid = proc_next_id(&processes));)
+		if (pid != target->command_pid && offspring_includes(&target->offspring, pid))
+			book_member(accounting, pid, used);
+	for (u32 i = 0; i < QUANTITIES; i++)
+		accounting->reaped_total[i] =
+			MAX(accounting->reaped_total[i], used[i] - accounting->reaped_before[i]);
 }
 
 static void book_roots(struct accounting *accounting, const struct target *target)
@@ -222,7 +226,7 @@ int accounting_read(struct counting *counting, struct err *err)
 		return err_memory(err);
 	if (target->system)
 		book_system(accounting, counting->slots.len);
-	else if (counts_its_command(target))
+	else if (target_is_command(target))
 		book_command(accounting, target);
 	else
 		book_roots(accounting, target);

@@ -6,7 +6,10 @@
 #include "core/sys/process.h"
 #include "core/sys/signal.h"
 
-#define GRACE_NS (2 * SECOND)
+/* What a command leaves behind is measured while it works, but without --duration not for ever. */
+#define OFFSPRING_LIMIT_NS (10 * SECOND)
+#define OFFSPRING_IDLE_NS SECOND
+#define SURVEY_NS (200 * MILLISECOND)
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 
@@ -55,6 +58,8 @@ int command_hold(struct target *target, const struct target_request *request, st
 	}
 	target->command_pid = rc;
 	target->command_held = true;
+	target->command_is_background = sys_signal_is_ignored(SIGINT);
+	offspring_expect(&target->offspring, rc);
 	return 0;
 }
 
@@ -67,20 +72,18 @@ static const char *remedy(int code)
 	return "check its mode";
 }
 
-int target_release(struct target *target, struct err *err)
+int command_release(struct target *target, struct err *err)
 {
-	int rc, failure = 0;
-
-	if (!target->command_held)
-		return 0;
 	/* This process holds the reading end too, so a command that was killed gives no SIGPIPE. */
-	rc = file_write_all(target->release_pipe[1], "", 1);
+	int rc = file_write_all(target->release_pipe[1], "", 1), failure = 0;
+
 	if (rc < 0)
 		return err_sys(err, rc, "start %s", target->command_name);
 	file_read_all(target->failure_fd, &failure, sizeof(failure));
 	close_pipes(target);
 	if (!failure)
 		return 0;
+	target->command_failed = true;
 	command_reap(target, true);
 	return err_set(err, "cannot run %.300s: %s; %s", target->command_name, strerror(-failure),
 		       remedy(failure));
@@ -104,25 +107,76 @@ bool command_reap(struct target *target, bool block)
 		if (!WIFSTOPPED(status))
 			note_exit(target, status);
 	}
+	offspring_reap(&target->offspring);
 	return target->command_ended;
+}
+
+bool command_work_is_over(struct target *target)
+{
+	struct offspring *offspring = &target->offspring;
+	u64 now = sys_now();
+
+	if (!command_reap(target, false))
+		return false;
+	if (!offspring->active_ns) {
+		offspring->active_ns = now;
+		if (target->ends_ns == NEVER)
+			target->ends_ns = now + OFFSPRING_LIMIT_NS;
+	}
+	offspring_survey(offspring, now);
+	target->look_ns = now + MAX(SURVEY_NS, 10 * (sys_now() - now));
+	if (now - offspring->active_ns >= OFFSPRING_IDLE_NS)
+		target->idle_tail_ns = now - offspring->active_ns;
+	return !*offspring->names || target->idle_tail_ns || now >= target->ends_ns;
 }
 
 void target_end_command(struct target *target, int signal)
 {
-	u64 deadline = sys_now() + GRACE_NS;
-
-	if (target->command_held) {
-		close_pipes(target);
-		signal = SIGKILL;
-	}
 	if (!target->command_pid || command_reap(target, false))
 		return;
 	sys_kill(target->command_pid, signal);
-	while (sys_now() < deadline) {
-		sys_sleep(2 * MILLISECOND);
-		if (command_reap(target, false))
-			return;
+	if (!target->command_held)
+		command_wait(target, sys_now() + 2 * SECOND);
+	if (!target->command_ended)
+		command_kill(target);
+}
+
+int command_wait(struct target *target, u64 until_ns)
+{
+	struct pollfd signals = { .fd = target->signal_fd, .events = POLLIN };
+	int signal = 0;
+
+	for (u64 now; !command_reap(target, false) && !(signal = sys_stop_take()) &&
+		      (now = sys_now()) < until_ns;) {
+		if (sys_poll(&signals, 1, (int)(MIN(until_ns - now, SECOND) / MILLISECOND) + 1) < 0)
+			sys_sleep(10 * MILLISECOND);
+		sys_signal_drain();
 	}
+	return signal;
+}
+
+int command_due_signal(const struct target *target)
+{
+	i32 pid = target->command_pid;
+	struct proc_stat stat;
+
+	if (!pid || target->command_ended)
+		return 0;
+	if (target->stop_was_typed && !proc_read_stat(pid, pid, &stat) &&
+	    (i32)stat.field[STAT_GROUP] == target->offspring.group)
+		return 0;
+	/* A script's background job ignores SIGINT without having chosen to. */
+	if (!target->stop_signal ||
+	    (target->stop_signal == SIGINT && target->command_is_background &&
+	     proc_status_number(pid, "SigIgn:", 16) >> (SIGINT - 1) & 1))
+		return SIGTERM;
+	return target->stop_signal;
+}
+
+void command_kill(struct target *target)
+{
+	if (target->command_held)
+		close_pipes(target);
 	sys_kill(target->command_pid, SIGKILL);
 	command_reap(target, true);
 }

@@ -15,9 +15,12 @@ int proc_require(struct err *err); /* fails if it is not mounted */
 /* The fields of a stat file, numbered as in proc(5). */
 enum stat_field {
 	STAT_PARENT = 4,
+	STAT_GROUP = 5,
 	STAT_FLAGS = 9,
 	STAT_USER_TICKS = 14,
 	STAT_SYSTEM_TICKS = 15,
+	STAT_CHILDREN_USER_TICKS = 16, /* of those that it has waited for */
+	STAT_CHILDREN_SYSTEM_TICKS = 17,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
 	STAT_SIZE = 23,
@@ -41,6 +44,12 @@ int proc_read_stat(i32 pid, i32 tid, struct proc_stat *stat); /* tid 0: the whol
 static inline u64 proc_ticks_ns(const struct proc_stat *stat)
 {
 	return (stat->field[STAT_USER_TICKS] + stat->field[STAT_SYSTEM_TICKS]) * STAT_TICK_NS;
+}
+
+static inline u64 proc_children_ns(const struct proc_stat *stat)
+{
+	return (stat->field[STAT_CHILDREN_USER_TICKS] + stat->field[STAT_CHILDREN_SYSTEM_TICKS]) *
+	       STAT_TICK_NS;
 }
 
 static inline bool proc_is_dead(const struct proc_stat *stat)

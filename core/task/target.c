@@ -94,8 +94,7 @@ static int add_named(struct target *target, const char *name, bool wait)
 		vec_free(&pids);
 		if (rc || target->roots.len > before)
 			return rc;
-		if (!wait || sys_signal_take(SIGINT) || sys_signal_take(SIGTERM) ||
-		    sys_signal_take(SIGHUP))
+		if (!wait || sys_stop_take())
 			return -ESRCH;
 		sys_sleep(MIN_WAIT_NS +
 			  8 * (sys_now() - began)); /* to leave a slow CPU mostly free */
@@ -161,7 +160,11 @@ int target_open(struct target *target, const struct target_request *request, str
 	bool system = request->system || request->cpus, attach = processes || threads;
 	bool command = request->command && request->command[0];
 
-	*target = (struct target){ .system = system || (!attach && !command), .follow = !threads };
+	*target = (struct target){ .system = system || (!attach && !command),
+				   .follow = !threads,
+				   .duration_ns = request->duration_ns,
+				   .ends_ns = NEVER,
+				   .look_ns = NEVER };
 	if (system + processes + threads > 1)
 		return err_usage(err, "-p, -t and -a or -C are different targets; use one");
 	if (request->wait && !processes)
@@ -177,20 +180,50 @@ int target_open(struct target *target, const struct target_request *request, str
 	return 0;
 }
 
-bool target_ended(struct target *target)
+int target_catch_signals(struct target *target, struct err *err)
 {
-	if (target->command_pid)
-		return command_reap(target, false);
+	target->signal_fd = sys_stop_catch();
+	return target->signal_fd < 0 ? err_sys(err, target->signal_fd, "make a pipe") : 0;
+}
+
+int target_release(struct target *target, struct err *err)
+{
+	u64 now = sys_now();
+
+	if (target->duration_ns)
+		target->ends_ns = now + MIN(target->duration_ns, NEVER - 1 - now);
+	return target->command_held ? command_release(target, err) : 0;
+}
+
+static bool roots_have_ended(struct target *target)
+{
 	while (target->roots.len &&
 	       read_root(target, &target->roots.at[target->roots.len - 1]) == -ESRCH)
 		target->roots.len--;
 	return !target->system && !target->roots.len;
 }
 
+bool target_ended(struct target *target)
+{
+	if (!target->ended)
+		target->ended = target->command_pid ? command_work_is_over(target)
+						    : roots_have_ended(target);
+	return target->ended;
+}
+
+bool target_must_stop(struct target *target)
+{
+	if (!target->stop_signal) {
+		target->stop_signal = sys_stop_take();
+		target->stop_was_typed = sys_stop_was_typed();
+	}
+	return target->stop_signal || sys_now() >= target->ends_ns;
+}
+
 void target_close(struct target *target)
 {
 	if (target->command_held)
-		target_end_command(target, SIGKILL);
+		command_kill(target);
 	vec_free(&target->threads);
 	vec_free(&target->roots);
 	table_free(&target->known);

@@ -5,6 +5,9 @@
 #include "core/base/cpuset.h"
 #include "core/base/err.h"
 #include "core/base/table.h"
+#include "core/task/offspring.h"
+
+#define NEVER UINT64_MAX /* as a time */
 
 /* As the user gave it. With nothing set, it is the whole system. */
 struct target_request {
@@ -41,12 +44,25 @@ struct target {
 	i32 command_pid;                   /* 0 without a command */
 	bool command_held;                 /* forked, and waiting for target_release to exec */
 	bool command_ended;
+	bool command_failed; /* it could not be run */
 	int exit_status; /* the command's: 128 + signal, or 126 or 127 when it could not be run */
 	int exit_signal; /* or 0 */
+	struct offspring offspring;
+
+	/* From target_release on: */
+	u64 ends_ns;      /* by --duration, or by the limit for a command's offspring; or NEVER */
+	u64 look_ns;      /* when target_ended is next due though no signal has come, or NEVER */
+	u64 idle_tail_ns; /* how long it took to see that the offspring had fallen idle */
+	int signal_fd;    /* readable when a signal has come */
+	int stop_signal;  /* SIGINT, SIGTERM or SIGHUP, once one has asked opbox to stop */
+	bool stop_was_typed;
+	bool ended;
 
 	VEC(struct target_root) roots; /* target_ended drops those that it finds ended */
 	TABLE(struct target_tid) known;
+	u64 duration_ns;
 	const char *command_name;
+	bool command_is_background;      /* it began with SIGINT ignored */
 	int release_pipe[2], failure_fd; /* open while the command is held */
 };
 
@@ -54,10 +70,25 @@ struct target {
 int target_open(struct target *target, const struct target_request *request, struct err *err);
 /* Appends threads that the named processes have started since; returns how many, or -errno. */
 int target_rescan(struct target *target);
-/* Lets the command run, if there is one, and returns once it has been executed. */
+int target_catch_signals(struct target *target, struct err *err);
+/* Starts the time, and lets the command run, if there is one; returns once it is executed. */
 int target_release(struct target *target, struct err *err);
-/* Never blocks. True once the command, or else every named process or thread, has ended. */
+/* Never blocks. True once the command's work, or else every named process or thread, has ended. */
 bool target_ended(struct target *target);
-/* Ends a command that still runs, with `signal` and after a grace with SIGKILL, and reaps it. */
+/* True once a signal has come or the time is up. */
+bool target_must_stop(struct target *target);
 void target_end_command(struct target *target, int signal);
-void target_close(struct target *target); /* a command that is still held never runs */
+/* A command that is still held never runs. One that runs is left alone. */
+void target_close(struct target *target);
+
+/* The command is what is measured, and does not only set the time. */
+static inline bool target_is_command(const struct target *target)
+{
+	return target->threads.len && target->threads.at[0].tid == target->command_pid;
+}
+
+/* For sources that find new processes by their parents, which an orphan has lost. */
+static inline bool target_has_orphan(const struct target *target, i32 pid)
+{
+	return target_is_command(target) && offspring_includes(&target->offspring, pid);
+}

@@ -193,8 +193,9 @@ def test_every_call_that_can_fail_is_wrapped():
             r"(?:sys_|WRAP\w*\([^,]+, )(\w+)", (ROOT / "tests/seam/failing_calls.c").read_text()
         )
     )
-    # The first cannot fail, the second fails by sys_pipe, and the rest need the old driver.
-    assert declared - wrapped <= {"pid", "signal_catch", "mount", "lookup_dcookie"}
+    cannot_fail, fail_by_pipe = {"pid", "stop_take"}, {"signal_catch", "stop_catch"}
+    need_the_old_driver = {"mount", "lookup_dcookie"}
+    assert declared - wrapped <= cannot_fail | fail_by_pipe | need_the_old_driver
 
 
 @pytest.mark.slow

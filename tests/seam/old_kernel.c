@@ -1,7 +1,7 @@
 /*
  * A kernel without perf_event, and with whichever of these words $KERNEL holds:
  *
- *	no-seize      ptrace has only ATTACH and GETREGS, as before Linux 2.6.34
+ *	no-seize      ptrace has only ATTACH and GETREGS, as before Linux 2.6.34, and orphans go to init
  *	no-ptrace     ptrace is refused
  *	jiffies       schedstat counts ticks, as in Linux 2.6.22
  *	no-loadavg    /proc/loadavg cannot be read
@@ -18,11 +18,13 @@
 #include "core/source/poll/registers.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
+#include "core/sys/orphans.h"
 #include "core/sys/perf.h"
 #include "core/sys/process.h"
 #include "core/sys/ptrace.h"
 #include "core/task/proc.h"
 
+int __real_sys_adopt_orphans(void);
 int __real_sys_open(int dir, const char *path, int flags, unsigned mode);
 int __real_sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
 
@@ -41,6 +43,11 @@ int __wrap_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int gro
 {
 	(void)attr, (void)pid, (void)cpu, (void)group;
 	return -ENOSYS;
+}
+
+int __wrap_sys_adopt_orphans(void)
+{
+	return has("no-seize") ? -EINVAL : __real_sys_adopt_orphans();
 }
 
 static int begin_slowly(int request, int tid)

@@ -37,6 +37,8 @@ static struct oprofile_process *trace_ancestry(struct oprofile_tasks *tasks, i32
 	struct proc_stat stat;
 	i32 ancestor = pid;
 
+	if (target_has_orphan(tasks->source->target, pid))
+		return add_process(tasks, pid, true);
 	for (u32 i = 0; i < MAX_ANCESTORS && ancestor; i++) {
 		u32 row;
 

@@ -99,7 +99,8 @@ static bool belongs(const struct watch *watch, i32 pid)
 		return true;
 	return pid != sys_pid() && !proc_read_stat(pid, pid, &stat) &&
 	       stat.field[STAT_START_TIME] >= watch->start_time &&
-	       is_watched(watch, (i32)stat.field[STAT_PARENT]);
+	       (is_watched(watch, (i32)stat.field[STAT_PARENT]) ||
+		target_has_orphan(watch->source->target, pid));
 }
 
 static int scan(struct watch *watch)
