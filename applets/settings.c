@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/session/text_file.h"
 #include "core/sys/clock.h"
+#include "core/sys/memory.h"
 
 #define SETTINGS_VERSION 1
 #define AT(member) offsetof(struct settings, recording.member)
@@ -114,7 +115,23 @@ int settings_load(struct settings *settings, const struct session *session, char
 		       session->path, err->text);
 }
 
-int settings_check(struct settings *settings, struct err *err)
+bool settings_file_is_foreign(const struct session *session)
+{
+	struct settings trial = { 0 };
+	struct err err;
+	char *text = text_file_read(session, SETTINGS_FILE, &err);
+	struct pair_walk pair = { .rest = text };
+	bool foreign = text ? *text : !err.code;
+
+	/* One setting that opbox knows is enough, as a mistake in another is what --reset is for. */
+	while (text && foreign && pair_next(&pair))
+		foreign = take_pair(&trial, &(struct settings){ 0 }, &pair, &err);
+	options_free(settings_options, &trial);
+	sys_free(text);
+	return foreign;
+}
+
+int settings_check(const struct settings *settings, struct err *err)
 {
 	if (!settings->rotate_ns)
 		return settings->keep ? err_usage(err, "--keep is for a series; add --rotate") : 0;
@@ -125,8 +142,6 @@ int settings_check(struct settings *settings, struct err *err)
 	    settings->keep > MAX_KEEP)
 		return err_usage(err, "give --rotate at least 1 second, and --keep at most %d",
 				 MAX_KEEP);
-	if (!settings->keep)
-		settings->keep = DEFAULT_KEEP;
 	return 0;
 }
 

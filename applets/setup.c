@@ -4,6 +4,7 @@
 #include "applets/applet.h"
 #include "applets/settings.h"
 #include "core/base/text.h"
+#include "core/session/claim.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 
@@ -40,16 +41,27 @@ static int try_on_device(const struct recording *recording, bool open_source, st
 	return rc;
 }
 
-static int set_up(struct settings *settings, const struct session *session, struct err *err)
+/* The standing session is opbox's own, so there a file of nonsense is only set aside. */
+static int make_way(const struct session *session, bool may_move, struct err *err)
 {
-	struct settings checked = *settings;
+	if (!settings_file_is_foreign(session) ||
+	    (may_move &&
+	     !sys_rename(session->dir, SETTINGS_FILE, session->dir, SETTINGS_FILE ".before-opbox")))
+		return 0;
+	return session_disown(session, SETTINGS_FILE, err);
+}
+
+static int set_up(const struct setup_request *request, const struct session *session,
+		  struct err *err)
+{
+	const struct settings *settings = &request->settings;
 	int running = session_collector(session, err);
 	char text[512];
 
 	/* A running collector may hold the only counter, or the driver. */
-	if (running < 0 || settings_check(&checked, err) ||
+	if (running < 0 || settings_check(settings, err) ||
 	    try_on_device(&settings->recording, !running, err) ||
-	    settings_save(settings, session, err))
+	    make_way(session, !request->session_dir, err) || settings_save(settings, session, err))
 		return -1;
 	settings_format(settings, false, text, sizeof(text));
 	applet_say("opbox: saved for the next start:%s", *text ? text : " the defaults");
@@ -67,7 +79,7 @@ static int run_setup(void *parsed, char **operands, struct err *err)
 	if (!rc && !request->reset)
 		rc = settings_load(&request->settings, &session, &saved, err);
 	if (!rc)
-		rc = set_up(&request->settings, &session, err);
+		rc = set_up(request, &session, err);
 	sys_free(saved);
 	session_close(&session);
 	return rc;

@@ -9,6 +9,7 @@
 #include "core/sys/name.h"
 
 #define DAEMON_NAME "oprofiled" /* as long as "opcontrol" */
+#define LOG_NAME "samples/oprofiled.log"
 
 struct launch {
 	struct opcontrol *opcontrol;
@@ -134,8 +135,10 @@ int oprofiled_launch(struct opcontrol *opcontrol, bool sampling, struct err *err
 	plan.place.dir = opcontrol->session.dir;
 	if (daemon_launch(&opcontrol->session, &plan, err))
 		return -1;
-	/* Its name is promised, and scripts copy it. */
-	text_file_write(&opcontrol->session, "samples/oprofiled.log",
+	/* Its name is promised, and scripts copy it. One that is there may be OProfile's own. */
+	if (!store_is_due(opcontrol->session.dir, LOG_NAME))
+		text_file_write(
+			&opcontrol->session, LOG_NAME,
 			"This daemon keeps no log; 'opcontrol --status' shows its findings.\n",
 			err);
 	oprofiled_ask(opcontrol, CONTROL_STATUS, "",

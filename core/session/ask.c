@@ -2,6 +2,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/session/claim.h"
 #include "core/session/mailbox.h"
 #include "core/store/guard.h"
 #include "core/sys/clock.h"
@@ -105,6 +106,14 @@ static int post(int fd, int pid, const struct control_request *request, struct e
 	return rc ? unreachable(rc, err) : 1;
 }
 
+/* Whoever holds another program's lock must get no signal from us. */
+static int open_mailbox(const struct session *session, struct err *err)
+{
+	if (session_claim(session, err))
+		return -1;
+	return session_file(session, MAILBOX_NAME, O_RDWR | O_CREAT, err);
+}
+
 int session_ask(const struct session *session, enum control_command command, const char *text,
 		struct session_state *state, struct err *err)
 {
@@ -130,7 +139,7 @@ int session_ask(const struct session *session, enum control_command command, con
 			break;
 
 		if (fd < 0)
-			rc = fd = session_file(session, MAILBOX_NAME, O_RDWR | O_CREAT, err);
+			rc = fd = open_mailbox(session, err);
 		if (fd >= 0 && asked != state->pid) {
 			rc = post(fd, state->pid, &request, err);
 			asked = rc > 0 ? state->pid : 0;
@@ -162,6 +171,8 @@ int session_status(const struct session *session, const char *profile, struct se
 	struct profile summary = { 0 };
 	int rc = session_ask(session, CONTROL_STATUS, "", state, err);
 
+	if (rc && state->pid && !state->answered && session_claim(session, err))
+		return -1;
 	if (state->answered || (rc && !state->pid))
 		return rc;
 	rc = session_file(session, profile, O_RDONLY, err);
@@ -169,8 +180,7 @@ int session_status(const struct session *session, const char *profile, struct se
 	if (rc < 0)
 		return err->code == -ENOENT ? 0 : -1;
 	rc = store_read_summary(&summary, session->dir, profile, err);
-	if (ENABLED(FEATURE_SESSION_HINTS) && !rc &&
-	    !state->pid) { /* its error tells why the collector ended */
+	if (!rc && !state->pid) { /* its error tells why the collector ended */
 		state->pid = summary.run.collector_pid;
 		take_last_word(session, state);
 		state->pid = 0;
@@ -194,7 +204,8 @@ int session_stop(const struct session *session, struct session_state *state, str
 	if (pid <= 0)
 		return pid;
 	state->pid = pid;
-	if (signal_collector(pid, SIGTERM, err) || signal_collector(pid, SIGCONT, err))
+	if (session_claim(session, err) || signal_collector(pid, SIGTERM, err) ||
+	    signal_collector(pid, SIGCONT, err))
 		return -1;
 	while ((pid = session_collector(session, err)) == state->pid)
 		if (!wait_more(&wait))

@@ -1,5 +1,5 @@
 //kconfig: config FEATURE_SESSION_HINTS
-//kconfig:	bool "Session hints: newer profiles elsewhere, saved settings, why a collector ended"
+//kconfig:	bool "report: point to a newer profile in another usual place"
 //kconfig:	default SET_DEFAULT
 #include "core/session/newer.h"
 

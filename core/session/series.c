@@ -6,8 +6,11 @@
 #include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/session/text_file.h"
 #include "core/sys/clock.h"
+#include "core/sys/memory.h"
 
+#define KEEP_FILE "opbox-keep"
 #define SERIES_NAME "series-%06llu.opbox"
 #define DEFAULT_MAX_SIZE (64 << 20)
 
@@ -60,6 +63,34 @@ static int prune(struct series *series, const struct session *session, u64 keep,
 	return rc;
 }
 
+/*
+ * A start without --keep must not drop what an earlier one asked to keep. Where that is not on
+ * record, the series stays as long as it is.
+ */
+static int recall_keep(struct series *series, const struct session *session, struct err *err)
+{
+	char *text = text_file_read(session, KEEP_FILE, err);
+	number_list numbers = { 0 };
+	int rc = text ? list_numbers(session, &numbers, err) : -1;
+
+	if (!rc && !parse_u64(text, &series->keep))
+		series->keep = numbers.len + 1;
+	series->keep = MAX(series->keep, DEFAULT_KEEP);
+	vec_free(&numbers);
+	sys_free(text);
+	return rc;
+}
+
+static void record_keep(const struct series *series, const struct session *session)
+{
+	struct err ignored; /* without the record, nothing is dropped either */
+	char text[24];
+
+	TEXT_FORMAT(text, "%llu\n", series->keep);
+	if (text_file_write(session, KEEP_FILE, text, &ignored))
+		sys_unlink(session->dir, KEEP_FILE, 0);
+}
+
 /* The profile that was there joins the series: it may show what ran before a crash. */
 static int prepare(struct daemon *daemon, struct err *err)
 {
@@ -67,6 +98,8 @@ static int prepare(struct daemon *daemon, struct err *err)
 
 	daemon->place.keep_as = series->next_name;
 	daemon->collector.rotates = true;
+	if (!series->keep && recall_keep(series, daemon->session, err))
+		return -1;
 	return prune(series, daemon->session, UINT64_MAX, err);
 }
 
@@ -88,6 +121,7 @@ static u64 tend(struct daemon *daemon)
 	struct err err;
 
 	if (!series->due_ns) {
+		record_keep(series, daemon->session);
 		prune(series, daemon->session, series->keep, &err);
 		series->due_ns = now + series->rotate_ns;
 	} else if ((is_nearly_full(daemon) || now >= series->due_ns) && !daemon->collector.ended) {

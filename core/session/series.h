@@ -10,7 +10,7 @@
 /* Profiles are numbered, as the wall clock may step. */
 struct series {
 	u64 rotate_ns;
-	u64 keep; /* how many finished profiles stand beside the current one */
+	u64 keep; /* how many finished profiles stand beside the current one; 0: as before */
 	/* For the collector: */
 	u64 next, due_ns;
 	char next_name[40];

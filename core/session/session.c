@@ -4,6 +4,7 @@
 
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/session/claim.h"
 #include "core/session/control.h"
 #include "core/store/guard.h"
 #include "core/sys/process.h"
@@ -29,19 +30,9 @@ bool session_usual_place(u32 index, char *path, size_t size)
 /* On vfat and the like, a file that we make belongs to the same stranger as all others. */
 static bool has_no_owners(const struct session *session)
 {
-	char name[32];
 	struct stat st;
-	bool same;
-	int fd;
 
-	TEXT_FORMAT(name, ".owner-%d", sys_pid());
-	fd = sys_open(session->dir, name, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_FILE);
-	if (fd < 0)
-		return false;
-	same = !sys_fstat(fd, &st) && st.st_uid == session->owner;
-	sys_close(fd);
-	sys_unlink(session->dir, name, 0);
-	return same;
+	return session_try_file(session, &st) && st.st_uid == session->owner;
 }
 
 static int open_directory(struct session *session, bool create, bool with_parents, struct err *err)
@@ -200,6 +191,8 @@ int session_lock(struct session *session, struct err *err)
 	if (rc < 0)
 		return err_sys(err, rc, "catch signals");
 	sys_signal_catch(SIGTERM);
+	if (session_claim(session, err))
+		return -1;
 	fd = session_file(session, SESSION_LOCK, O_RDWR | O_CREAT, err);
 	if (fd < 0 || take_lock(session, fd, err) ||
 	    session_prepare(session, SESSION_PROFILE, err) || control_listen(session, err)) {
