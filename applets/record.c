@@ -142,9 +142,6 @@ static int run_record(void *parsed, char **operands, struct err *err)
 
 	target->command = *operands ? operands : NULL;
 	target->command_output_to_stderr = request->output && !strcmp(request->output, "-");
-	if (target->command_output_to_stderr && sys_is_terminal(STDOUT_FILENO))
-		return err_usage(err, "a profile is binary and this is a terminal; redirect it, or "
-				      "use ssh -T or adb exec-out");
 	if (request->output && output_spare_program(request->output, err))
 		return -1;
 	recorder = sys_alloc(sizeof(*recorder));

@@ -1,5 +1,8 @@
 #include "core/store/place.h"
 
+#include <sys/ioctl.h>
+#include <termios.h>
+
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/store/guard.h"
@@ -133,15 +136,20 @@ static int open_stream(const struct place *place)
 
 static int checked_stream(struct place *place, int fd, struct err *err)
 {
+	struct termios modes;
+
 	place->is_stream = true;
 	if (fd == -ENXIO)
 		return err_set(err, "nothing reads %s; start its reader first", place->name);
 	if (fd < 0)
 		return err_sys(err, fd, "write %s", place->name);
-	if (!sys_is_terminal(fd))
+	/* A raw terminal, as adb exec-out gives, has a program behind it and changes no byte. */
+	if (!sys_is_terminal(fd) ||
+	    (!sys_ioctl(fd, TCGETS, (unsigned long)&modes) && !(modes.c_oflag & OPOST)))
 		return fd;
 	place_close(place, fd);
-	return err_set(err, "a profile is binary and this is a terminal; redirect it");
+	return err_usage(err, "a profile is binary and this is a terminal; redirect it, or use ssh "
+			      "-T or adb exec-out");
 }
 
 /* The file that a link leads to is replaced, and the link stays. */
