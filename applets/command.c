@@ -64,7 +64,7 @@ static void let_run(struct target *target)
 int part_with_command(const char *applet, struct target *target, unsigned parting,
 		      const struct err *failure)
 {
-	bool aloud = !(parting & PARTING_QUIETLY), outlived;
+	bool aloud = !(parting & PART_QUIETLY), outlived;
 
 	if (!target->command_pid || target->command_held)
 		return failure ? -1 : EXIT_DONE;
@@ -72,14 +72,11 @@ int part_with_command(const char *applet, struct target *target, unsigned partin
 		applet_say("%s: %s", applet, failure->text);
 	out_flush(&standard_output);
 	out_flush(&standard_error);
-	if (!(parting & COMMAND_ENDS))
+	if (!(parting & PART_NOW))
 		let_run(target);
 	outlived = !command_reap(target, false);
 	if (outlived)
 		end_command(target, aloud);
-	else if (aloud && target->exit_signal && !target->stop_signal)
-		applet_say("opbox: %s was ended by signal %d", target->command_name,
-			   target->exit_signal);
 	offspring_survey(&target->offspring, sys_now());
 	if (aloud && *target->offspring.names)
 		applet_say("opbox: left running: %s", target->offspring.names);

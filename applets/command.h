@@ -5,9 +5,9 @@
 #include "core/task/target.h"
 
 enum parting {
-	COMMAND_RUNS_ON = 0, /* until it ends, --duration is over or a signal comes */
-	COMMAND_ENDS = 1,
-	PARTING_QUIETLY = 2, /* the result has told of it, and standard error must stay JSON */
+	PART_LATER = 0, /* it runs on until it ends, --duration is over or a signal comes */
+	PART_NOW = 1,
+	PART_QUIETLY = 2, /* the result has told of it, and standard error must stay JSON */
 };
 
 /*

@@ -280,8 +280,8 @@ static int count_run(void *data, char **operands, struct err *err)
 	if (!status)
 		status = count_and_write(&counting, request->output, wants_json, err);
 	/* Only a reader that has gone leaves the counting unfinished without a failure. */
-	parting = (status || counting.ended ? COMMAND_RUNS_ON : COMMAND_ENDS) |
-		  (wants_json && !request->output ? PARTING_QUIETLY : 0);
+	parting = (status || counting.ended ? PART_LATER : PART_NOW) |
+		  (wants_json && !request->output ? PART_QUIETLY : 0);
 	status = part_with_command("opbox count", target, parting, status ? err : NULL);
 	counting_close(&counting);
 	return status;

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "applets/applet.h"
+#include "applets/command.h"
 #include "applets/output.h"
 #include "applets/recording.h"
 #include "core/base/text.h"
@@ -22,7 +23,7 @@ struct record_request {
 struct recorder {
 	struct collector collector;
 	struct session session;
-	bool in_session, on_terminal, progress_shown;
+	bool on_terminal, progress_shown;
 };
 
 static void clear_progress(struct recorder *recorder)
@@ -80,7 +81,6 @@ static int choose_place(struct recorder *recorder, const struct record_request *
 	}
 	if (session_open(&recorder->session, request->session_dir, true, err))
 		return -1;
-	recorder->in_session = true;
 	*place = session_place(&recorder->session);
 	return session_lock(&recorder->session, err);
 }
@@ -90,7 +90,6 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 	struct collector *collector = &recorder->collector;
 	const struct target *target = &collector->target;
 	struct err later;
-	bool outlived;
 	int rc = 0;
 
 	show_news(recorder);
@@ -98,23 +97,31 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 		applet_say("opbox: recording; Ctrl-C ends it");
 	while (!collector->ended && !rc) {
 		rc = collector_run(collector, ~0ULL, err);
-		if (recorder->in_session)
-			session_serve(&recorder->session, collector);
+		session_serve(&recorder->session, collector);
 		show_news(recorder);
 	}
-	/* A command that only the time or size limit ended has not failed. */
-	outlived = !target->command_ended && !collector->stop_signal;
 	rc |= collector_finish(collector, rc ? &later : err);
-	if (recorder->in_session)
-		control_answer(&recorder->session, NULL, collector, rc ? err : NULL);
+	control_answer(&recorder->session, NULL, collector, rc ? err : NULL);
 	show_news(recorder);
-	if (rc)
-		return -1;
-	if (target->exit_signal && !outlived && !collector->stop_signal)
-		applet_say("opbox: %s was ended by signal %d", target->command_name,
-			   target->exit_signal);
-	show_summary(&collector->segment.profile, request);
-	return outlived ? EXIT_DONE : target->exit_status;
+	return rc;
+}
+
+/*
+ * adb exec-out joins standard error to standard output, where any text would damage the profile. So
+ * only a failure to start is told there; the findings are in the profile.
+ */
+static void keep_text_out_of_stream(void)
+{
+	struct stat stream, text;
+	int null;
+
+	if (sys_fstat(STDOUT_FILENO, &stream) || sys_fstat(STDERR_FILENO, &text) ||
+	    stream.st_dev != text.st_dev || stream.st_ino != text.st_ino)
+		return;
+	null = sys_open(AT_FDCWD, "/dev/null", O_WRONLY, 0);
+	sys_dup2(null, STDERR_FILENO);
+	sys_close(null);
+	standard_error.fd = STDOUT_FILENO;
 }
 
 static int record(struct recorder *recorder, const struct record_request *request, struct err *err)
@@ -122,15 +129,35 @@ static int record(struct recorder *recorder, const struct record_request *reques
 	struct collector *collector = &recorder->collector;
 	struct store_place place;
 
+	if (request->recording.target.command_output_to_stderr)
+		keep_text_out_of_stream();
 	if (collector_open(collector, &request->recording, err) ||
-	    choose_place(recorder, request, &place, err))
+	    choose_place(recorder, request, &place, err) || collector_start(collector, &place, err))
 		return -1;
-	if (!collector_start(collector, &place, err))
-		return collect(recorder, request, err);
-	if (!collector->target.command_ended)
-		return -1;
-	applet_say("opbox record: %s", err->text);
-	return collector->target.exit_status;
+	standard_error.fd = STDERR_FILENO;
+	recorder->on_terminal = sys_is_terminal(STDERR_FILENO);
+	return collect(recorder, request, err);
+}
+
+static int record_and_part(struct recorder *recorder, const struct record_request *request,
+			   struct err *err)
+{
+	struct collector *collector = &recorder->collector;
+	struct target *target = &collector->target;
+	int rc = record(recorder, request, err), status;
+
+	collector_leave_file(collector);
+	session_close(&recorder->session);
+	/* As in any pipeline, the end of the reader is the end of the job. */
+	status = part_with_command("opbox record", target,
+				   collector_lost_its_reader(collector) ? PART_NOW : PART_LATER,
+				   rc ? err : NULL);
+	if (status > 0 && target->exit_signal && !target->stop_signal)
+		applet_say("opbox: %s was ended by signal %d", target->command_name,
+			   target->exit_signal);
+	if (!rc)
+		show_summary(&collector->segment.profile, request);
+	return status;
 }
 
 static int run_record(void *parsed, char **operands, struct err *err)
@@ -147,11 +174,9 @@ static int run_record(void *parsed, char **operands, struct err *err)
 	recorder = sys_alloc(sizeof(*recorder));
 	if (!recorder)
 		return err_memory(err);
-	recorder->on_terminal = sys_is_terminal(STDERR_FILENO);
-	status = record(recorder, request, err);
+	recorder->session = NO_SESSION;
+	status = record_and_part(recorder, request, err);
 	collector_close(&recorder->collector);
-	if (recorder->in_session)
-		session_close(&recorder->session);
 	sys_free(recorder);
 	return status;
 }

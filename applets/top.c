@@ -5,6 +5,7 @@
 //kconfig:	select FORMAT_JSON
 
 #include "applets/applet.h"
+#include "applets/command.h"
 #include "applets/recording.h"
 #include "applets/top/frame.h"
 #include "applets/top/terminal.h"
@@ -148,7 +149,7 @@ static int show_frames(struct top *top, const struct top_request *request, struc
 			serve_terminal(top);
 		now = sys_now();
 		/* What is left at the end gets a frame too, unless it is only a sliver. */
-		if (now < due && (!collector->ended || collector->stop_signal ||
+		if (now < due && (!collector->ended || collector->target.stop_signal ||
 				  (top->frames && now - began < SHORTEST_DELAY)))
 			continue;
 		if (frame_take(&top->frame, collector, err))
@@ -190,19 +191,23 @@ static int top_main(void *data, char **operands, struct err *err)
 {
 	struct top_request *request = data;
 	struct top top = { 0 };
-	int rc = read_request(&top, request, err);
+	int rc = read_request(&top, request, err), status = -1;
 
 	request->recording.target.command = *operands ? operands : NULL;
 	if (!rc) {
 		rc = collector_open(&top.collector, &request->recording, err) ||
 		     run_top(&top, request, err);
+		collector_pause(&top.collector);
+		status = part_with_command("opbox top", &top.collector.target,
+					   rc ? PART_LATER : PART_NOW, rc ? err : NULL);
 		frame_free(&top.frame);
 		findings_free(&top.told);
 		symbolizer_free(top.frame.symbolizer);
 		collector_close(&top.collector);
 	}
 	vec_free(&request->recording.events);
-	return rc ? -1 : EXIT_DONE;
+	/* top's status is never its command's. */
+	return !rc ? EXIT_DONE : status < 0 ? -1 : EXIT_FAILED;
 }
 
 APPLET(top, .name = "top", .summary = "Show live CPU use by thread and function.",

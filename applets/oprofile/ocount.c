@@ -342,8 +342,8 @@ static int ocount_run(void *data, char **operands, struct err *err)
 		status = count_to_output(&ocount, err);
 	/* ocount's status is never its command's. */
 	if (status >= 0)
-		part_with_command("ocount", &ocount.counting.target, COMMAND_ENDS, NULL);
-	else if (part_with_command("ocount", &ocount.counting.target, COMMAND_RUNS_ON, err) >= 0)
+		part_with_command("ocount", &ocount.counting.target, PART_NOW, NULL);
+	else if (part_with_command("ocount", &ocount.counting.target, PART_LATER, err) >= 0)
 		status = EXIT_FAILED;
 	counting_close(&ocount.counting);
 	vec_free(&request->counting.events);

@@ -4,6 +4,7 @@
 //kconfig:	select FEATURE_OPROFILE_NAMES
 #include <limits.h>
 
+#include "applets/command.h"
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/recording.h"
 #include "core/base/text.h"
@@ -86,7 +87,7 @@ static void tell_of_command(const struct collector *collector)
 {
 	const struct target *target = &collector->target;
 
-	if (collector->stop_signal)
+	if (target->stop_signal)
 		return;
 	if (target->exit_signal)
 		applet_say("profiled app killed by signal %d", target->exit_signal);
@@ -116,11 +117,15 @@ static int collect(struct operf *operf, struct err *err)
 	rc |= collector_finish(collector, rc ? &later : err);
 	control_answer(&operf->session, NULL, collector, rc ? err : NULL);
 	op_show_findings(&collector->segment.profile.findings);
-	if (rc) {
+	collector_leave_file(collector);
+	session_close(&operf->session);
+	if (rc)
 		op_fail("operf", err);
+	else
+		tell_of_command(collector);
+	part_with_command("operf", &collector->target, PART_LATER, NULL);
+	if (rc)
 		return EXIT_RECORDING_FAILED;
-	}
-	tell_of_command(collector);
 	out_text(&standard_error, "\nProfiling done.\n");
 	return EXIT_DONE;
 }
@@ -142,7 +147,9 @@ static int record(struct operf *operf, const struct operf_request *request, stru
 	    op_note_view(&collector->segment.profile.run, &view, err) ||
 	    take_session(&operf->session, request, &place, err) ||
 	    collector_start(collector, &place, err))
-		return -1;
+		return part_with_command("operf", &collector->target, PART_LATER, err) < 0
+			       ? -1
+			       : EXIT_FAILED;
 	return collect(operf, err);
 }
 

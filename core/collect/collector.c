@@ -14,8 +14,6 @@
 
 enum { SIGNAL_FD, CLOCK_FD, OWN_FDS }; /* in the set to poll, before the source's */
 
-static const u8 stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
-
 int collector_open(struct collector *collector, const struct recording *request, struct err *err)
 {
 	struct profile *profile = &collector->segment.profile;
@@ -39,6 +37,8 @@ int collector_open(struct collector *collector, const struct recording *request,
 	if (!source->sink || source_choose(source, request->source, err) ||
 	    health_plan(source, request, err))
 		return -1;
+	if (target_is_command(&collector->target))
+		collector->target.offspring.tasks = sink_tasks(collector->sink);
 	if (request->fixed_period)
 		finding_set(
 			&profile->findings, FINDING_FIXED_PERIOD, SEVERITY_NOTE,
@@ -92,19 +92,6 @@ static void close_source(struct collector *collector)
 	collector->source.fds.len = 0;
 }
 
-static int catch_signals(struct collector *collector, struct err *err)
-{
-	/* A shell makes its background jobs ignore SIGINT, but only nohup means it. */
-	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++) {
-		if (stop_signals[i] == SIGHUP && sys_signal_is_ignored(SIGHUP))
-			continue;
-		collector->signal_fd = sys_signal_catch(stop_signals[i]);
-		if (collector->signal_fd < 0)
-			return err_sys(err, collector->signal_fd, "make a pipe");
-	}
-	return 0;
-}
-
 static struct store_place limit_place(const struct collector *collector,
 				      const struct store_place *place)
 {
@@ -135,14 +122,13 @@ int collector_resume(struct collector *collector, struct err *err)
 int collector_start(struct collector *collector, const struct store_place *place, struct err *err)
 {
 	const struct recording *request = collector->request;
-	u64 duration = request->target.duration_ns;
 	int rc = request->priority ? sys_set_realtime((int)request->priority) : 0;
 
 	if (rc < 0)
 		return err_set(err,
 			       "cannot take real-time priority: %s; run as root, or leave out -r",
 			       strerror(-rc));
-	if (catch_signals(collector, err))
+	if (target_catch_signals(&collector->target, err))
 		return -1;
 	if (place) {
 		struct store_place limited = limit_place(collector, place);
@@ -154,9 +140,6 @@ int collector_start(struct collector *collector, const struct store_place *place
 	}
 	if (collector_resume(collector, err) || target_release(&collector->target, err))
 		return -1;
-	if (!duration ||
-	    __builtin_add_overflow(collector->accounted_ns, duration, &collector->ends_ns))
-		collector->ends_ns = ~0ULL;
 	rc = segment_begin(&collector->segment, collector->accounted_ns, err);
 	saving_note_write(collector);
 	return rc;
@@ -216,7 +199,7 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 	u32 count = OWN_FDS;
 	u64 expiries;
 
-	wake = MIN(wake, collector->ends_ns);
+	wake = MIN(wake, MIN(collector->target.ends_ns, collector->target.look_ns));
 	if (!collector->segment.write_error)
 		wake = MIN(wake, saving_due_ns(collector));
 	if (collector->sampling)
@@ -226,7 +209,7 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 		memcpy(set + OWN_FDS, source->fds.at, source->fds.len * sizeof(*set));
 		count += source->fds.len;
 	}
-	set[SIGNAL_FD] = (struct pollfd){ .fd = collector->signal_fd, .events = POLLIN };
+	set[SIGNAL_FD] = (struct pollfd){ .fd = collector->target.signal_fd, .events = POLLIN };
 	set[CLOCK_FD] = (struct pollfd){ .fd = collector->clock_fd, .events = POLLIN };
 	wake = wake > now ? wake - now : 0;
 	if (sys_poll(set, count, (int)((wake + MILLISECOND - 1) / MILLISECOND)) < 0) {
@@ -268,6 +251,7 @@ static bool exit_was_reported(const struct collector *collector)
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
 	u32 changes = collector->segment.profile.findings.changes;
+	struct target *target = &collector->target;
 	bool interrupted = false;
 
 	while (!collector->ended && !interrupted) {
@@ -276,12 +260,9 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		bool checks = now >= collector->checked_ns + CHECK_EARLIEST_NS;
 
 		drain(collector, checks);
-		for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
-			if (sys_signal_take(stop_signals[i]))
-				collector->stop_signal = stop_signals[i];
-		if (collector->stop_signal || now >= collector->ends_ns ||
-		    ((signalled || checks || exit_was_reported(collector)) &&
-		     target_ended(&collector->target))) {
+		if (target_must_stop(target) || ((signalled || checks || now >= target->look_ns ||
+						  exit_was_reported(collector)) &&
+						 target_ended(target))) {
 			collector->ended = true;
 			break;
 		}
@@ -290,8 +271,7 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		if (checks && collector->sampling && check_health(collector, err))
 			return -1;
 		saving_keep_up(collector, now);
-		if (collector->segment.write_error == -EPIPE || /* the reader is gone for good */
-		    collector->segment.write_error == -ETIMEDOUT ||
+		if (collector_lost_its_reader(collector) ||
 		    (segment_is_full(&collector->segment) && !collector->rotates))
 			collector->ended = true;
 		interrupted = signalled || checks || now >= until_ns ||
@@ -344,21 +324,21 @@ int collector_rotate(struct collector *collector, const struct store_place *plac
 
 int collector_finish(struct collector *collector, struct err *err)
 {
-	int rc;
-
 	drain_and_judge(collector, true);
 	close_source(collector);
-	rc = segment_close(&collector->segment, SEGMENT_FINISH, NULL, err);
-	target_end_command(&collector->target,
-			   collector->stop_signal ? collector->stop_signal : SIGTERM);
-	return rc;
+	return segment_close(&collector->segment, SEGMENT_FINISH, NULL, err);
+}
+
+void collector_leave_file(struct collector *collector)
+{
+	store_close(collector->segment.store);
+	collector->segment.store = NULL;
 }
 
 void collector_close(struct collector *collector)
 {
 	watchdog_free(collector->watchdog);
 	close_source(collector);
-	target_end_command(&collector->target, SIGTERM);
 	target_close(&collector->target);
 	if (collector->request)
 		sys_close(collector->clock_fd);

@@ -15,12 +15,10 @@ struct collector {
 	struct watchdog *watchdog;
 	bool rotates; /* a full segment does not end it, as its owner will begin another */
 
-	bool sampling;   /* the source is open */
-	bool ended;      /* the target is gone, the time or the file is full, or a signal came */
-	int stop_signal; /* SIGINT, SIGTERM or SIGHUP, if one ended it */
-	int signal_fd, clock_fd;
+	bool sampling;    /* the source is open */
+	bool ended;       /* the target is gone, the time or the file is full, or a signal came */
+	int clock_fd;
 	u64 timeline_bytes;
-	u64 ends_ns;      /* by --duration, or ~0 */
 	u64 accounted_ns; /* how far the profile's times are counted */
 	u64 checked_ns, written_ns;
 	u64 written_work; /* the samples and findings that the last write covered */
@@ -50,6 +48,15 @@ int collector_rotate(struct collector *collector, const struct store_place *plac
 		     struct err *err);
 /* For a profile that stays in memory: begins a new segment, and keeps the frames. */
 void collector_clear(struct collector *collector);
-/* Stops sampling, finishes the file, and ends a command that still runs. */
+/* Stops sampling and finishes the file. A command that still runs is left to the caller. */
 int collector_finish(struct collector *collector, struct err *err);
+/* Lets others have the file, ahead of a long wait for the command. */
+void collector_leave_file(struct collector *collector);
 void collector_close(struct collector *collector);
+
+/* Its stream's reader has gone, or was stalled when a signal came. */
+static inline bool collector_lost_its_reader(const struct collector *collector)
+{
+	return collector->segment.write_error == -EPIPE ||
+	       collector->segment.write_error == -ETIMEDOUT;
+}

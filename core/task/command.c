@@ -127,18 +127,7 @@ bool command_work_is_over(struct target *target)
 	target->look_ns = now + MAX(SURVEY_NS, 10 * (sys_now() - now));
 	if (now - offspring->active_ns >= OFFSPRING_IDLE_NS)
 		target->idle_tail_ns = now - offspring->active_ns;
-	return !*offspring->names || target->idle_tail_ns || now >= target->ends_ns;
-}
-
-void target_end_command(struct target *target, int signal)
-{
-	if (!target->command_pid || command_reap(target, false))
-		return;
-	sys_kill(target->command_pid, signal);
-	if (!target->command_held)
-		command_wait(target, sys_now() + 2 * SECOND);
-	if (!target->command_ended)
-		command_kill(target);
+	return !*offspring->names || target->idle_tail_ns;
 }
 
 int command_wait(struct target *target, u64 until_ns)

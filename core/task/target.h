@@ -77,7 +77,6 @@ int target_release(struct target *target, struct err *err);
 bool target_ended(struct target *target);
 /* True once a signal has come or the time is up. */
 bool target_must_stop(struct target *target);
-void target_end_command(struct target *target, int signal);
 /* A command that is still held never runs. One that runs is left alone. */
 void target_close(struct target *target);
 

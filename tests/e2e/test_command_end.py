@@ -11,14 +11,21 @@ import time
 from pathlib import Path
 
 import pytest
-from support.builds import build_seam
-from support.opbox import wait_until
+from support.configs import needing
+from support.opbox import finding_codes, wait_until
 
 # The status of each when its command exits with 7.
 APPLETS = {
+    "record": ("record --", 7),
+    "top": ("top -b --", 0),
+    "operf": ("operf", 0),
     "count": ("count --", 7),
     "ocount": ("ocount -e CPU_CLOCK", 0),
 }
+each_applet = pytest.mark.parametrize(
+    "applet", [needing(f"APPLET_{name.upper()}", name) for name in APPLETS]
+)
+SOURCES = ["perf", needing("SOURCE_POLL", "poll")]
 
 
 def read(box, name):
@@ -37,8 +44,6 @@ class Job:
     """The workload `tidy` under an applet, on a terminal of its own."""
 
     def __init__(self, box, words, *wrapper):
-        if words.split()[0] not in box.run("--list").stdout.split():
-            pytest.skip("this config lacks the applet")
         self.box = box
         self.keyboard, terminal = pty.openpty()
         with open(box.dir / "log", "w") as log:
@@ -73,7 +78,7 @@ class Job:
         return status
 
 
-@pytest.mark.parametrize("applet", APPLETS)
+@each_applet
 def test_ctrl_c_reaches_the_command_once(opbox, applet):
     words, status = APPLETS[applet]
     job = Job(opbox, words)
@@ -84,7 +89,7 @@ def test_ctrl_c_reaches_the_command_once(opbox, applet):
     assert job.signals() == [signal.SIGINT] and "sent" not in read(opbox, "log")
 
 
-@pytest.mark.parametrize("applet", APPLETS)
+@each_applet
 def test_a_second_ctrl_c_kills_the_command_and_says_so(opbox, applet):
     words, status = APPLETS[applet]
     job = Job(opbox, words)
@@ -96,7 +101,7 @@ def test_a_second_ctrl_c_kills_the_command_and_says_so(opbox, applet):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@pytest.mark.parametrize("applet", APPLETS)
+@each_applet
 def test_a_signal_to_opbox_alone_is_passed_on_once(opbox, applet, number):
     words, status = APPLETS[applet]
     job = Job(opbox, words)
@@ -105,6 +110,23 @@ def test_a_signal_to_opbox_alone_is_passed_on_once(opbox, applet, number):
     wait_until(job.signals)
     assert job.let_finish() == status
     assert job.signals() == [number] and f"sent {number.name}" in read(opbox, "log")
+
+
+def test_the_profile_is_whole_and_the_session_free_while_the_command_cleans_up(opbox):
+    job = Job(opbox, "record --")
+    wait_until(lambda: opbox.json("status")["samples"] > 20)
+    opbox.run("stop")
+    job.await_words("waiting for")
+    report = opbox.report()
+    assert report["samples"] > 20 and "unclean-stop" not in finding_codes(report)
+    opbox.run("record", "--", "true")
+    assert job.let_finish() == 7
+
+
+@pytest.mark.needs("APPLET_TOP")
+def test_top_says_that_it_ends_its_command(opbox):
+    done = opbox.run("top", "-b", "-n", 1, "-d", 0.1, "--", "sleep", 600)
+    assert "sent SIGTERM to sleep" in done.stderr
 
 
 def test_ctrl_c_is_passed_on_to_a_command_that_left_the_terminal(opbox):
@@ -122,7 +144,7 @@ def test_sigint_ends_a_background_job_of_a_script(opbox):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("words", ["count --duration 1 --"])
+@pytest.mark.parametrize("words", ["record --duration 1 --"])
 def test_duration_leaves_time_to_clean_up(opbox, words):
     job = Job(opbox, words)
     job.await_words("sent SIGTERM")
@@ -147,13 +169,31 @@ def counted_ms(box, *command, **options):
     return json.loads(read(box, "c"))["events"][0]["value"] / 1e6
 
 
+def samples_in(box, symbol):
+    return sum(row["samples"] for row in box.report()["rows"] if row["symbol"] == symbol)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_record_goes_on_while_a_daemon_works(opbox, source):
+    daemon = "setsid", "-f", opbox.workload("family"), "spin", 500
+    done = opbox.run("record", "--source", source, "-F", 200, "--", *daemon)
+    assert samples_in(opbox, "work") > 50 and "left running" not in done.stderr
+
+
+def test_record_follows_a_daemon_on_a_kernel_that_gives_it_to_init(seam_opbox):
+    box = seam_opbox("no_adoption")
+    box.run("record", "-F", 200, "--", "setsid", "-f", box.workload("family"), "spin", 500)
+    assert samples_in(box, "work") > 50
+
+
 def test_count_goes_on_while_a_daemon_works(opbox):
     assert counted_ms(opbox, "setsid", "-f", opbox.workload("family"), "spin", 300) > 290
 
 
+@pytest.mark.needs("FEATURE_COUNT_ACCOUNTING")
 @pytest.mark.parametrize("kernel", ["", "no-seize"])
-def test_count_without_perf_event_goes_on_while_an_orphan_works(make_opbox, kernel):
-    box = make_opbox(build_seam("old_kernel"))
+def test_count_without_perf_event_goes_on_while_an_orphan_works(seam_opbox, kernel):
+    box = seam_opbox("old_kernel")
     # Without adoption, the books of an orphan are last read up to half a second before its end.
     assert counted_ms(box, box.workload("family"), "orphan", 900, env={"KERNEL": kernel}) > 350
 
@@ -173,6 +213,16 @@ def test_an_idle_daemon_is_named_and_left_alone(opbox):
     elapsed = time.monotonic() - began
     assert left_running(done.stderr) == "sleep" and elapsed < 9
     assert json.loads(read(opbox, "c"))["seconds"] <= elapsed - 1
+
+
+@pytest.mark.parametrize(
+    "flags, seconds", [(["--duration", 1.5], 1.5), pytest.param([], 10, marks=pytest.mark.long)]
+)
+def test_a_busy_daemon_is_recorded_for_a_time_and_left_alone(opbox, flags, seconds):
+    script = f"setsid -f {opbox.workload('family')} spin 60000 >&- 2>&-"
+    done = opbox.run("record", *flags, "--", "sh", "-c", script)
+    assert left_running(done.stderr) == "family"
+    assert seconds <= opbox.report()["seconds"] < seconds + 5
 
 
 def test_children_that_a_shell_left_to_opbox_are_not_the_commands(opbox):
