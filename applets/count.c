@@ -267,7 +267,9 @@ static int count_run(void *data, char **operands, struct err *err)
 	if (applet_wants_json(request->format, &wants_json, err))
 		return -1;
 	if (!ENABLED(FEATURE_COUNT_INTERVALS) && request->interval)
-		return err_set(err, "-I needs CONFIG_FEATURE_COUNT_INTERVALS");
+		return err_set(
+			err,
+			"this build has no -I; build it with CONFIG_FEATURE_COUNT_INTERVALS=y");
 	if (request->interval &&
 	    (!parse_duration(request->interval, MILLISECOND, &request->counting.interval_ns) ||
 	     request->counting.interval_ns < MIN_INTERVAL_NS))

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/collect/collector.h"
 #include "core/session/control.h"
+#include "core/session/marks.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
@@ -23,6 +24,7 @@ struct record_request {
 struct recorder {
 	struct collector collector;
 	struct session session;
+	int marks_fd;
 	bool on_terminal, progress_shown;
 };
 
@@ -50,12 +52,18 @@ static void show_news(struct recorder *recorder)
 	recorder->progress_shown = true;
 }
 
-static void show_summary(const struct profile *profile, const struct record_request *request)
+static void show_summary(const struct segment *segment, const struct record_request *request)
 {
+	const struct profile *profile = &segment->profile;
 	const char *option = "", *place = "";
 	char seconds[DECIMAL_BYTES], word[PATH_MAX] = "";
 
-	if (request->output) {
+	if (*segment->rescued_as) {
+		applet_say("opbox: its place is gone, so the profile is saved as %s",
+			   segment->rescued_as);
+		option = " -i ";
+		place = segment->rescued_as;
+	} else if (request->output) {
 		option = " -i ";
 		place = request->recording.target.command_output_to_stderr ? "FILE"
 									   : request->output;
@@ -89,7 +97,6 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 {
 	struct collector *collector = &recorder->collector;
 	const struct target *target = &collector->target;
-	struct err later;
 	int rc = 0;
 
 	show_news(recorder);
@@ -98,10 +105,11 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 	while (!collector->ended && !rc) {
 		rc = collector_run(collector, ~0ULL, err);
 		session_serve(&recorder->session, collector);
+		if (ENABLED(APPLET_MARK))
+			marks_take(recorder->marks_fd, collector);
 		show_news(recorder);
 	}
-	rc |= collector_finish(collector, rc ? &later : err);
-	control_answer(&recorder->session, NULL, collector, rc ? err : NULL);
+	rc = session_finish(&recorder->session, collector, rc, err);
 	show_news(recorder);
 	return rc;
 }
@@ -131,8 +139,11 @@ static int record(struct recorder *recorder, const struct record_request *reques
 
 	if (request->recording.target.command_output_to_stderr)
 		keep_text_out_of_stream();
-	if (collector_open(collector, &request->recording, err) ||
-	    choose_place(recorder, request, &place, err) || collector_start(collector, &place, err))
+	if (collector_open(collector, &request->recording, err))
+		return -1;
+	if (ENABLED(APPLET_MARK) && collector->target.command_pid && collector->timeline_bytes)
+		recorder->marks_fd = marks_listen();
+	if (choose_place(recorder, request, &place, err) || collector_start(collector, &place, err))
 		return -1;
 	standard_error.fd = STDERR_FILENO;
 	recorder->on_terminal = sys_is_terminal(STDERR_FILENO);
@@ -146,8 +157,8 @@ static int record_and_part(struct recorder *recorder, const struct record_reques
 	struct target *target = &collector->target;
 	int rc = record(recorder, request, err), status;
 
-	collector_leave_file(collector);
 	session_close(&recorder->session);
+	sys_close(recorder->marks_fd);
 	/* As in any pipeline, the end of the reader is the end of the job. */
 	status = part_with_command("opbox record", target,
 				   collector_lost_its_reader(collector) ? PART_NOW : PART_LATER,
@@ -156,7 +167,7 @@ static int record_and_part(struct recorder *recorder, const struct record_reques
 		applet_say("opbox: %s was ended by signal %d", target->command_name,
 			   target->exit_signal);
 	if (!rc)
-		show_summary(&collector->segment.profile, request);
+		show_summary(&collector->segment, request);
 	return status;
 }
 
@@ -175,6 +186,7 @@ static int run_record(void *parsed, char **operands, struct err *err)
 	if (!recorder)
 		return err_memory(err);
 	recorder->session = NO_SESSION;
+	recorder->marks_fd = -1;
 	status = record_and_part(recorder, request, err);
 	collector_close(&recorder->collector);
 	sys_free(recorder);

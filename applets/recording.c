@@ -17,6 +17,8 @@ const struct option target_options[] = {
 
 const struct option recording_options[] = {
 	OPTIONS_OF(target_options, struct recording, target),
+	OPTION_IF(FEATURE_FOLLOW, FLAG, 0, "follow", struct recording, target.follow_names, "",
+		  "with -p NAME: go on across its exits and restarts"),
 	RECORDING(LIST, 'e', "event", events, "EVENT", "NAME[:PERIOD][:u|:k] (default cycles)"),
 	RECORDING(COUNT, 'F', "freq", rate_hz, "HZ", "mean samples a second (default 1000)"),
 	RECORDING(COUNT, 'c', "count", period, "PERIOD", "mean events between samples"),

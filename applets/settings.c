@@ -54,7 +54,7 @@ static bool is_overridden(const struct settings *given, const struct option_walk
 	size_t at = walk->offset;
 
 	if (at == AT(target.system) || at == AT(target.processes) || at == AT(target.threads) ||
-	    at == AT(target.cpus) || at == AT(target.wait))
+	    at == AT(target.cpus) || at == AT(target.wait) || at == AT(target.follow_names))
 		return target->system || target->processes.len || target->threads.len ||
 		       target->cpus;
 	if (at == AT(rate_hz) || at == AT(period) || at == AT(interval))

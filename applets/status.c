@@ -1,8 +1,8 @@
 //kconfig: config APPLET_STATUS
 //kconfig:	bool "status: the collector's state and health"
 //kconfig:	default y
-#include "applets/applet.h"
-#include "applets/settings.h"
+#include "applets/steering.h"
+#include "core/base/calendar.h"
 #include "core/base/text.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
@@ -41,23 +41,69 @@ static void write_row(const char *label, const char *value)
 	out_wrapped(&standard_output, value, VALUE_COLUMN, VALUE_COLUMN);
 }
 
+struct ending {
+	const char *code, *words;
+};
+
+/* Why the sampling ended; NULL while it goes on, and where the profile does not tell. */
+static const struct ending *ending_of(const struct session_state *state)
+{
+	static const struct ending endings[] = {
+		[END_UNKNOWN] = { "killed", "it was killed or lost power, after its last write" },
+		[END_TARGET] = { "target", "its target ended" },
+		[END_DURATION] = { "duration", "its duration was over" },
+		[END_SIGNAL] = { "stop", "it was stopped, by 'opbox stop' or a signal" },
+		[END_SIZE] = { "size-limit", "the profile reached its size limit" },
+		[END_FAILURE] = { "failure", "it failed" },
+	};
+	u8 end = state->reply.run.ended_by;
+
+	if (!state->has_profile || (state->pid && !state->holding) || end >= ARRAY_LEN(endings) ||
+	    (end == END_UNKNOWN && !finding_of(&state->findings, FINDING_UNCLEAN_STOP)))
+		return NULL;
+	return &endings[end];
+}
+
+static void write_ending(const struct session_state *state)
+{
+	const struct ending *ending = ending_of(state);
+	const struct profile_run *run = &state->reply.run;
+	char text[192], when[CALENDAR_BYTES];
+
+	if (!state->has_profile || (state->pid && !state->holding))
+		return;
+	TEXT_FORMAT(text, "%s%s%s", calendar_format(when, profile_run_end_ns(run)),
+		    ending ? ": " : "", ending ? ending->words : "");
+	if (run->command_end == COMMAND_EXITED || run->command_end == COMMAND_SIGNALLED)
+		TEXT_APPEND(text, " (%s %u)",
+			    run->command_end == COMMAND_EXITED ? "status" : "signal",
+			    run->command_code);
+	write_row("Ended", text);
+}
+
+static const char *activity(const struct session_state *state)
+{
+	if (state->holding)
+		return "stopped, but holding samples that the disk has no room for";
+	if (!state->answered)
+		return "running but not answering";
+	if (ENABLED(FEATURE_FOLLOW) && state->reply.waiting)
+		return "running, and waiting for its process";
+	return state->reply.sampling ? "running" : "paused";
+}
+
 static void write_text(const struct status *status)
 {
 	const struct session_state *state = &status->state;
 	const struct control_reply *reply = &state->reply;
-	char text[128] = "not running", seconds[DECIMAL_BYTES];
+	char text[192] = "not running", seconds[DECIMAL_BYTES];
 
 	if (state->pid)
-		TEXT_FORMAT(text, "%s, pid %d",
-			    !state->answered  ? "running but not answering"
-			    : reply->sampling ? "running"
-					      : "paused",
-			    state->pid);
+		TEXT_FORMAT(text, "%s, pid %d", activity(state), state->pid);
 	write_row("Collector", text);
-	if (ENABLED(FEATURE_SESSION_HINTS)) {
-		write_row("Ended by", reply->error);
-		write_row("Next start", status->saved + (*status->saved != 0));
-	}
+	write_ending(state);
+	write_row("Error", reply->error);
+	write_row("Next start", status->saved + (*status->saved != 0));
 	write_row("Session", status->session.path);
 	if (!state->has_profile)
 		return;
@@ -67,6 +113,8 @@ static void write_text(const struct status *status)
 		    text_decimal(seconds, (double)reply->run.duration_ns / SECOND, 1),
 		    reply->run.lost);
 	write_row("Samples", text);
+	TEXT_FORMAT(text, "%llu of them; " HOLDING_ADVICE, reply->unwritten);
+	write_row("Unwritten", state->pid && reply->unwritten ? text : "");
 	write_row("Verdict", findings_verdict(&state->findings));
 	vec_each(&state->findings.list, finding)
 		finding_write(finding, &standard_output);
@@ -75,6 +123,7 @@ static void write_text(const struct status *status)
 static void write_json(const struct status *status)
 {
 	const struct session_state *state = &status->state;
+	const struct ending *ending = ending_of(state);
 	struct json json = { .out = &standard_output };
 
 	json_open(&json, NULL, '{');
@@ -86,15 +135,21 @@ static void write_json(const struct status *status)
 	json_bool(&json, "answering", state->pid && state->answered);
 
 	json_text(&json, "session", *status->session.path ? status->session.path : NULL);
-	if (ENABLED(FEATURE_SESSION_HINTS)) {
-		json_text(&json, "error", *state->reply.error ? state->reply.error : NULL);
-		json_text(&json, "saved_settings", status->saved + (*status->saved != 0));
-	}
+	json_bool(&json, "holding", state->holding);
+	json_text(&json, "ended_by", ending ? ending->code : NULL);
+	if (ending)
+		json_number(&json, "ended_at",
+			    (double)profile_run_end_ns(&state->reply.run) / SECOND, 3);
+	else
+		json_text(&json, "ended_at", NULL);
+	json_text(&json, "error", *state->reply.error ? state->reply.error : NULL);
+	json_text(&json, "saved_settings", status->saved + (*status->saved != 0));
 	json_text(&json, "settings", state->reply.run.settings);
 	json_text(&json, "event", state->has_profile ? state->reply.events : NULL);
 	json_number(&json, "seconds", (double)state->reply.run.duration_ns / SECOND, 3);
 	json_integer(&json, "samples", (i64)state->reply.samples);
 	json_integer(&json, "lost", (i64)state->reply.run.lost);
+	json_integer(&json, "unwritten", state->pid ? (i64)state->reply.unwritten : 0);
 	findings_write_json(&state->findings, &json);
 	json_close(&json, '}');
 }
@@ -105,8 +160,7 @@ static int gather(struct status *status, const char *session_dir, struct err *er
 		*status->session.path = 0;
 		return err->code == -ENOENT ? 0 : -1;
 	}
-	if (ENABLED(FEATURE_SESSION_HINTS))
-		describe_saved(status);
+	describe_saved(status);
 	return session_status(&status->session, SESSION_PROFILE, &status->state, err);
 }
 

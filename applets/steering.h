@@ -5,5 +5,15 @@
 #include "applets/applet.h"
 #include "applets/settings.h"
 
+#define HOLDING_ADVICE                                                                             \
+	"make room, save them with 'opbox dump -o FILE', or give them up with 'opbox stop "        \
+	"--discard'"
+
+struct steering {
+	const char *session_dir;
+	const char *output; /* for a dump: where a copy goes */
+	bool discard;       /* for a stop: give up what cannot be written */
+};
+
 /* Has the session's collector write its profile, with `stop` for the last time, and tells of it. */
-int steer_collector(const char *session_dir, bool stop, struct err *err);
+int steer_collector(const struct steering *steering, bool stop, struct err *err);

@@ -99,7 +99,6 @@ static void tell_of_command(const struct collector *collector)
 static int collect(struct operf *operf, struct err *err)
 {
 	struct collector *collector = &operf->collector;
-	struct err later;
 	int rc = 0;
 
 	if (!collector->target.command_pid) {
@@ -114,11 +113,11 @@ static int collect(struct operf *operf, struct err *err)
 		rc = collector_run(collector, ~0ULL, err);
 		session_serve(&operf->session, collector);
 	}
-	rc |= collector_finish(collector, rc ? &later : err);
-	control_answer(&operf->session, NULL, collector, rc ? err : NULL);
+	rc = session_finish(&operf->session, collector, rc, err);
 	op_show_findings(&collector->segment.profile.findings);
-	collector_leave_file(collector);
-	session_close(&operf->session);
+	if (!rc && *collector->segment.rescued_as)
+		applet_say("operf: the session directory is gone, so the profile is saved as %s",
+			   collector->segment.rescued_as);
 	if (rc)
 		op_fail("operf", err);
 	else

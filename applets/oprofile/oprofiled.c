@@ -56,7 +56,14 @@ int oprofiled_end(struct opcontrol *opcontrol, struct err *err)
 	forget_state(&opcontrol->state);
 	if (opcontrol->session.dir < 0)
 		return 0;
-	return session_stop(&opcontrol->session, &opcontrol->state, err);
+	if (!session_stop(&opcontrol->session, false, &opcontrol->state, err))
+		return 0;
+	if (!opcontrol->state.holding)
+		return -1;
+	return err_set(err,
+		       "%.200s. The daemon holds its samples until then; 'opbox stop --discard "
+		       "--session-dir %s' gives them up",
+		       err->text, opcontrol->session.path);
 }
 
 static int prepare(struct daemon *daemon, struct err *err)

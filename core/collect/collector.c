@@ -1,11 +1,13 @@
 #include "core/collect/collector.h"
 
 #include "core/base/text.h"
+#include "core/collect/following.h"
 #include "core/collect/request.h"
 #include "core/collect/saving.h"
 #include "core/sys/clock.h"
 #include "core/sys/process.h"
 #include "core/sys/signal.h"
+#include "core/task/follow.h"
 
 #define DEFAULT_MAX_SIZE (64 << 20)
 /* A check rides on the source's wake-ups where it can, so that an idle device stays asleep. */
@@ -53,7 +55,7 @@ static void count_time(struct collector *collector, u64 now)
 	u64 passed = collector->accounted_ns ? now - collector->accounted_ns : 0;
 
 	collector->accounted_ns = now;
-	if (!collector->sampling) {
+	if (!collector->sampling && !collector_is_waiting(collector)) {
 		profile->run.paused_ns += passed;
 		return;
 	}
@@ -64,7 +66,7 @@ static void count_time(struct collector *collector, u64 now)
 		if (event != NONE)
 			profile->events.at[event].covered_ns += passed;
 	}
-	if (collector->source.kind->counts_coverage)
+	if (collector->sampling && collector->source.kind->counts_coverage)
 		return;
 	cpuset_each(&collector->target.cpus, cpu)
 		sink_cover(collector->sink, cpu, (i64)passed);
@@ -84,7 +86,7 @@ static int open_source(struct collector *collector, struct err *err)
 	return 0;
 }
 
-static void close_source(struct collector *collector)
+void collector_close_source(struct collector *collector)
 {
 	if (collector->sampling)
 		collector->source.kind->close(&collector->source);
@@ -115,7 +117,7 @@ int collector_resume(struct collector *collector, struct err *err)
 	collector->watchdog = watchdog_new(&collector->source);
 	if (collector->watchdog)
 		return 0;
-	close_source(collector);
+	collector_close_source(collector);
 	return err_memory(err);
 }
 
@@ -140,6 +142,8 @@ int collector_start(struct collector *collector, const struct store_place *place
 	}
 	if (collector_resume(collector, err) || target_release(&collector->target, err))
 		return -1;
+	if (follow_is_on(&collector->target))
+		following_begin(collector);
 	rc = segment_begin(&collector->segment, collector->accounted_ns, err);
 	saving_note_write(collector);
 	return rc;
@@ -147,6 +151,8 @@ int collector_start(struct collector *collector, const struct store_place *place
 
 static void drain(struct collector *collector, bool all)
 {
+	if (collector->finished)
+		return;
 	count_time(collector, sys_now());
 	if (collector->sampling)
 		collector->source.kind->drain(&collector->source, all);
@@ -157,6 +163,8 @@ static void drain(struct collector *collector, bool all)
 static void drain_and_judge(struct collector *collector, bool at_end)
 {
 	drain(collector, true);
+	if (collector_is_waiting(collector))
+		following_judge(collector);
 	if (!collector->sampling)
 		return;
 	sink_judge(collector->sink);
@@ -169,7 +177,7 @@ static int restart_source(struct collector *collector, struct err *err)
 
 	if (collector->sampling && source->kind->restart)
 		return source->kind->restart(source, err);
-	close_source(collector);
+	collector_close_source(collector);
 	return open_source(collector, err);
 }
 
@@ -184,10 +192,7 @@ static int check_health(struct collector *collector, struct err *err)
 		step = restart_source(collector, err)
 			       ? watchdog_restart_failed(collector->watchdog, err)
 			       : WATCH_CONTINUE;
-	if (step == WATCH_CONTINUE)
-		return 0;
-	collector->ended = true;
-	return -1;
+	return step == WATCH_CONTINUE ? 0 : -1;
 }
 
 /* Returns whether a signal came. */
@@ -200,6 +205,8 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 	u64 expiries;
 
 	wake = MIN(wake, MIN(collector->target.ends_ns, collector->target.look_ns));
+	if (follow_is_on(&collector->target))
+		wake = MIN(wake, collector->target.following.look_ns);
 	if (!collector->segment.write_error)
 		wake = MIN(wake, saving_due_ns(collector));
 	if (collector->sampling)
@@ -248,6 +255,20 @@ static bool exit_was_reported(const struct collector *collector)
 			       target->roots.at[target->roots.len - 1].tid);
 }
 
+static void end(struct collector *collector, enum run_end why)
+{
+	collector->ended = true;
+	collector->segment.profile.run.ended_by = (u8)why;
+}
+
+static int follow(struct collector *collector, u64 now, struct err *err)
+{
+	if (!follow_is_on(&collector->target) ||
+	    (now < collector->target.following.look_ns && !exit_was_reported(collector)))
+		return 0;
+	return following_tend(collector, err);
+}
+
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
 	u32 changes = collector->segment.profile.findings.changes;
@@ -258,22 +279,29 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		bool signalled = wait_for_work(collector, until_ns);
 		u64 now = sys_now();
 		bool checks = now >= collector->checked_ns + CHECK_EARLIEST_NS;
+		bool looks = signalled || checks || now >= target->look_ns;
 
 		drain(collector, checks);
-		if (target_must_stop(target) || ((signalled || checks || now >= target->look_ns ||
-						  exit_was_reported(collector)) &&
-						 target_ended(target))) {
-			collector->ended = true;
+		if (target_must_stop(target))
+			end(collector, target->stop_signal   ? END_SIGNAL
+				       : target->duration_ns ? END_DURATION
+							     : END_TARGET);
+		else if ((looks || exit_was_reported(collector)) && target_ended(target))
+			end(collector, END_TARGET);
+		if (collector->ended)
 			break;
-		}
 		if (checks)
 			collector->checked_ns = now;
-		if (checks && collector->sampling && check_health(collector, err))
+		if ((checks && collector->sampling && check_health(collector, err)) ||
+		    follow(collector, now, err)) {
+			end(collector, END_FAILURE);
 			return -1;
+		}
 		saving_keep_up(collector, now);
-		if (collector_lost_its_reader(collector) ||
-		    (segment_is_full(&collector->segment) && !collector->rotates))
-			collector->ended = true;
+		if (collector_lost_its_reader(collector))
+			end(collector, END_FAILURE);
+		else if (segment_is_full(&collector->segment) && !collector->rotates)
+			end(collector, END_SIZE);
 		interrupted = signalled || checks || now >= until_ns ||
 			      segment_is_full(&collector->segment) ||
 			      has_news(&collector->segment.profile.findings, changes);
@@ -287,10 +315,24 @@ int collector_dump(struct collector *collector, struct err *err)
 	return saving_write(collector, STORE_SYNC, err);
 }
 
+int collector_save_as(struct collector *collector, const char *path, struct err *err)
+{
+	drain_and_judge(collector, false);
+	return segment_save_as(&collector->segment, path, err);
+}
+
+int collector_mark(struct collector *collector, u64 time_ns, const char *text, struct err *err)
+{
+	drain(collector, false);
+	if (!collector->finished && segment_mark(&collector->segment, time_ns, text))
+		return 0;
+	return err_set(err, "the collector keeps no times now; start it without --timeline 0");
+}
+
 void collector_pause(struct collector *collector)
 {
 	drain_and_judge(collector, false);
-	close_source(collector);
+	collector_close_source(collector);
 }
 
 /* What has tallied for the old segment's findings starts from nothing. */
@@ -322,10 +364,25 @@ int collector_rotate(struct collector *collector, const struct store_place *plac
 	return rc;
 }
 
+static void note_command_end(const struct target *target, struct profile_run *run)
+{
+	int signal = target->exit_signal;
+
+	if (!target->command_ended || (signal && signal == target->stop_signal)) {
+		run->command_end = COMMAND_INTERRUPTED;
+	} else {
+		run->command_end = signal ? COMMAND_SIGNALLED : COMMAND_EXITED;
+		run->command_code = (u8)(signal ? signal : target->exit_status);
+	}
+}
+
 int collector_finish(struct collector *collector, struct err *err)
 {
 	drain_and_judge(collector, true);
-	close_source(collector);
+	collector_close_source(collector);
+	collector->finished = true;
+	if (collector->target.command_pid)
+		note_command_end(&collector->target, &collector->segment.profile.run);
 	return segment_close(&collector->segment, SEGMENT_FINISH, NULL, err);
 }
 
@@ -338,7 +395,7 @@ void collector_leave_file(struct collector *collector)
 void collector_close(struct collector *collector)
 {
 	watchdog_free(collector->watchdog);
-	close_source(collector);
+	collector_close_source(collector);
 	target_close(&collector->target);
 	if (collector->request)
 		sys_close(collector->clock_fd);

@@ -15,8 +15,10 @@ struct collector {
 	struct watchdog *watchdog;
 	bool rotates; /* a full segment does not end it, as its owner will begin another */
 
-	bool sampling;    /* the source is open */
-	bool ended;       /* the target is gone, the time or the file is full, or a signal came */
+	bool sampling; /* the source is open */
+	bool ended;    /* the target is gone, the time or the file is full, or a signal came */
+	bool waiting;  /* it is closed only for want of a process to follow; time counts on */
+	bool finished; /* the profile grows no more */
 	int clock_fd;
 	u64 timeline_bytes;
 	u64 accounted_ns; /* how far the profile's times are counted */
@@ -40,15 +42,19 @@ int collector_start(struct collector *collector, const struct store_place *place
 int collector_run(struct collector *collector, u64 until_ns, struct err *err);
 /* Returns once all that was sampled so far is in the profile, judged, and in the file, if any. */
 int collector_dump(struct collector *collector, struct err *err);
+/* The same, but into a finished copy. */
+int collector_save_as(struct collector *collector, const char *path, struct err *err);
+int collector_mark(struct collector *collector, u64 time_ns, const char *text, struct err *err);
 /* Stops and starts the source, for a collector that lives on between samplings. */
 void collector_pause(struct collector *collector);
 int collector_resume(struct collector *collector, struct err *err);
+void collector_close_source(struct collector *collector); /* drops what it has not drained */
 /* Finishes the file (with `finish`; else drops what it has not written) and starts another. */
 int collector_rotate(struct collector *collector, const struct store_place *place, bool finish,
 		     struct err *err);
 /* For a profile that stays in memory: begins a new segment, and keeps the frames. */
 void collector_clear(struct collector *collector);
-/* Stops sampling and finishes the file. A command that still runs is left to the caller. */
+/* Stops sampling and finishes the file; may be tried again. A command is left to the caller. */
 int collector_finish(struct collector *collector, struct err *err);
 /* Lets others have the file, ahead of a long wait for the command. */
 void collector_leave_file(struct collector *collector);
@@ -59,4 +65,15 @@ static inline bool collector_lost_its_reader(const struct collector *collector)
 {
 	return collector->segment.write_error == -EPIPE ||
 	       collector->segment.write_error == -ETIMEDOUT;
+}
+
+static inline bool collector_lacks_room(const struct collector *collector)
+{
+	return collector->segment.write_error == -ENOSPC ||
+	       collector->segment.write_error == -EDQUOT;
+}
+
+static inline bool collector_is_waiting(const struct collector *collector)
+{
+	return ENABLED(FEATURE_FOLLOW) && collector->waiting;
 }

@@ -99,6 +99,7 @@ static void describe_settings(const struct recording *request, struct profile_ru
 
 	add_setting(run, "-a", target->system ? "" : NULL);
 	add_list(run, "-p", &target->processes);
+	add_setting(run, "--follow", target->follow_names ? "" : NULL);
 	add_list(run, "-t", &target->threads);
 	add_setting(run, "-C", target->cpus);
 	add_list(run, "-e", &request->events);

@@ -35,7 +35,9 @@ static int signal_collector(int pid, int signal, struct err *err)
 	int rc;
 
 	if (pid == UNSEEN_PID)
-		return err_set(err, "the collector is in another pid namespace; run this there");
+		return err_set(
+			err,
+			"the collector is in another pid namespace; run this command in that one");
 	rc = sys_kill(pid, signal);
 	return rc && rc != -ESRCH ? err_sys(err, rc, "signal the collector") : 0;
 }
@@ -101,7 +103,8 @@ static int post(int fd, int pid, const struct control_request *request, struct e
 	if (rc <= 0 || (stamp.pid != pid && pid != UNSEEN_PID))
 		return 0;
 	if (stamp.protocol != MAILBOX_PROTOCOL)
-		return err_set(err, "the collector is another opbox's; use that one");
+		return err_set(err, "another version of opbox started the collector; use that one, "
+				    "or end it with 'opbox stop'");
 	rc = mailbox_write(fd, offsetof(struct mailbox, request), request, sizeof(*request));
 	return rc ? unreachable(rc, err) : 1;
 }
@@ -119,7 +122,7 @@ int session_ask(const struct session *session, enum control_command command, con
 {
 	struct wait wait = { sys_now(),
 			     command == CONTROL_STATUS ? STATUS_PATIENCE : WRITE_PATIENCE };
-	struct control_request request = { .command = command };
+	struct control_request request = { .command = command, .time_ns = wait.since };
 	struct random random;
 	u64 signalled = 0;
 	int fd = -1, asked = 0, rc = 0;
@@ -152,6 +155,7 @@ int session_ask(const struct session *session, enum control_command command, con
 			rc = mute(state->pid, err);
 	}
 	sys_close(fd);
+	state->holding = state->pid && session_is_holding(session);
 	return rc < 0 ? -1 : outcome(state, err);
 }
 
@@ -185,7 +189,7 @@ int session_status(const struct session *session, const char *profile, struct se
 		take_last_word(session, state);
 		state->pid = 0;
 	}
-	if (!rc) {
+	if (!rc && !state->answered) { /* a last word is true also if the file could not be ended */
 		mailbox_describe(&state->reply, &summary);
 		findings_free(&state->findings);
 		state->findings = summary.findings;
@@ -196,7 +200,18 @@ int session_status(const struct session *session, const char *profile, struct se
 	return rc;
 }
 
-int session_stop(const struct session *session, struct session_state *state, struct err *err)
+/* Has a holding collector try once more. It ends if that works. */
+static int ask_to_write(const struct session *session, struct session_state *state, struct err *err)
+{
+	i32 pid = state->pid;
+	int rc = session_ask(session, CONTROL_DUMP, "", state, err);
+
+	state->pid = pid;
+	return rc;
+}
+
+int session_stop(const struct session *session, bool discard, struct session_state *state,
+		 struct err *err)
 {
 	struct wait wait = { sys_now(), WRITE_PATIENCE };
 	int pid = session_collector(session, err);
@@ -207,9 +222,14 @@ int session_stop(const struct session *session, struct session_state *state, str
 	if (session_claim(session, err) || signal_collector(pid, SIGTERM, err) ||
 	    signal_collector(pid, SIGCONT, err))
 		return -1;
-	while ((pid = session_collector(session, err)) == state->pid)
+	while ((pid = session_collector(session, err)) == state->pid) {
+		if (session_is_holding(session) &&
+		    (discard ? signal_collector(pid, DISCARD_SIGNAL, err)
+			     : ask_to_write(session, state, err)))
+			return -1;
 		if (!wait_more(&wait))
 			return mute(pid, err);
+	}
 	if (pid < 0)
 		return -1;
 	take_last_word(session, state);

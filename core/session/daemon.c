@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/parse.h"
+#include "core/store/guard.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
@@ -10,7 +11,8 @@
 /* Long enough for `rm -r` to finish, which a new file in the directory would make fail. */
 #define REMOVAL_NS (300 * MILLISECOND)
 #define CAN_RENEW (ENABLED(FEATURE_ROTATE) || ENABLED(APPLET_OPCONTROL)) /* and has hooks */
-#define BLIND_CLOSES 4096                                                /* without /proc */
+#define RETRY_MS 1000
+#define BLIND_CLOSES 4096 /* without /proc */
 
 static void close_unless(int fd, int first, int second)
 {
@@ -79,7 +81,7 @@ static void serve(struct daemon *daemon)
 	struct err err;
 
 	replace_removed(daemon, command != CONTROL_NONE);
-	if (command > CONTROL_DUMP && daemon->plan->obey)
+	if (command >= CONTROL_PAUSE && daemon->plan->obey)
 		control_answer(daemon->session, &request, &daemon->collector,
 			       daemon->plan->obey(daemon, &request, &err) ? &err : NULL);
 	else if (command)
@@ -89,6 +91,45 @@ static void serve(struct daemon *daemon)
 static u64 tend(struct daemon *daemon)
 {
 	return CAN_RENEW && daemon->plan->tend ? daemon->plan->tend(daemon) : ~0ULL;
+}
+
+/*
+ * The disk is full, so the samples stay in memory until it has room, until they have been saved
+ * elsewhere and a stop comes, or until they are given up.
+ */
+static int hold_until_written(struct daemon *daemon, struct err *err)
+{
+	struct collector *collector = &daemon->collector;
+	struct pollfd signals = { .fd = sys_signal_catch(DISCARD_SIGNAL), .events = POLLIN };
+	struct control_request request;
+	bool saved_elsewhere = false;
+	struct err ignored;
+	int rc = -1;
+
+	while (rc && collector_lacks_room(collector)) {
+		enum control_command command;
+
+		lock_take(daemon->session->lock, HOLDING_LOCK_BYTE);
+		if (sys_poll(&signals, 1, RETRY_MS) < 0)
+			sys_sleep(RETRY_MS * MILLISECOND);
+		sys_signal_drain();
+		/* A stop sends its signal and then its request, so they are taken in reverse. */
+		command = control_take(daemon->session, &request);
+		if ((sys_stop_take() && saved_elsewhere) || sys_signal_take(DISCARD_SIGNAL) ||
+		    is_orphaned(daemon)) {
+			segment_close(&collector->segment, SEGMENT_ABANDON, NULL, &ignored);
+			return 0;
+		}
+		if (command && control_obey(daemon->session, &request, collector))
+			saved_elsewhere |= command == CONTROL_SAVE;
+		rc = collector_finish(collector, err);
+	}
+	return rc;
+}
+
+static int finish(struct daemon *daemon, struct err *err)
+{
+	return collector_finish(&daemon->collector, err) ? hold_until_written(daemon, err) : 0;
 }
 
 static void run(struct daemon *daemon, u64 due_ns)
@@ -104,6 +145,7 @@ static void run(struct daemon *daemon, u64 due_ns)
 			sys_sleep(REMOVAL_NS);
 			if (store_was_removed(collector->segment.store))
 				return;
+			collector->segment.profile.run.ended_by = END_SIGNAL;
 			break;
 		}
 		if (CAN_RENEW)
@@ -112,7 +154,7 @@ static void run(struct daemon *daemon, u64 due_ns)
 			session_serve(daemon->session, collector);
 		due_ns = tend(daemon);
 	}
-	rc |= collector_finish(collector, rc ? &later : &err);
+	rc |= finish(daemon, rc ? &later : &err);
 	control_answer(daemon->session, NULL, collector, rc ? &err : NULL);
 }
 

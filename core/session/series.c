@@ -1,5 +1,5 @@
 //kconfig: config FEATURE_ROTATE
-//kconfig:	bool "start --rotate: a series of profiles in a fixed space"
+//kconfig:	bool "start --rotate and report --since: a series of profiles in a fixed space"
 //kconfig:	default SET_DEFAULT
 #include "core/session/series.h"
 

@@ -69,13 +69,17 @@ void control_answer(struct session *session, const struct control_request *reque
 		return;
 	mailbox_describe(&reply, &collector->segment.profile);
 	reply.sampling = collector->sampling;
+	reply.waiting = collector_is_waiting(collector);
+	if (collector->segment.write_error)
+		reply.unwritten =
+			reply.samples - MIN(reply.samples, collector->segment.saved.samples);
 	TEXT_COPY(reply.error, failure ? failure->text : "");
 	if (!mailbox_write(fd, offsetof(struct mailbox, reply), &reply, sizeof(reply)) &&
 	    !file_write_all(fd, findings->list.at, findings->list.len * sizeof(struct finding)))
 		write_stamp(fd, request ? request->serial : LAST_WORD);
 }
 
-void control_obey(struct session *session, const struct control_request *request,
+bool control_obey(struct session *session, const struct control_request *request,
 		  struct collector *collector)
 {
 	struct err err;
@@ -83,6 +87,13 @@ void control_obey(struct session *session, const struct control_request *request
 
 	if (request->command == CONTROL_DUMP)
 		rc = collector_dump(collector, &err);
+	else if (request->command == CONTROL_SAVE)
+		rc = collector_save_as(collector, request->text, &err);
+	else if (request->command == CONTROL_MARK)
+		rc = ENABLED(APPLET_MARK)
+			     ? collector_mark(collector, request->time_ns, request->text, &err)
+			     : err_set(&err, "the collector's build has no marks; build it with "
+					     "CONFIG_APPLET_MARK=y");
 	else if (request->command != CONTROL_STATUS)
 		rc = err_set(
 			&err,
@@ -90,6 +101,7 @@ void control_obey(struct session *session, const struct control_request *request
 	else if (collector->sampling)
 		watchdog_explain(collector->watchdog);
 	control_answer(session, request, collector, rc ? &err : NULL);
+	return !rc;
 }
 
 void session_serve(struct session *session, struct collector *collector)
@@ -98,4 +110,27 @@ void session_serve(struct session *session, struct collector *collector)
 
 	if (control_take(session, &request))
 		control_obey(session, &request, collector);
+}
+
+static void rescue(struct segment *segment, struct err *err)
+{
+	struct err ignored; /* the first failure is the one to tell */
+
+	if (!segment_rescue(segment, &ignored))
+		err_set(err, "%.*s; the profile is saved as %s", (int)strcspn(err->text, ";"),
+			err->text, segment->rescued_as);
+	segment_close(segment, SEGMENT_ABANDON, NULL, &ignored);
+}
+
+int session_finish(struct session *session, struct collector *collector, int rc, struct err *err)
+{
+	if (collector_finish(collector, err)) {
+		if (collector_lacks_room(collector))
+			rescue(&collector->segment, err);
+		rc = -1;
+	}
+	control_answer(session, NULL, collector, rc ? err : NULL);
+	collector_leave_file(collector);
+	session_close(session);
+	return rc;
 }

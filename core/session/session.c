@@ -59,7 +59,7 @@ static int open_directory(struct session *session, bool create, bool with_parent
 	session->owner = st.st_uid;
 	if (st.st_uid == sys_user() || has_no_owners(session))
 		return 0;
-	return err_set(err, "%s belongs to user %u; be that user, or give --session-dir", path,
+	return err_set(err, "%s belongs to user %u; run as that user, or give --session-dir", path,
 		       session->owner);
 }
 
@@ -76,7 +76,9 @@ int session_open(struct session *session, const char *path, bool create, struct 
 		path = sys_env("OPBOX_SESSION_DIR");
 	if (path) {
 		if (!*path || !TEXT_COPY(session->path, path))
-			return err_usage(err, "give --session-dir 1 to 511 bytes");
+			return err_usage(
+				err,
+				"the session's path is empty or too long; give 1 to 511 bytes");
 		if (!open_directory(session, create, true, err))
 			return 0;
 	}
@@ -109,7 +111,8 @@ static int check_own(const struct session *session, const char *name, int rc, co
 		return err_sys(err, rc, "open %s/%s", session->path, name);
 	if (!rc && S_ISREG(st->st_mode) && st->st_uid == session->owner && st->st_nlink <= 1)
 		return 0;
-	return err_set(err, "%s/%s is a link or a stranger's; remove it", session->path, name);
+	return err_set(err, "%s/%s is a link or another user's file; remove it", session->path,
+		       name);
 }
 
 int session_file(const struct session *session, const char *name, int flags, struct err *err)
@@ -128,7 +131,9 @@ static int holder_of(const struct session *session, int fd, struct err *err)
 	int pid = lock_holder(fd, COLLECTOR_LOCK_BYTE);
 
 	if (pid == -EINVAL || pid == -ENOLCK)
-		return err_set(err, "%s takes no locks (CONFIG_FILE_LOCKING); use record -o",
+		return err_set(err,
+			       "files in %s cannot be locked; use record -o, or a kernel with "
+			       "CONFIG_FILE_LOCKING",
 			       session->path);
 	return pid < 0 ? err_sys(err, pid, "lock %s", session->path) : pid;
 }
@@ -142,6 +147,16 @@ int session_collector(const struct session *session, struct err *err)
 	pid = holder_of(session, fd, err);
 	sys_close(fd);
 	return pid;
+}
+
+bool session_is_holding(const struct session *session)
+{
+	struct err ignored;
+	int fd = session_file(session, SESSION_LOCK, O_RDONLY, &ignored);
+	bool holding = fd >= 0 && lock_holder(fd, HOLDING_LOCK_BYTE) > 0;
+
+	sys_close(fd);
+	return holding;
 }
 
 static int take_lock(struct session *session, int fd, struct err *err)

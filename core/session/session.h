@@ -45,6 +45,8 @@ int session_file(const struct session *session, const char *name, int flags, str
 int session_prepare(const struct session *session, const char *name, struct err *err);
 /* The running collector's pid, 0 for none, or -1. Not for that collector: it would lose the lock. */
 int session_collector(const struct session *session, struct err *err);
+/* That collector has stopped, and holds samples that its disk has no room for. */
+bool session_is_holding(const struct session *session);
 
 /* Finds the directory that a recording would use, and removes it again if it was not there. */
 int session_check(const char *path, char *chosen, size_t size, struct err *err);

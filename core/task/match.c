@@ -10,8 +10,6 @@
 
 #define KERNEL_NAME_LENGTH 15
 
-enum match { NO_MATCH, BY_ARGUMENT, BY_NAME };
-
 /*
  * Looks in NUL-separated arguments for `name`, as the end of a path or as whole arguments. A space
  * in the name also stands for the break between two.
@@ -66,9 +64,9 @@ static enum match match_process(i32 pid, const char *name, const char *own_name)
 	return NO_MATCH;
 }
 
-int match_processes(const char *name, id_list *pids)
+int match_processes(const char *name, i32 after, enum match *least, id_list *pids)
 {
-	enum match best = BY_ARGUMENT;
+	enum match best = MAX(*least, BY_ARGUMENT);
 	struct proc_stat self;
 	struct dir dir;
 	int rc = proc_read_stat(sys_pid(), sys_pid(), &self);
@@ -77,7 +75,7 @@ int match_processes(const char *name, id_list *pids)
 		return rc;
 	proc_open_ids(&dir, 0);
 	for (i32 pid; (pid = proc_next_id(&dir));) {
-		enum match match = match_process(pid, name, self.name);
+		enum match match = pid > after ? match_process(pid, name, self.name) : NO_MATCH;
 
 		if (match > best) {
 			best = match;
@@ -88,5 +86,6 @@ int match_processes(const char *name, id_list *pids)
 		else if (match == best)
 			rc = -ENOMEM;
 	}
+	*least = best;
 	return rc ? rc : dir.error;
 }

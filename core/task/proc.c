@@ -109,6 +109,19 @@ bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks)
 	return false;
 }
 
+i32 proc_newest_pid(void)
+{
+	char text[96];
+	const char *last;
+	u64 pid = 0;
+
+	file_read_text(text, sizeof(text), "/proc/loadavg");
+	last = strrchr(text, ' ');
+	if (last)
+		parse_u64(last, &pid);
+	return (i32)pid;
+}
+
 int proc_open_ids(struct dir *dir, i32 pid)
 {
 	return pid ? dir_open(dir, "/proc/%d/task", pid) : dir_open(dir, "/proc");

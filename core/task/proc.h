@@ -73,6 +73,8 @@ struct cpu_ticks {
 /* Steps through the online CPUs of /proc/stat. */
 bool proc_next_cpu(struct lines *stat, struct cpu_ticks *ticks);
 
+i32 proc_newest_pid(void); /* the id last given to a process or thread, or 0 if it is hidden */
+
 /* Lists the threads of a process, or for pid 0 all processes. */
 int proc_open_ids(struct dir *dir, i32 pid);
 i32 proc_next_id(struct dir *dir); /* 0 at the end, where it closes the list */

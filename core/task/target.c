@@ -6,13 +6,13 @@
 #include "core/sys/process.h"
 #include "core/sys/signal.h"
 #include "core/task/command.h"
+#include "core/task/follow.h"
 #include "core/task/match.h"
 #include "core/task/proc.h"
 
 #define MIN_WAIT_NS (5 * MILLISECOND)
 
-/* Returns 1 for a thread that is new, 0 for a known one, or -ENOMEM. */
-static int add_thread(struct target *target, i32 pid, i32 tid)
+int target_add_thread(struct target *target, i32 pid, i32 tid)
 {
 	if (table_find(&target->known, &tid) != NONE)
 		return 0;
@@ -31,9 +31,11 @@ int target_rescan(struct target *target)
 	vec_each(&target->roots, root) {
 		struct dir dir;
 
+		if (ENABLED(FEATURE_FOLLOW) && root->refused)
+			continue;
 		proc_open_ids(&dir, root->pid);
 		for (i32 tid; (tid = proc_next_id(&dir));) {
-			int rc = add_thread(target, root->pid, tid);
+			int rc = target_add_thread(target, root->pid, tid);
 
 			if (rc < 0)
 				dir.error = rc;
@@ -46,8 +48,7 @@ int target_rescan(struct target *target)
 	return added;
 }
 
-/* 0 while it runs, -ESRCH once it has ended, or another -errno. */
-static int read_root(const struct target *target, struct target_root *root)
+int target_read_root(const struct target *target, struct target_root *root)
 {
 	struct proc_stat stat;
 	int rc = proc_read_stat(root->pid, root->tid, &stat);
@@ -62,8 +63,7 @@ static int read_root(const struct target *target, struct target_root *root)
 	return 0;
 }
 
-/* With -p, a thread's id stands for its process. */
-static int add_root(struct target *target, i32 id)
+int target_add_root(struct target *target, i32 id)
 {
 	struct target_root root = { .pid = (i32)proc_status_number(id, "Tgid:", 10) };
 	int rc;
@@ -71,13 +71,13 @@ static int add_root(struct target *target, i32 id)
 	if (root.pid <= 0) /* the next read gives the reason */
 		root.pid = id;
 	root.tid = target->follow ? root.pid : id;
-	rc = read_root(target, &root);
+	rc = target_read_root(target, &root);
 	if (rc < 0)
 		return rc;
 	if (!vec_push(&target->roots))
 		return -ENOMEM;
 	target->roots.at[target->roots.len - 1] = root;
-	return target->follow ? 0 : MIN(add_thread(target, root.pid, id), 0);
+	return target->follow ? 0 : MIN(target_add_thread(target, root.pid, id), 0);
 }
 
 static int add_named(struct target *target, const char *name, bool wait)
@@ -86,10 +86,11 @@ static int add_named(struct target *target, const char *name, bool wait)
 		u32 before = target->roots.len;
 		u64 began = sys_now();
 		id_list pids = { 0 };
-		int rc = match_processes(name, &pids);
+		enum match least = NO_MATCH;
+		int rc = match_processes(name, 0, &least, &pids);
 
 		vec_each(&pids, pid)
-			if (!rc && (rc = add_root(target, (i32)*pid)) == -ESRCH)
+			if (!rc && (rc = target_add_root(target, (i32)*pid)) == -ESRCH)
 				rc = 0;
 		vec_free(&pids);
 		if (rc || target->roots.len > before)
@@ -111,11 +112,14 @@ static int add_item(struct target *target, const char *item, bool wait, struct e
 	if (!is_id && !target->follow)
 		return err_usage(err, "'%s' is not a thread id; for a name, use -p", item);
 	if (!is_id && !ENABLED(FEATURE_PROCESS_NAMES))
-		return err_set(err, "give a pid; names need CONFIG_FEATURE_PROCESS_NAMES");
+		return err_set(err, "this build finds no process by name; give a pid, or build it "
+				    "with CONFIG_FEATURE_PROCESS_NAMES=y");
+	if (!is_id && follow_is_on(target))
+		return follow_name(target, item, err);
 	if (!is_id)
 		rc = add_named(target, item, wait);
 	else if (id && id <= INT32_MAX)
-		rc = add_root(target, (i32)id);
+		rc = target_add_root(target, (i32)id);
 	if (rc != -ESRCH)
 		return rc ? err_sys(err, rc, "look at %s %s", kind, item) : 0;
 	return err_set(err, "no %s '%s' is running; check with ps%s", kind, item,
@@ -131,6 +135,8 @@ static int add_items(struct target *target, const word_list *lists, bool wait, s
 		for (const char *list = *each; text_next_item(&list, item, sizeof(item));)
 			if (add_item(target, item, wait, err))
 				return -1;
+	if (follow_is_on(target))
+		return follow_begin(target, err);
 	if (!target->roots.len)
 		return err_usage(err, "-p or -t is empty; give an id");
 	rc = target_rescan(target);
@@ -162,20 +168,25 @@ int target_open(struct target *target, const struct target_request *request, str
 
 	*target = (struct target){ .system = system || (!attach && !command),
 				   .follow = !threads,
+				   .following.is_on = request->follow_names,
 				   .duration_ns = request->duration_ns,
 				   .ends_ns = NEVER,
 				   .look_ns = NEVER };
 	if (system + processes + threads > 1)
 		return err_usage(err, "-p, -t and -a or -C are different targets; use one");
-	if (request->wait && !processes)
-		return err_usage(err, "--wait needs a name; add -p NAME");
+	if ((request->wait || request->follow_names) && !processes)
+		return err_usage(err, "%s needs a name; add -p NAME",
+				 request->wait ? "--wait" : "--follow");
+	if (request->follow_names && !ENABLED(FEATURE_FOLLOW))
+		return err_set(err,
+			       "this build has no --follow; build it with CONFIG_FEATURE_FOLLOW=y");
 	if (proc_require(err) || choose_cpus(target, request->cpus, err) ||
 	    (attach && add_items(target, threads ? &request->threads : &request->processes,
 				 request->wait, err)) ||
 	    (command && command_hold(target, request, err)))
 		return -1;
 	if (!attach && !target->system &&
-	    add_thread(target, target->command_pid, target->command_pid) < 0)
+	    target_add_thread(target, target->command_pid, target->command_pid) < 0)
 		return err_memory(err);
 	return 0;
 }
@@ -197,8 +208,10 @@ int target_release(struct target *target, struct err *err)
 
 static bool roots_have_ended(struct target *target)
 {
+	if (follow_is_on(target))
+		return false;
 	while (target->roots.len &&
-	       read_root(target, &target->roots.at[target->roots.len - 1]) == -ESRCH)
+	       target_read_root(target, &target->roots.at[target->roots.len - 1]) == -ESRCH)
 		target->roots.len--;
 	return !target->system && !target->roots.len;
 }
@@ -226,5 +239,6 @@ void target_close(struct target *target)
 		command_kill(target);
 	vec_free(&target->threads);
 	vec_free(&target->roots);
+	vec_free(&target->following.names);
 	table_free(&target->known);
 }

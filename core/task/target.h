@@ -5,6 +5,7 @@
 #include "core/base/cpuset.h"
 #include "core/base/err.h"
 #include "core/base/table.h"
+#include "core/task/match.h"
 #include "core/task/offspring.h"
 
 #define NEVER UINT64_MAX /* as a time */
@@ -15,9 +16,10 @@ struct target_request {
 	word_list processes; /* comma lists of pids and names */
 	word_list threads;
 	const char *cpus;
-	bool wait;       /* for a named process to be launched */
-	u64 duration_ns; /* 0 for no limit */
-	char **command;  /* or NULL */
+	bool wait;         /* for a named process to be launched */
+	bool follow_names; /* across exits and restarts */
+	u64 duration_ns;   /* 0 for no limit */
+	char **command;    /* or NULL */
 	bool command_output_to_stderr;
 };
 
@@ -29,6 +31,20 @@ struct target_thread {
 struct target_root {
 	i32 pid, tid;
 	u64 start_time; /* tells it from a later one with its id */
+	bool is_new;    /* --follow has found it, and the source does not have it yet */
+	bool refused;   /* the source could not take it */
+};
+
+struct followed_name {
+	char text[256];
+	enum match least;
+};
+
+struct following {
+	bool is_on;
+	VEC(struct followed_name) names;
+	u64 look_ns, sweep_ns; /* when new processes are next looked at, and when all */
+	i32 newest_pids[2];    /* at the sweep before the last, and at the last */
 };
 
 struct target_tid {
@@ -48,6 +64,7 @@ struct target {
 	int exit_status; /* the command's: 128 + signal, or 126 or 127 when it could not be run */
 	int exit_signal; /* or 0 */
 	struct offspring offspring;
+	struct following following;
 
 	/* From target_release on: */
 	u64 ends_ns;      /* by --duration, or by the limit for a command's offspring; or NEVER */
@@ -68,6 +85,11 @@ struct target {
 
 /* With `wait` it blocks until every name matches, or until SIGINT, SIGTERM or SIGHUP. */
 int target_open(struct target *target, const struct target_request *request, struct err *err);
+/* With -p, a thread's id stands for its process. Returns 0, -ESRCH or another -errno. */
+int target_add_root(struct target *target, i32 id);
+int target_read_root(const struct target *target, struct target_root *root); /* likewise */
+/* Returns 1 for a thread that is new, 0 for a known one, or -ENOMEM. */
+int target_add_thread(struct target *target, i32 pid, i32 tid);
 /* Appends threads that the named processes have started since; returns how many, or -errno. */
 int target_rescan(struct target *target);
 int target_catch_signals(struct target *target, struct err *err);
@@ -83,7 +105,8 @@ void target_close(struct target *target);
 /* The command is what is measured, and does not only set the time. */
 static inline bool target_is_command(const struct target *target)
 {
-	return target->threads.len && target->threads.at[0].tid == target->command_pid;
+	return target->command_pid && target->threads.len &&
+	       target->threads.at[0].tid == target->command_pid;
 }
 
 /* For sources that find new processes by their parents, which an orphan has lost. */

@@ -23,6 +23,8 @@ COMMANDS = {
     "status-idle": "status",
     "status": "status --format json",
     "dump": "dump",
+    "dump-copy": "dump -o out",
+    "mark": "mark here",
     "stop": "stop",
     "count": "count -e task-clock,page-faults,cycles -- ./split 0.01",
     "count-attach": "count -p {busy} --duration 0.05 -I 20 --format json",
@@ -52,7 +54,7 @@ COMMANDS = {
     "opannotate": "opannotate --source",
     "oparchive": "oparchive -o out",
 }
-NEED_A_COLLECTOR = {"status", "dump", "stop"}
+NEED_A_COLLECTOR = {"status", "dump", "dump-copy", "mark", "stop"}
 WRITE_THE_SESSION = NEED_A_COLLECTOR | {"record-session", "setup", "start"}
 # Their output is the same from run to run, so one that succeeds must give it or say why not.
 REPEATABLE = {"report-lines", "report-folded", "report-pprof", "opreport", "annotate"}

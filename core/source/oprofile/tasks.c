@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/sys/oprofile.h"
 #include "core/sys/process.h"
@@ -52,26 +51,13 @@ static struct oprofile_process *trace_ancestry(struct oprofile_tasks *tasks, i32
 	return add_process(tasks, pid, false);
 }
 
-static u32 newest_pid(void)
-{
-	char text[96];
-	const char *last;
-	u64 pid = 0;
-
-	file_read_text(text, sizeof(text), "/proc/loadavg");
-	last = strrchr(text, ' ');
-	if (last)
-		parse_u64(last, &pid);
-	return (u32)pid;
-}
-
 int oprofile_tasks_open(struct oprofile_tasks *tasks, struct source *source, struct err *err)
 {
 	const struct target *target = source->target;
 	bool added = true;
 	struct dir dir;
 
-	*tasks = (struct oprofile_tasks){ source, .newest_pid = newest_pid() };
+	*tasks = (struct oprofile_tasks){ source, .newest_pid = (u32)proc_newest_pid() };
 	if (target->system)
 		return 0;
 	vec_each(&target->threads, thread)
@@ -80,8 +66,9 @@ int oprofile_tasks_open(struct oprofile_tasks *tasks, struct source *source, str
 	for (i32 pid; (pid = proc_next_id(&dir));) {
 		if (table_find(&tasks->processes, &pid) != NONE)
 			continue;
-		/* After a restart, the command may have children already. */
-		if (target->command_pid && !target->command_held && target->follow)
+		/* After a restart, the target may have children already. */
+		if (target->follow &&
+		    (target->following.is_on || (target->command_pid && !target->command_held)))
 			trace_ancestry(tasks, pid);
 		else
 			added = added && add_process(tasks, pid, false);
@@ -93,7 +80,7 @@ void oprofile_tasks_watch(struct oprofile_tasks *tasks)
 {
 	u32 newest, pid = tasks->newest_pid;
 
-	if (!follows_children(tasks->source->target) || !(newest = newest_pid()))
+	if (!follows_children(tasks->source->target) || !(newest = (u32)proc_newest_pid()))
 		return;
 	if (newest - pid > MAX_NEW_PIDS) /* also when the ids have wrapped round */
 		pid = newest - MIN(newest, MAX_NEW_PIDS);
