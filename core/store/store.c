@@ -245,7 +245,7 @@ int store_write(struct store *store, struct profile *profile, enum store_step st
 
 int store_save_as(struct store *store, struct profile *profile, const char *path, struct err *err)
 {
-	struct place place;
+	struct place place = { 0 };
 	int draft = place_open(&place, &(struct store_place){ AT_FDCWD, path, -1 }, err), rc;
 
 	if (draft < 0)
