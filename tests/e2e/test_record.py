@@ -213,7 +213,9 @@ def test_at_its_memory_cap_it_loses_nothing(opbox):
 def test_at_its_largest_size_it_ends_and_says_so(opbox):
     job = "import re\nwhile True: re.purge(); re.compile('(a|b)*c{3,9}')"
     options = "-g", "--max-size", "16K", "--flush", "50ms", "-o", "p"
-    assert "--max-size" in opbox.run("record", *options, "--", "python3", "-c", job).stderr
+    recorder = opbox.popen("record", *options, "--", "python3", "-c", job)
+    assert any("--max-size" in line for line in recorder.stderr)
+    assert any("runs on" in line for line in recorder.stderr)
     assert (opbox.dir / "p").stat().st_size <= 16384
     report = opbox.report("-i", "p")
     assert "disk-full" in finding_codes(report) and "unclean-stop" not in finding_codes(report)
