@@ -1,6 +1,7 @@
 """Fails each system call and allocation of each applet, once and for good, under the sanitizers."""
 
 import contextlib
+import functools
 import os
 import random
 import re
@@ -11,6 +12,7 @@ import subprocess
 
 import pytest
 from support.builds import ROOT, build_opbox, build_seam
+from support.configs import needing
 from support.opbox import Opbox, wait_until
 
 # {busy} is a running program; the files are made by `prepare`.
@@ -19,7 +21,8 @@ COMMANDS = {
     "record-session": "record --unwind table -p {busy} --duration 0.05",
     "record-poll": "record --source poll -g -o - -- ./split 0.05",
     "setup": "setup -g -e cpu-clock -p {busy}",
-    "start": "start --append --rotate 1h -p {busy} --duration 0.05",
+    "start": "start --append -p {busy} --duration 0.05",
+    "start-series": "start --append --rotate 1h -p {busy} --duration 0.05",
     "status-idle": "status",
     "status": "status --format json",
     "dump": "dump",
@@ -55,9 +58,21 @@ COMMANDS = {
     "oparchive": "oparchive -o out",
 }
 NEED_A_COLLECTOR = {"status", "dump", "dump-copy", "mark", "stop"}
-WRITE_THE_SESSION = NEED_A_COLLECTOR | {"record-session", "setup", "start"}
+WRITE_THE_SESSION = NEED_A_COLLECTOR | {"record-session", "setup", "start", "start-series"}
 # Their output is the same from run to run, so one that succeeds must give it or say why not.
 REPEATABLE = {"report-lines", "report-folded", "report-pprof", "opreport", "annotate"}
+# What a command needs, where its applet is not enough.
+FEATURES = {
+    "record-session": "UNWIND_TABLE",
+    "record-poll": "SOURCE_POLL",
+    "start-series": "FEATURE_ROTATE",
+    "count-attach": "FEATURE_COUNT_INTERVALS",
+    "report-lines": "FEATURE_LINES",
+    "report-flamegraph": "FORMAT_FLAMEGRAPH",
+    "report-pprof": "FORMAT_PPROF",
+    "report-diff": "FEATURE_DIFF",
+    "report-since": "FEATURE_ROTATE",
+}
 HANG_SECONDS = 90  # dump and stop give up after 60
 # The causes that the seam gives, as opbox words them.
 TRUE_CAUSE = re.compile(
@@ -68,9 +83,9 @@ TRUE_CAUSE = re.compile(
 
 
 class Sweep:
-    def __init__(self, box):
+    def __init__(self, box, config):
         self.box = box
-        self.failing = box.copy(build_seam("failing_calls", sanitized=True), "bin/failing")
+        self.failing = box.copy(build_seam("failing_calls", config, sanitized=True), "bin/failing")
         self.busy = box.spawn(box.workload("lockstep"), 10000, 3600, "sleep").pid
         self.log = box.dir / "calls"
         self.done = set()
@@ -82,7 +97,7 @@ class Sweep:
             self.box.run("record", "-g", "-o", name, "--", "./split", "0.2")
         self.box.run("setup", "-F", "2000")
         self.box.run("record", "--", "./split", "0.05")
-        self.box.run("operf", "-g", "./split", "0.1")
+        self.box.full.run("operf", "-g", "./split", "0.1")
         self.box.execute(*"perf record -q -N -e cpu-clock:u -o perf.data ./split 0.05".split())
         shutil.copytree(self.box.dir / "oprofile_data", self.box.dir / "op-start")
         shutil.copytree(self.box.session, self.box.dir / "session-start")
@@ -115,7 +130,7 @@ class Sweep:
             self.last = self.box.children[-1]
             if name in NEED_A_COLLECTOR:
                 self.box.run("stop", status=None)
-            if name == "start":
+            if name.startswith("start"):
                 wait_until(lambda: self.box.run("status", status=None).returncode != 0)
 
     def calls(self):
@@ -177,9 +192,30 @@ class Sweep:
 
 
 @pytest.fixture(scope="module")
-def sweep():
-    with contextlib.closing(Opbox(build_opbox(), "ordinary")) as box:
-        yield Sweep(box)
+def sweep_of():
+    with contextlib.ExitStack() as boxes:
+
+        @functools.cache
+        def make(config):
+            box = Opbox(build_opbox(config), "ordinary")
+            boxes.callback(box.close)
+            return Sweep(box, config)
+
+        yield make
+
+
+@pytest.fixture
+def sweep(sweep_of, config):
+    return sweep_of(config)
+
+
+def case(name):
+    applet = COMMANDS[name].split()[0]
+    symbol = FEATURES.get(name, "APPLET_" + applet.upper().replace("-", "_"))
+    return name if applet == "--install" else needing(symbol, name)
+
+
+each_command = pytest.mark.parametrize("name", [case(name) for name in COMMANDS])
 
 
 def test_every_applet_is_swept(opbox):
@@ -201,14 +237,14 @@ def test_every_call_that_can_fail_is_wrapped():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", COMMANDS)
+@each_command
 def test_some_faults(sweep, name):
     faults = list(sweep.faults(name, lambda cases: random.Random(1).sample(cases, 2), sweep.harms))
     assert not faults, "\n".join(faults)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", COMMANDS)
+@each_command
 def test_all_faults(sweep, name):
     faults = list(sweep.faults(name, sweep.not_yet_done, sweep.harms_and_untruths))
     assert not faults, "\n".join(faults)
