@@ -24,6 +24,11 @@ def busy(box):
     return box.spawn(box.workload("deep"), 3600, "paths")
 
 
+def brood(box):
+    """A command whose profile grows for ever, in any config."""
+    return str(box.workload("family")), "brood", "500", "100000000"
+
+
 def summary(text):
     return tuple(map(int, re.search(r"opbox: (\d+) samples.*, (\d+) lost", text).groups()))
 
@@ -37,8 +42,8 @@ def test_a_size_limit_ends_only_the_recording(opbox, limit):
     flags, options = [limit, "16K"], {}
     if limit == "ulimit -f":
         flags, options = [], {"preexec_fn": limit_file_size}
-    job = f"{opbox.workload('deep')} 3600 paths >&- 2>&- & read line; kill $!; wait; exit 5"
-    words = "record", "-g", "-F", 5000, "--flush", 0.1, *flags, "--", "sh", "-c", job
+    job = f"{' '.join(brood(opbox))} >&- 2>&- & read line; kill $!; wait; exit 5"
+    words = "record", "-F", 5000, "--flush", 0.1, *flags, "--", "sh", "-c", job
     recorder = opbox.popen(*words, stdin=-1, **options)
     assert any("runs on" in line for line in recorder.stderr)
     assert await_end(opbox)["ended_by"] == "size-limit"
@@ -133,7 +138,7 @@ def outgrow_reserve(box):
 def holding(opbox):
     """A collector whose stop has failed on a full disk; gives the disk and its status."""
     disk = SmallDisk(opbox)
-    opbox.run("start", "-g", "-F", 5000, "-p", busy(opbox).pid)
+    opbox.run("start", "-F", 5000, "-p", opbox.spawn(*brood(opbox)).pid)
     wait_until(lambda: status(opbox)["samples"])
     opbox.run("dump")
     disk.fill()
@@ -173,8 +178,8 @@ def test_samples_that_are_given_up_count_as_lost(opbox, holding):
 
 def test_record_on_a_full_disk_saves_elsewhere(opbox):
     disk = SmallDisk(opbox)
-    job = f"{opbox.workload('deep')} 3600 paths >&- 2>&- & read line; kill $!; wait"
-    words = "record", "-g", "-F", 5000, "--", "sh", "-c", job
+    job = f"{' '.join(brood(opbox))} >&- 2>&- & read line; kill $!; wait"
+    words = "record", "-F", 5000, "--", "sh", "-c", job
     recorder = opbox.popen(*words, stdin=-1, env={"TMPDIR": opbox.dir})
     wait_until(lambda: status(opbox)["samples"])
     disk.fill()

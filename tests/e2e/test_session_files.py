@@ -88,6 +88,7 @@ def test_a_copied_session_of_the_first_release_is_taken_up(opbox):
     assert "-F 500" in opbox.json("status", "--session-dir", "debian")["settings"]
 
 
+@pytest.mark.needs("APPLET_OPCONTROL")
 def test_opcontrol_keeps_the_log_that_it_finds(opbox):
     log = plant(opbox, "samples/oprofiled.log", "oprofiled started Tue Mar  1\n")
     opbox.run("opcontrol", "--session-dir=debian", "--start-daemon")
@@ -110,6 +111,7 @@ def run_series(box, *flags):
     box.run("stop")
 
 
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_a_later_start_keeps_as_much_as_was_asked_for_before(opbox):
     run_series(opbox, "--keep", 50)
     add_history(opbox, 48)
@@ -120,6 +122,7 @@ def test_a_later_start_keeps_as_much_as_was_asked_for_before(opbox):
     assert series(opbox) == [50, 51, 52]
 
 
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_a_series_of_unknown_origin_is_not_cut_down(opbox):
     opbox.run("record", "--", "true")
     add_history(opbox, 48)
@@ -131,6 +134,7 @@ def test_a_series_of_unknown_origin_is_not_cut_down(opbox):
     assert len(series(opbox)) == 49
 
 
+@pytest.mark.needs("FEATURE_ROTATE")
 def test_without_keep_a_series_stays_bounded_over_restarts(opbox):
     run_series(opbox)
     add_history(opbox, 24)
