@@ -100,6 +100,8 @@ static int collect(struct recorder *recorder, const struct record_request *reque
 	int rc = 0;
 
 	show_news(recorder);
+	if (collector_is_waiting(collector))
+		applet_say(FOLLOW_WAITS);
 	if (!target->command_pid && !request->recording.target.duration_ns)
 		applet_say("opbox: recording; Ctrl-C ends it");
 	while (!collector->ended && !rc) {

@@ -18,6 +18,8 @@ static void announce(const struct session *session)
 
 	session_status(session, SESSION_PROFILE, &state, &ignored);
 	applet_show_findings(&state.findings);
+	if (ENABLED(FEATURE_FOLLOW) && state.reply.waiting)
+		applet_say(FOLLOW_WAITS);
 	if (state.answered && state.pid)
 		applet_say("opbox: sampling %s (pid %d); next: opbox status, report or stop",
 			   state.reply.events, state.pid);

@@ -1,6 +1,12 @@
 //kconfig: config APPLET_STATUS
 //kconfig:	bool "status: the collector's state and health"
 //kconfig:	default y
+//kconfig: config FEATURE_STATUS_DATE
+//kconfig:	bool "status: the local date and time at which a collector ended"
+//kconfig:	depends on APPLET_STATUS
+//kconfig:	default SET_DEFAULT
+//kconfig:	help
+//kconfig:	  Without it, status says how long ago that was, and needs no time zones.
 #include "applets/steering.h"
 #include "core/base/calendar.h"
 #include "core/base/text.h"
@@ -68,12 +74,16 @@ static void write_ending(const struct session_state *state)
 {
 	const struct ending *ending = ending_of(state);
 	const struct profile_run *run = &state->reply.run;
+	i64 ago = (i64)(sys_clock(CLOCK_REALTIME) - profile_run_end_ns(run));
 	char text[192], when[CALENDAR_BYTES];
 
 	if (!state->has_profile || (state->pid && !state->holding))
 		return;
-	TEXT_FORMAT(text, "%s%s%s", calendar_format(when, profile_run_end_ns(run)),
-		    ending ? ": " : "", ending ? ending->words : "");
+	if (ENABLED(FEATURE_STATUS_DATE))
+		calendar_format(when, profile_run_end_ns(run));
+	else
+		TEXT_FORMAT(when, "%llu s ago", (u64)MAX(ago, 0) / SECOND);
+	TEXT_FORMAT(text, "%s%s%s", when, ending ? ": " : "", ending ? ending->words : "");
 	if (run->command_end == COMMAND_EXITED || run->command_end == COMMAND_SIGNALLED)
 		TEXT_APPEND(text, " (%s %u)",
 			    run->command_end == COMMAND_EXITED ? "status" : "signal",
@@ -113,7 +123,7 @@ static void write_text(const struct status *status)
 		    text_decimal(seconds, (double)reply->run.duration_ns / SECOND, 1),
 		    reply->run.lost);
 	write_row("Samples", text);
-	TEXT_FORMAT(text, "%llu of them; " HOLDING_ADVICE, reply->unwritten);
+	TEXT_FORMAT(text, "%llu of them; %s", reply->unwritten, HOLDING_ADVICE);
 	write_row("Unwritten", state->pid && reply->unwritten ? text : "");
 	write_row("Verdict", findings_verdict(&state->findings));
 	vec_each(&state->findings.list, finding)

@@ -71,8 +71,8 @@ int steer_collector(const struct steering *steering, bool stop, struct err *err)
 	session_hide_notes(&state.findings);
 	applet_show_findings(&state.findings);
 	if (rc && (state.holding || state.reply.unwritten) && state.pid)
-		applet_say("opbox: the collector holds %llu unwritten samples; " HOLDING_ADVICE,
-			   state.reply.unwritten);
+		applet_say("opbox: the collector holds %llu unwritten samples; %s",
+			   state.reply.unwritten, HOLDING_ADVICE);
 	if (!rc && !state.pid)
 		rc = err_set(err, "no collector is running; 'opbox start' starts one");
 	if (!rc && state.answered)

@@ -94,6 +94,10 @@ bool control_obey(struct session *session, const struct control_request *request
 			     ? collector_mark(collector, request->time_ns, request->text, &err)
 			     : err_set(&err, "the collector's build has no marks; build it with "
 					     "CONFIG_APPLET_MARK=y");
+	else if (ENABLED(APPLET_OPCONTROL) && request->command != CONTROL_STATUS &&
+		 collector->finished)
+		rc = err_set(&err,
+			     "the daemon holds samples that its disk has no room for; make room");
 	else if (request->command != CONTROL_STATUS)
 		rc = err_set(
 			&err,

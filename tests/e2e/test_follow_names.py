@@ -79,7 +79,8 @@ def test_what_only_mentions_the_name_is_not_taken_for_the_program(opbox):
 
 
 def test_a_name_that_never_runs_is_told_of(opbox):
-    opbox.run("record", "-p", service(opbox).name, "--follow", "--duration", 0.3)
+    done = opbox.run("record", "-p", service(opbox).name, "--follow", "--duration", 0.3)
+    assert "no process has that name yet" in done.stderr
     report = opbox.report()
     assert report["samples"] == 0 and report["seconds"] >= 0.3
     assert "idle-target" in finding_codes(report)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.configs import holds
 from support.opbox import finding_codes, wait_until
 
 
@@ -55,7 +56,7 @@ def test_a_size_limit_ends_only_the_recording(opbox, limit):
 
 
 @pytest.mark.parametrize("how", ["target", "duration", "stop", "killed"])
-def test_status_says_why_and_when_it_ended(opbox, how):
+def test_status_says_why_and_when_it_ended(opbox, config, how):
     target, began = busy(opbox), time.time()
     opbox.run("start", "-p", target.pid, *(["--duration", 0.2] if how == "duration" else []))
     if how == "target":
@@ -68,9 +69,11 @@ def test_status_says_why_and_when_it_ended(opbox, how):
         os.kill(status(opbox)["pid"], signal.SIGKILL)
     state = await_end(opbox)
     assert state["ended_by"] == how and began <= state["ended_at"] + 0.001 <= time.time() + 0.002
-    when = time.strftime("%Y-%m-%d %H:%M:", time.gmtime(state["ended_at"]))
+    when = r"\d+ s ago"
+    if holds(config, "FEATURE_STATUS_DATE"):
+        when = time.strftime("%Y-%m-%d %H:%M:..", time.gmtime(state["ended_at"]))
     text = opbox.run("status", status=3, env={"TZ": "UTC"}).stdout
-    assert re.search(rf"^Ended +{when}\d\d.*{how}", text, re.M)
+    assert re.search(rf"^Ended +{when}: .*{how}", text, re.M)
 
 
 @pytest.mark.parametrize("ending, words", [("exit 3", "(status 3)"), ("kill $$", "(signal 15)")])
