@@ -1,6 +1,7 @@
 #include "core/unwind/tally.h"
 
 #include "core/base/text.h"
+#include "core/sys/process.h"
 
 #define KIB 1024
 #define ALL_IS_RIGHT "The inner frames are right."
@@ -41,22 +42,37 @@ static const char *code_of(const struct culprit *culprit)
 	return *culprit->name ? culprit->name : "the code below [cut]";
 }
 
+static u32 in_kib(u32 bytes)
+{
+	return (bytes + KIB / 2) / KIB;
+}
+
+static void advise_on_rings(struct advice *advice, const struct copy_limit *limit)
+{
+	ADVISE("At this rate the rings hold copies of only %uK.", in_kib(limit->bytes));
+	if (limit->rate_hz)
+		TEXT_APPEND(advice->text, " Use -F %u.", limit->rate_hz);
+	if (sys_user())
+		TEXT_APPEND(advice->text, " Larger rings need: ulimit -l %u", limit->locked_kib);
+	else if (!limit->rate_hz)
+		TEXT_APPEND(advice->text, " Sample less often, or use --stack-size 64K.");
+}
+
 static void advise_on_copy(struct advice *advice, const struct culprit *culprit,
 			   const struct means *means)
 {
 	const struct copy_limit *limit = &means->limit;
-	u32 bytes = culprit->in.copy_bytes, kib = (bytes + KIB / 2) / KIB;
+	u32 bytes = culprit->in.copy_bytes;
 
 	if (!bytes)
 		ADVISE("The kernel's copy stops at a page that was never touched; build %s with "
 		       "-fstack-clash-protection.",
 		       code_of(culprit));
-	else if (ENABLED(FEATURE_STACK_FIT) && limit->rate_hz && bytes == limit->bytes)
-		ADVISE("At this rate the rings hold copies of only %uK. Use -F %u, or as an "
-		       "ordinary user, ulimit -l %u.",
-		       kib, limit->rate_hz, limit->locked_kib);
+	else if (ENABLED(FEATURE_STACK_FIT) && bytes == limit->bytes)
+		advise_on_rings(advice, limit);
 	else if (bytes < NEARLY_MOST_COPY)
-		ADVISE("They are deeper than the %uK that was copied; use --stack-size 64K.", kib);
+		ADVISE("They are deeper than the %uK that was copied; use --stack-size 64K.",
+		       in_kib(bytes));
 	else if (means->has_chain)
 		ADVISE("The kernel copies at most 64K; to go further, build %s and its callers "
 		       "with -fno-omit-frame-pointer.",

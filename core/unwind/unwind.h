@@ -24,8 +24,9 @@ struct stack_use {
 
 /* Why the copy cannot grow to the kernel's limit, and what would let it. */
 struct copy_limit {
-	u32 bytes;
-	u32 rate_hz, locked_kib; /* each would do; 0 if there is no such limit */
+	u32 bytes; /* 0 if it can */
+	u32 locked_kib;
+	u32 rate_hz; /* 0 if none would do */
 };
 
 struct unwinder;

@@ -1,4 +1,4 @@
-/* The first byte chooses an ISA and the second an address; the rest is machine code. */
+/* The first byte chooses an ISA and Go or C, and the second an address; the rest is code. */
 
 #include "core/unwind/arm_frame.h"
 #include "core/unwind/site.h"
@@ -16,6 +16,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	isa = isa_of_elf(machines[data[0] % ARRAY_LEN(machines)]);
 	elf = flat_elf(isa->elf_machine, data + 2, size - 2);
+	if (data[0] & 0x80)
+		flat_elf_add_section(elf, ".go.buildinfo", 0, 1);
 	for (int is_caller = 0; is_caller < 2; is_caller++) {
 		u32 offset = data[1] % (u32)(size - 2);
 

@@ -161,6 +161,51 @@ TEST(a_short_copy_and_the_depth_limit_cut_the_stack_and_are_counted)
 	CHECK_EQ(finding->severity, SEVERITY_WARNING);
 }
 
+TEST(the_chain_takes_over_wherever_the_copy_ends_if_it_agrees_with_it)
+{
+	start("aarch64", UNWIND_AUTO, "//anon");
+	for (int round = 0; round < 2000; round++) {
+		u32 depth = 2 + test_random() % 30, copied = test_random() % (2 * depth - 2);
+		u32 spoilt = copied >= 2 && round % 2 ? 1 + test_random() % (copied / 2) : 0;
+		struct sample sample = in_frames(depth, 0);
+		char want[256] = "10";
+		u64 chain[32];
+
+		for (u32 i = 0; i < depth; i++) {
+			chain[i] = CODE + 0x10 + (i > 0) + 0x10 * i + (i && i == spoilt);
+			if (i && (!spoilt || i <= copied / 2))
+				TEXT_APPEND(want, " %x", 0x10 + 0x10 * i);
+		}
+		/* Nothing shows that the outermost frame of generated code is the first. */
+		TEXT_APPEND(want, " !%d", copied ? CUT_STACK_COPY : CUT_NO_RULE);
+		sample.stack_bytes = 8 * copied;
+		sample.chain = chain;
+		sample.chain_length = depth;
+		CHECK_STR(stack_of(sample), want);
+	}
+}
+
+TEST(a_sample_tells_how_much_of_its_stack_was_of_use)
+{
+	struct sample sample = in_frames(10, 0);
+
+	start("aarch64", UNWIND_AUTO, "//anon");
+	unwind(sample);
+	CHECK_EQ(unwinder_take_use(unwinder).reach, 160);
+	sample.stack_bytes = 32;
+	unwind(sample);
+	CHECK_EQ(unwinder_take_use(unwinder).reach, 48);
+	CHECK_EQ(unwinder_take_use(unwinder).samples, 0);
+}
+
+TEST(only_the_outermost_kernel_frame_follows_no_call_on_arm)
+{
+	start("armv7l", UNWIND_AUTO, "/bin/x");
+	CHECK_STR(STACK_OF(.ip = 0xc004, .in_kernel = true,
+			   CHAIN(PERF_CONTEXT_KERNEL, 0xc004, 0xc104, 0xc200)),
+		  "kc004 kc103 kc200");
+}
+
 TEST(a_segment_is_judged_by_its_own_stacks)
 {
 	start("aarch64", UNWIND_AUTO, "//anon");

@@ -16,9 +16,9 @@
 
 #define MIDDLE_COPY (24U << 10)
 /* A ring holds samples for at least so long, and longer for a size that is not yet known to help. */
-#define LEAST_ROOM_MS 25
+#define LEAST_ROOM_MS 20
 #define FIRST_ROOM_MS 60
-#define LEAST_SAMPLES_IN_RING 8
+#define LEAST_SAMPLES_IN_RING 4
 #define FIRST_PATIENCE 256
 #define MOST_PATIENCE 16384
 #define FIRST_HOLD_NS (10 * MILLISECOND)
@@ -43,16 +43,23 @@ static u32 largest_copy(const struct perf_source *perf, u32 ms)
 	return (u32)MIN(ring_bytes(perf) / samples_in(perf, ms), MOST_STACK_COPY) & ~7U;
 }
 
+/* What it names would let the next recording start with the largest copy. */
 static void tell_limit(const struct perf_source *perf, u32 largest)
 {
-	struct copy_limit limit = { largest };
-	u64 needed = ring_bytes(perf);
+	const struct planned_event *first = &perf->streams[0].planned;
+	u64 held = ring_bytes(perf) / MOST_STACK_COPY, wanted = samples_in(perf, FIRST_ROOM_MS);
+	struct copy_limit limit = { 0 };
 
-	while (needed < samples_in(perf, LEAST_ROOM_MS) * MOST_STACK_COPY)
-		needed *= 2;
-	if (needed > ring_bytes(perf) && perf->streams[0].planned.rate_hz) {
-		limit.rate_hz = (u32)(perf->streams[0].planned.rate_hz * ring_bytes(perf) / needed);
-		limit.locked_kib = (u32)(needed / 1024 * perf->posts.len);
+	if (largest < MOST_STACK_COPY) {
+		u64 needed = ring_bytes(perf);
+
+		while (needed < wanted * MOST_STACK_COPY)
+			needed *= 2;
+		limit = (struct copy_limit){ largest,
+					     .locked_kib = (u32)(needed / 1024 * perf->posts.len) };
+		if (held >= LEAST_SAMPLES_IN_RING && (first->rate_hz || first->event.is_clock))
+			limit.rate_hz =
+				(u32)(SECOND / perf_mean_gap_ns(perf) * held / (wanted + 1));
 	}
 	sink_limit_copy(perf->source->sink, &limit);
 }
