@@ -9,13 +9,14 @@ import tempfile
 from pathlib import Path
 
 import aliasing
+import stacks
 import tables
 from lablib import boards
 from lablib.guest import Guest
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
-PARTS = ("versus", "slowdown", "steady", "scale", "lockstep", "sleeper", "guest")
+PARTS = ("versus", "slowdown", "steady", "scale", "stacks", "lockstep", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
@@ -97,6 +98,9 @@ def main() -> int:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
     if also:
         holds &= tables.print_table(ALSO_HEADER, also)
+    if "stacks" in parts:
+        print("### Whole stacks\n", flush=True)
+        holds &= tables.print_table(stacks.HEADER, stacks.rows(programs / "opbox"))
     timers = [str(options.rounds), *map(str, aliasing.PERIODS_US)]
     if "lockstep" in parts:
         print("### A function in step with a timer\n", flush=True)
