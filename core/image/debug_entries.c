@@ -88,14 +88,14 @@ Dwarf_Die *code_ranges_find(const range_list *ranges, u64 address)
 static void add_functions(struct debug_unit *unit, Dwarf_Die *parent, u32 depth)
 {
 	Dwarf_Die entry;
+	int rc = depth < MAX_SCOPE_DEPTH ? dwarf_child(parent, &entry) : -1;
 
-	if (depth == MAX_SCOPE_DEPTH || dwarf_child(parent, &entry))
-		return;
-	do {
+	for (; !rc; rc = dwarf_siblingof(&entry, &entry)) {
 		if (dwarf_tag(&entry) == DW_TAG_subprogram)
 			code_ranges_add(&unit->functions, unit->split, &entry);
 		add_functions(unit, &entry, depth + 1);
-	} while (!dwarf_siblingof(&entry, &entry));
+	}
+	unit->is_partial |= rc < 0;
 }
 
 void debug_unit_index(struct debug_unit *unit, Dwarf_Die *entry)
@@ -189,15 +189,15 @@ u32 debug_unit_chain(const struct debug_unit *unit, u64 address, Dwarf_Die chain
 	struct chain_search search = { unit, address, chain, 1 };
 
 	if (!function)
-		return 0;
+		return unit->is_partial ? NONE : 0;
 	chain[0] = *function;
 	if (search_children(&search, &chain[0], 1) == UNREADABLE)
-		return 0;
+		return NONE;
 	for (u32 i = 1; i < search.count; i++) {
 		const char *name = debug_function_name(&chain[i]);
 
 		if (!name || !name[0])
-			return 0;
+			return NONE;
 	}
 	return search.count;
 }

@@ -1,6 +1,7 @@
 #include "core/image/elf_aliases.h"
 
 #include "core/base/text.h"
+#include "core/image/symbolizer.h"
 #include "core/sys/memory.h"
 
 #define MAX_NOTED_BYTES (64U << 20) /* only a hostile file comes near it */
@@ -98,4 +99,22 @@ void aliases_finish(struct aliases *aliases, struct lookup *lookup)
 	vec_each(&aliases->all, alias)
 		sys_free(alias->name);
 	vec_free(&aliases->all);
+}
+
+bool name_is_folded(const char *name)
+{
+	return strstr(name, FOLDED_MARK);
+}
+
+bool name_is_among(const char *name, const char *names)
+{
+	for (;; names += strlen(FOLDED_MARK)) {
+		const char *rest = text_after(names, name);
+
+		if (rest && (!rest[0] || text_after(rest, FOLDED_MARK)))
+			return true;
+		names = strstr(names, FOLDED_MARK);
+		if (!names)
+			return false;
+	}
 }

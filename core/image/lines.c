@@ -94,6 +94,8 @@ static void build_index(struct symbolizer *symbolizer, struct binary *binary)
 	index->cache.release = release_index;
 	elf->caches[ELF_CACHE_LINES] = &index->cache;
 	debug_sections_load(&index->own.sections, file, false);
+	binary->paths.is_partial =
+		!index->own.sections.at[DEBUG_LINE].len || !index->own.sections.at[DEBUG_INFO].len;
 	if (!open_dwarf(&index->own, file->big_endian))
 		return;
 	if (debug_load_shared(&owner, file, &index->shared.sections) &&
@@ -166,6 +168,9 @@ static const struct debug_unit *unit_of(struct line_index *index, const struct d
 	if (id == known) {
 		if (ENABLED(FEATURE_SPLIT_DWARF) && open_split(index, owner, unit, entry))
 			entry = &unit->split->entry;
+		else
+			unit->is_partial = dwarf_hasattr(entry, DW_AT_dwo_name) ||
+					   dwarf_hasattr(entry, DW_AT_GNU_dwo_name);
 		debug_unit_index(unit, entry);
 	}
 	return unit;
@@ -216,7 +221,8 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 		0, file_name(symbolizer, unit, dwarf_linesrc(row, NULL, NULL)), (u32)number
 	};
 	depth = room > 1 ? debug_unit_chain(unit_of(index, &owner, unit), address, chain) : 0;
-	if (!depth)
+	binary->paths.is_partial |= depth == NONE;
+	if (!depth || depth == NONE)
 		return 1;
 	for (; depth--; count++) {
 		const char *name = debug_function_name(&chain[depth]);

@@ -56,6 +56,11 @@ const char *symbolizer_text(const struct symbolizer *symbolizer, u32 text);
 /* A C++, Rust or D name as people write it; any other, and all without FEATURE_DEMANGLE, unchanged. */
 u32 symbolizer_demangle(struct symbolizer *symbolizer, u32 name, bool with_parameters);
 
+/* Whether a name, mangled or not, is that of several functions that were folded into one. */
+bool name_is_folded(const char *name);
+/* Whether `name` is all of `names`, or one of the functions that were folded. */
+bool name_is_among(const char *name, const char *names);
+
 struct source_line {
 	u32 function;   /* mangled, as frame_name.name */
 	u32 file, line; /* 0 when unknown */
@@ -76,6 +81,7 @@ bool symbolizer_ran_out(const struct symbolizer *symbolizer);
 struct binary_paths {
 	u32 code, debug;
 	bool is_missing; /* and its names were not saved either */
+	bool is_partial; /* symbolizer_lines met debug information that it could not read */
 };
 
 struct binary_paths symbolizer_binary(const struct symbolizer *symbolizer, u32 binary);

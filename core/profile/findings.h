@@ -29,6 +29,7 @@
 	CODE(IMAGE_MISSING, "image-missing")                                                       \
 	CODE(MEMORY_LIMIT, "memory-limit")                                                         \
 	CODE(IMAGE_CHANGED, "image-changed")                                                       \
+	CODE(DEBUG_PARTIAL, "debug-partial")                                                       \
 	CODE(UNNAMED_CODE, "unnamed-code")                                                         \
 	CODE(DISK_FULL, "disk-full")                                                               \
 	CODE(SPAN_WIDENED, "span-widened")                                                         \

@@ -73,12 +73,23 @@ static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 	struct report *report = adding->report;
 	const struct frame_name *name = &adding->names[frame];
 	const struct place_key whole = frame_place(adding, frame);
+	/* What is inlined in folded code is known for just one of its functions. */
+	bool with_inlined = report->fields & FIELD_INLINE &&
+			    !name_is_folded(symbolizer_text(report->symbolizer, name->name));
 	struct source_line lines[MAX_INLINED];
 	u32 count = symbolizer_lines(report->symbolizer, name->binary, name->address, lines,
-				     report->fields & FIELD_INLINE ? MAX_INLINED : 1);
+				     with_inlined ? MAX_INLINED : 1);
 
 	if (symbolizer_ran_out(report->symbolizer))
 		return NONE;
+	if (symbolizer_binary(report->symbolizer, name->binary).is_partial &&
+	    !finding_of(&report->findings, FINDING_DEBUG_PARTIAL))
+		finding_set(
+			&report->findings, FINDING_DEBUG_PARTIAL, SEVERITY_NOTE,
+			"give --symfs a directory that holds its .dwo, .dwp or dwz files",
+			"some lines or inlined frames of %s are left out: its debug information "
+			"can be read only in part",
+			symbolizer_text(report->symbolizer, name->image));
 	if (!count)
 		return add_node(report, caller, report_place(report, whole, report->fields));
 	for (u32 i = report->fields & FIELD_STACK ? count : 1; i--;) {

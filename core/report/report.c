@@ -110,12 +110,12 @@ bool report_is_called(const struct report *report, u32 place, const char *name)
 	if (!strcmp(report_label(report, place), name))
 		return true;
 	return key->mangled &&
-	       (!strcmp(report_text(report, key->symbol), name) ||
-		!strcmp(symbolizer_text(symbolizer, key->mangled), name) ||
+	       (name_is_among(name, report_text(report, key->symbol)) ||
+		name_is_among(name, symbolizer_text(symbolizer, key->mangled)) ||
 		(strchr(name, '(') &&
-		 !strcmp(symbolizer_text(symbolizer,
-					 symbolizer_demangle(symbolizer, key->mangled, true)),
-			 name)));
+		 name_is_among(name, symbolizer_text(symbolizer,
+						     symbolizer_demangle(symbolizer, key->mangled,
+									 true)))));
 }
 
 u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH])

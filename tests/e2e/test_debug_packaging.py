@@ -6,6 +6,7 @@ import shutil
 import pytest
 from support.binaries import functions, name_offsets, objcopy, offsets, source_lines
 from support.builds import ROOT, check_run
+from support.opbox import finding_codes, shares
 
 SOURCE = ROOT / "tests/workloads/nested_inlines.c"
 UNITS = ("first", "second", "third")
@@ -118,3 +119,16 @@ def test_a_cut_section_gives_whole_chains_or_none(section, tmp_path):
         objcopy(f"--update-section=.debug_{section}={part}", path, cut)
         for got, whole, bare in zip(lines_of(cut), wanted, without_inlining(wanted), strict=True):
             assert [name for name, *_ in got] in ([], [bare[0][0]], [name for name, *_ in whole])
+
+
+@pytest.mark.needs("FEATURE_SPLIT_DWARF")
+def test_a_report_says_what_it_left_out(opbox):
+    source = ROOT / "tests/workloads/named.c"
+    check_run(["gcc", "-O1", "-g", "-gsplit-dwarf", source, "-o", "app"], cwd=opbox.dir)
+    opbox.run("record", "--", opbox.dir / "app")
+    whole = opbox.report("--inline")
+    assert "mix" in shares(whole) and "debug-partial" not in finding_codes(whole)
+    next(opbox.dir.glob("*.dwo")).unlink()
+    partial = opbox.report("--inline")
+    assert "mix" not in shares(partial) and "debug-partial" in finding_codes(partial)
+    assert "debug-partial" not in finding_codes(opbox.report())

@@ -42,6 +42,9 @@ def test_folded_functions_are_all_named(linker, tmp_path):
 def test_a_profile_shows_the_one_that_ran(opbox, tmp_path):
     opbox.run("record", "--", opbox.copy(link_twins(tmp_path, "lld")))
     assert "a | a_busy" in opbox.run("report").stdout
+    assert "STEP" not in opbox.full.run("report", "--inline").stdout
+    (function,) = opbox.full.json("annotate", "a_busy")["functions"]
+    assert function["symbol"] == "a | a_busy"
 
 
 @pytest.mark.parametrize(
