@@ -13,6 +13,10 @@
 /* A check rides on the source's wake-ups where it can, so that an idle device stays asleep. */
 #define CHECK_EARLIEST_NS (750 * MILLISECOND)
 #define CHECK_LATEST_NS SECOND
+/* While code runs, it is looked at this often: soon its file may be gone, or its address reused. */
+#define LOOK_NS (100 * MILLISECOND)
+#define BUSY_SAMPLES 16
+#define QUIET_LOOKS 3 /* in a row, after which the device is left to sleep */
 
 enum { SIGNAL_FD, CLOCK_FD, OWN_FDS }; /* in the set to poll, before the source's */
 
@@ -211,6 +215,8 @@ static bool wait_for_work(struct collector *collector, u64 until_ns)
 		wake = MIN(wake, saving_due_ns(collector));
 	if (collector->sampling)
 		wake = MIN(wake, source->wake_ns);
+	if (collector->sampling && collector->quiet_looks < QUIET_LOOKS)
+		wake = MIN(wake, now + LOOK_NS);
 	if (source->fds.len && vec_reserve(&collector->poll_set, source->fds.len + OWN_FDS)) {
 		set = collector->poll_set.at;
 		memcpy(set + OWN_FDS, source->fds.at, source->fds.len * sizeof(*set));
@@ -269,6 +275,18 @@ static int follow(struct collector *collector, u64 now, struct err *err)
 	return following_tend(collector, err);
 }
 
+static void look_at_samples(struct collector *collector, bool all)
+{
+	const struct profile *profile = &collector->segment.profile;
+	u64 before = profile->samples - profile->idle_task_samples;
+
+	drain(collector, all);
+	if (profile->samples - profile->idle_task_samples - before >= BUSY_SAMPLES)
+		collector->quiet_looks = 0;
+	else if (collector->quiet_looks < QUIET_LOOKS)
+		collector->quiet_looks++;
+}
+
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
 	u32 changes = collector->segment.profile.findings.changes;
@@ -281,7 +299,7 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		bool checks = now >= collector->checked_ns + CHECK_EARLIEST_NS;
 		bool looks = signalled || checks || now >= target->look_ns;
 
-		drain(collector, checks);
+		look_at_samples(collector, checks);
 		if (target_must_stop(target))
 			end(collector, target->stop_signal   ? END_SIGNAL
 				       : target->duration_ns ? END_DURATION

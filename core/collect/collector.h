@@ -24,6 +24,7 @@ struct collector {
 	u64 accounted_ns; /* how far the profile's times are counted */
 	u64 checked_ns, written_ns;
 	u64 written_work; /* the samples and findings that the last write covered */
+	u32 quiet_looks;  /* drains in a row that brought few samples */
 	u32 threads_after_fold;
 	VEC(struct pollfd) poll_set;
 };
