@@ -41,8 +41,7 @@ static struct elf_file *find_headers(const struct image *image, i32 pid, u64 *ba
 			break;
 		if (elf->type == ET_DYN && elf_code_shift(elf) == shift)
 			return elf;
-		elf_close(elf);
-		break;
+		elf_close(elf); /* the page of the headers may be mapped again, with the code */
 	}
 	return NULL;
 }

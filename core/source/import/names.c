@@ -2,9 +2,8 @@
 
 /* What a recording says of its code: build ids, the kernel's place and its modules. */
 
-#include "core/base/file.h"
-#include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/image/kallsyms.h"
 #include "core/source/import/private.h"
 #include "core/sys/clock.h"
 
@@ -118,27 +117,21 @@ static bool identify_images(struct perf_data *data)
 	return true;
 }
 
-static bool anchor_is_in_place(const struct perf_data *data)
+/* By it a kallsyms of another boot is known. */
+static bool save_anchor(struct perf_data *data)
 {
-	struct lines lines;
-	const char *line;
-	u64 address = 0;
-
-	lines_open(&lines, "/proc/kallsyms");
-	while ((line = lines_next(&lines)))
-		if (scan_u64(&line, 16, &address) && strnlen(line, 3) == 3 &&
-		    !strcmp(line + 3, data->anchor))
-			break;
-	lines_close(&lines);
-	return line && address == data->anchor_address;
+	return !data->anchor_address || !data->anchor[0] ||
+	       profile_name(data->profile, image_kernel_id(sink_images(data->sink)),
+			    data->anchor_address, 0, data->anchor, "");
 }
 
 /* perf saves no names of the kernel. Those of the running one fit only if it made the recording. */
 static bool was_recorded_in_this_boot(const struct perf_data *data)
 {
-	return data->anchor_address && is_this_machine(&data->profile->run) &&
+	return data->anchor_address && data->anchor[0] && is_this_machine(&data->profile->run) &&
 	       data_end_ns(data) + sys_clock(CLOCK_BOOTTIME) >= sys_clock(CLOCK_REALTIME) &&
-	       anchor_is_in_place(data);
+	       kallsyms_agrees(kallsyms_open_live(), data->profile,
+			       image_kernel_id(sink_images(data->sink)));
 }
 
 static bool save_live_kernel_names(struct perf_data *data)
@@ -170,7 +163,7 @@ static bool save_modules(struct perf_data *data)
 
 int data_save_names(struct perf_data *data)
 {
-	if (!identify_images(data) ||
+	if (!identify_images(data) || !save_anchor(data) ||
 	    !(was_recorded_in_this_boot(data) ? save_live_kernel_names(data) : save_modules(data)))
 		return err_memory(data->err);
 	return data_save_simpleperf_names(data);
