@@ -33,6 +33,13 @@ kill -9 $! $(cat /dd.pid)
 show killed
 step archive opbox archive -i /out/killed -o /out/kept
 
+compiler anon list hot close wait run 60000 </dev/null >/compiler.out &
+until [ "$(wc -l </compiler.out)" = 2 ]; do sleep 0.1; done
+date -s @1900000000 >/dev/null
+record stepped -p $! --duration 0.3
+kill $!
+show stepped
+
 echo 2 >/proc/sys/kernel/kptr_restrict
 record hidden -g -- $zeros count=3000
 show killed-hidden killed
@@ -44,7 +51,7 @@ show hidden
 
 @pytest.fixture(scope="module")
 def board():
-    files = lab.programs("armv7", "hasher", "mapper") | {
+    files = lab.programs("armv7", "hasher", "mapper", "compiler") | {
         name: build_workload("named", "armv7", f"-O1 -DHOT={name}")
         for name in ("inside", "outside")
     }
@@ -78,14 +85,18 @@ def test_the_file_that_the_target_sees(board, step):
     assert hottest(board[step].json(), "/bin/outside") == "inside"
 
 
-def test_after_a_kill_only_the_same_boot_gives_kernel_names(board, opbox):
+def test_after_a_kill_another_machine_has_the_kernel_s_names(board, opbox):
     there = kernel_names(board["killed"].json())
     assert "read_zero" in there
-    assert kernel_names(opbox.report("-i", board.save("killed", opbox.dir))) == {None}
+    assert "read_zero" in kernel_names(opbox.report("-i", board.save("killed", opbox.dir)))
     board["archive"].ok()
     (names,) = (name for name in board.files if name.startswith("kept/kallsyms-"))
     board.save(names, opbox.dir)
     assert kernel_names(opbox.report("-i", "killed", "--symfs", ".")) == there
+
+
+def test_a_jit_map_outlives_a_step_of_the_clock(board):
+    assert shares(board["stepped"].json())["hot"] > 80
 
 
 def test_hidden_kernel_is_one_unnamed_bucket(board, opbox):
@@ -94,7 +105,7 @@ def test_hidden_kernel_is_one_unnamed_bucket(board, opbox):
     assert kernel_names(report) == {None} and shares(report, "image")["[kernel]"] > 30
     folded = opbox.run("report", "-i", board.save("hidden", opbox.dir), "--format", "folded").stdout
     assert "[kernel];[kernel]" not in folded
-    assert kernel_names(board["killed-hidden"].json()) == {None}
+    assert "read_zero" in kernel_names(board["killed-hidden"].json())
 
 
 def test_kernel_addresses_are_never_shown(board):

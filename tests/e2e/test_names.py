@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from support import binaries
 from support.binaries import functions, objcopy, offset_of
-from support.configs import holds
 from support.opbox import finding_codes, shares
 
 BUILD_IDS = pytest.mark.parametrize("build_id", ["sha1", "none"])

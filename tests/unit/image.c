@@ -137,12 +137,46 @@ TEST(names_are_saved_again_after_the_profile_starts_afresh)
 	for (int round = 0; round < 2; round++) {
 		u32 frame = sample(&profile, image);
 
-		image_set_save_names(images, false);
+		image_set_save_names(images, true);
 		CHECK(is_entry_point(&profile, frame));
 		profile_forget(&profile);
 	}
 	image_set_free(images);
 	profile_free(&profile);
+}
+
+/* The name of a kernel address, from a profile that has saved one other and this kallsyms. */
+static void check_kallsyms_copy(const char *kallsyms, const char *name, const char *reason)
+{
+	struct profile profile = { .run = { .boot_id = "long ago" } };
+	struct image_set *images = image_set_new(&profile, true);
+	u32 frame = image_kernel_frame(images, 0xc0200010);
+	u32 thread = profile_thread(&profile, &(struct thread_key){ 1, 1 });
+	u32 context = profile_context(&profile, thread, 0, profile_event(&profile, "e", 0, 1));
+	int fd = sys_open(AT_FDCWD, "kallsyms", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	const word_list symfs = { (const char *[]){ "." }, 1, 1 };
+	struct err err;
+	struct symbolizer *symbolizer = symbolizer_new(&symfs, &err);
+	const struct finding *finding;
+
+	CHECK(!file_write_all(fd, kallsyms, strlen(kallsyms)));
+	sys_close(fd);
+	profile_name(&profile, image_kernel_id(images), 0xc0100000, 16, "saved", "");
+	profile_count(&profile, profile_stack(&profile, NONE, frame), context, 1, 1);
+	frame = symbolizer_name_frames(symbolizer, &profile, &err)[frame].name;
+	CHECK_STR(symbolizer_text(symbolizer, frame), name);
+	finding = finding_of(&profile.findings, FINDING_UNNAMED_CODE);
+	CHECK_CONTAINS(finding ? finding->message : "no finding", reason);
+	symbolizer_free(symbolizer);
+	image_set_free(images);
+	profile_free(&profile);
+}
+
+TEST(a_kallsyms_of_another_boot_is_refused)
+{
+	check_kallsyms_copy("c0100000 T saved\r\nc0200000 T wanted\r\n", "wanted", "no finding");
+	check_kallsyms_copy("c0100000 T other\nc0200000 T saved\nc0300000 T wanted\n", "",
+			    "--symfs is of another boot");
 }
 
 TEST(any_allocation_may_fail)
