@@ -77,10 +77,11 @@ def export(opbox, path, format):
 
 def own_samples(ask, thread):
     rows = ask("thread", "samples", "--thread", thread["threadHandle"])["topFunctionsBySelf"]
-    return {row["name"]: row["selfSamples"] for row in rows if row["selfSamples"]}
+    return {row["name"].split("!")[-1]: row["selfSamples"] for row in rows if row["selfSamples"]}
 
 
 @pytest.mark.long
+@pytest.mark.alone
 @pytest.mark.parametrize("format", ["firefox", "script"])
 def test_the_firefox_profiler_reads_it(opbox, path, format):
     with firefox_profiler(export(opbox, path, format)) as ask:
@@ -100,6 +101,7 @@ def test_the_firefox_profiler_reads_it(opbox, path, format):
 
 
 @pytest.mark.long
+@pytest.mark.alone
 @pytest.mark.parametrize("format", ["firefox", "script"])
 def test_the_firefox_profiler_reads_a_real_run(opbox, format):
     program = opbox.workload("split")

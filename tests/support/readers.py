@@ -49,15 +49,18 @@ def environment():
 
 @contextlib.contextmanager
 def firefox_profiler(path):
-    """Gives a function that asks the profiler about that file."""
+    """Gives a function that asks the profiler about that file.
+
+    It gives its daemon only half a second to start, so run it alone.
+    """
     with tempfile.TemporaryDirectory() as home:
         env = environment() | {"HOME": home, "PROFILER_CLI_NO_SYMBOLICATE": "1"}
         command = [HOME / "node_modules/.bin/profiler-cli"]
-        check_run([*command, "load", path], env=env)
         try:
+            check_run([*command, "load", path], env=env)
             yield lambda *words: json.loads(check_run([*command, *words, "--json"], env=env))
         finally:
-            check_run([*command, "stop"], env=env)
+            check_run([*command, "stop", "--all"], env=env)
 
 
 def speedscope(path):
