@@ -4,12 +4,14 @@
  *
  *	refuses     every hardware event gives EBUSY
  *	stops-once  the events that are open after a second stop for good; later ones work
+ *	dies-with-file  all stop, and no new one runs, once there is a file "dead"
  *	skips       two overflows in three raise no sample
  *	old-driver  an exclude_ bit gives EOPNOTSUPP, as on ARM from Linux 3.8 to 4.9
  */
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
@@ -31,13 +33,18 @@ static bool fault_is(const char *name)
 	return fault && !strcmp(fault, name);
 }
 
+static bool is_dead(void)
+{
+	return fault_is("dies-with-file") && !access("dead", F_OK);
+}
+
 static void stop_when_due(void)
 {
 	static u64 due_ns;
 
 	if (!due_ns)
 		due_ns = sys_now() + SECOND;
-	if (!fault_is("stops-once") || sys_now() < due_ns)
+	if (!is_dead() && (!fault_is("stops-once") || sys_now() < due_ns))
 		return;
 	due_ns = ~0ULL;
 	for (int fd = 0; fd < MAX_FDS; fd++)
@@ -54,7 +61,7 @@ int __wrap_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int gro
 
 	if (attr->type == PERF_TYPE_SOFTWARE)
 		return __real_sys_perf_open(attr, pid, cpu, group);
-	if (fault_is("refuses"))
+	if (fault_is("refuses") || is_dead())
 		return -EBUSY;
 	if (fault_is("old-driver") && (attr->exclude_kernel || attr->exclude_user))
 		return -EOPNOTSUPP;
@@ -81,6 +88,7 @@ long __wrap_sys_read(int fd, void *to, size_t bytes)
 
 int __wrap_sys_ioctl(int fd, unsigned long request, unsigned long argument)
 {
+	stop_when_due();
 	if (fd >= 0 && fd < MAX_FDS && roles[fd] == STOPPED)
 		return 0;
 	return __real_sys_ioctl(fd, request, argument);

@@ -1,0 +1,116 @@
+"""Whatever can move a share is a warning of the file that it is true of, and nothing else is."""
+
+import json
+from subprocess import PIPE
+
+import pytest
+from support.health import finding
+from support.opbox import finding_codes, shares, wait_until
+
+# Maps code 30,000 times while the collector is stopped, and prints its own CPU time.
+MAPPING_STORM = """
+import mmap, os, signal, time
+os.kill(os.getppid(), signal.SIGSTOP)
+for _ in range(30000):
+    mmap.mmap(-1, 4096, prot=mmap.PROT_READ | mmap.PROT_EXEC, flags=mmap.MAP_PRIVATE).close()
+os.kill(os.getppid(), signal.SIGCONT)
+sum(range(10_000_000))
+print(time.process_time())
+"""
+
+
+@pytest.fixture
+def hiding(user_opbox):
+    """An ordinary user's opbox, beside split and a copy of it that the kernel hides."""
+    user_opbox.copy(user_opbox.workload("split"), "unreadable").chmod(0o111)
+    return user_opbox
+
+
+def record_brief(opbox, *arguments):
+    """The children's share by their own clocks, and by the profile."""
+    done = opbox.run("record", "-e", "cpu-clock", "--", opbox.workload("brief"), *arguments)
+    parent = shares(opbox.report("--by", "thread"), "thread")["brief"]
+    return json.loads(done.stdout)["children"], 100 - parent
+
+
+@pytest.mark.parametrize("kind", ["process", "thread"])
+def test_brief_children_of_a_busy_parent_get_their_share(any_opbox, kind):
+    truth, seen = record_brief(any_opbox, kind, 500, 2000, 150)
+    # Each child reads its clock before it exits, and an ordinary user sees less of the parent.
+    assert truth - 3 < seen < truth + 6
+
+
+def test_time_that_has_no_place_in_the_code_is_a_warning(opbox):
+    record_brief(opbox, "thread", 1000, 300, 20)
+    (found,) = [each for each in opbox.report()["findings"] if each["code"] == "rate-mismatch"]
+    assert found["severity"] == "warning" and "Short-lived" in found["message"]
+
+
+def test_strict_fails_on_a_hidden_program_however_brief(hiding):
+    script = "./split 0.2; ./unreadable 0.001; ./split 0.1"
+    done = hiding.run("record", "--strict", "-e", "cpu-clock", "sh", "-c", script, status=1)
+    assert "--strict fails on program-hidden" in done.stderr
+    assert "unreadable" in finding(hiding.report(), "program-hidden")["message"]
+
+
+def test_strict_accepts_few_samples_and_what_was_asked_for(opbox):
+    opbox.run("record", "--strict", "-e", "cpu-clock", "--fixed-period", "true")
+    report = opbox.report()
+    for code in ("few-samples", "fixed-period"):
+        assert finding(report, code)["severity"] == "warning"
+
+
+@pytest.mark.parametrize("options, status", [([], 0), (["--strict"], 1)])
+def test_a_pmu_that_dies_after_the_last_check(seam_opbox, options, status):
+    opbox = seam_opbox("faulty_pmu")
+    opbox.env["PMU_FAULT"] = "dies-with-file"
+    split = opbox.workload("split")
+    opbox.run("record", *options, "sh", "-c", f"{split} 0.15; : >dead; {split} 0.15", status=status)
+    report = opbox.report("-e", "cycles")
+    assert report["verdict"] != "good"
+    assert {"counter-stalled", "pmu-busy"} & finding_codes(report)
+
+
+@pytest.mark.parametrize("version", [40800, 60100])
+def test_lost_mappings_are_not_lost_samples(seam_opbox, version):
+    opbox = seam_opbox("old_perf")
+    if not opbox.is_root:
+        pytest.skip("needs root, as most of the time is the kernel's")
+    opbox.env["OLD_PERF"] = str(version)
+    seconds = float(opbox.run("record", "-e", "cpu-clock", "python3", "-c", MAPPING_STORM).stdout)
+    report = opbox.report()
+    assert report["lost"] > 0
+    assert report["samples"] + report["lost"] == pytest.approx(1000 * seconds, rel=0.2, abs=30)
+    assert "rate-mismatch" not in finding_codes(report)
+
+
+def next_whole_file(opbox):
+    """The report of the first file of the series that begins after this call."""
+
+    def series():
+        return sorted(opbox.session.glob("series-*.opbox"), key=lambda path: path.stat().st_mtime)
+
+    wanted = len(series()) + 2
+    wait_until(lambda: len(series()) >= wanted)
+    return opbox.report("-i", series()[wanted - 1])
+
+
+@pytest.mark.slow
+@pytest.mark.needs("FEATURE_ROTATE")
+def test_findings_leave_a_series_when_their_cause_does(hiding):
+    brief = hiding.workload("brief")
+    script = f"read go; {brief} thread 3000 50 50; ./unreadable 600 & echo $!; read go"
+    shell = hiding.spawn("sh", "-c", script + "; kill $!; wait; echo ended; read go", stdin=PIPE)
+
+    def step():
+        print(file=shell.stdin, flush=True)
+        return shell.stdout.readline()
+
+    hiding.run("start", "-e", "cpu-clock", "-p", shell.pid, "--rotate", "1s", "--keep", 1000)
+    assert "children" in step() and shell.stdout.readline()
+    assert {"program-hidden", "kernel-hidden"} <= finding_codes(next_whole_file(hiding))
+    earlier = hiding.report(*hiding.session.glob("series-*.opbox"))
+    assert "Short-lived" in finding(earlier, "rate-mismatch")["message"]
+    assert step() == "ended\n"
+    codes = finding_codes(next_whole_file(hiding))
+    assert "kernel-hidden" in codes and not codes & {"program-hidden", "rate-mismatch"}
