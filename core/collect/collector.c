@@ -45,11 +45,6 @@ int collector_open(struct collector *collector, const struct recording *request,
 		return -1;
 	if (target_is_command(&collector->target))
 		collector->target.offspring.tasks = sink_tasks(collector->sink);
-	if (request->fixed_period)
-		finding_set(
-			&profile->findings, FINDING_FIXED_PERIOD, SEVERITY_NOTE,
-			"Leave out --fixed-period unless you need it.",
-			"A fixed period can lock onto timer-driven work and misjudge its share.");
 	return 0;
 }
 
@@ -81,7 +76,7 @@ static int open_source(struct collector *collector, struct err *err)
 	struct source *source = &collector->source;
 
 	source->fds.len = 0;
-	if (source->kind->open(source, err))
+	if (source_start(source, err))
 		return -1;
 	collector->checked_ns = sys_now();
 	count_time(collector, collector->checked_ns);
@@ -164,7 +159,7 @@ static void drain(struct collector *collector, bool all)
 		segment_follow_clocks(&collector->segment);
 }
 
-static void drain_and_judge(struct collector *collector, bool at_end)
+static void drain_and_judge(struct collector *collector)
 {
 	drain(collector, true);
 	if (collector_is_waiting(collector))
@@ -172,7 +167,7 @@ static void drain_and_judge(struct collector *collector, bool at_end)
 	if (!collector->sampling)
 		return;
 	sink_judge(collector->sink);
-	watchdog_judge(collector->watchdog, at_end);
+	watchdog_judge(collector->watchdog);
 }
 
 static int restart_source(struct collector *collector, struct err *err)
@@ -329,13 +324,13 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 
 int collector_dump(struct collector *collector, struct err *err)
 {
-	drain_and_judge(collector, false);
+	drain_and_judge(collector);
 	return saving_write(collector, STORE_SYNC, err);
 }
 
 int collector_save_as(struct collector *collector, const char *path, struct err *err)
 {
-	drain_and_judge(collector, false);
+	drain_and_judge(collector);
 	return segment_save_as(&collector->segment, path, err);
 }
 
@@ -349,7 +344,7 @@ int collector_mark(struct collector *collector, u64 time_ns, const char *text, s
 
 void collector_pause(struct collector *collector)
 {
-	drain_and_judge(collector, false);
+	drain_and_judge(collector);
 	collector_close_source(collector);
 }
 
@@ -357,6 +352,8 @@ void collector_pause(struct collector *collector)
 static void begin_segment(struct collector *collector)
 {
 	sink_begin_segment(collector->sink);
+	if (collector->sampling)
+		watchdog_begin_segment(collector->watchdog);
 	saving_note_write(collector);
 	collector->threads_after_fold = 0;
 }
@@ -374,7 +371,7 @@ int collector_rotate(struct collector *collector, const struct store_place *plac
 	const struct store *old = collector->segment.store;
 	int rc;
 
-	drain_and_judge(collector, false);
+	drain_and_judge(collector);
 	rc = segment_close(&collector->segment, finish ? SEGMENT_FINISH : SEGMENT_DISCARD, &limited,
 			   err);
 	if (collector->segment.store != old)
@@ -396,12 +393,14 @@ static void note_command_end(const struct target *target, struct profile_run *ru
 
 int collector_finish(struct collector *collector, struct err *err)
 {
-	drain_and_judge(collector, true);
+	drain_and_judge(collector);
 	collector_close_source(collector);
 	collector->finished = true;
 	if (collector->target.command_pid)
 		note_command_end(&collector->target, &collector->segment.profile.run);
-	return segment_close(&collector->segment, SEGMENT_FINISH, NULL, err);
+	if (segment_close(&collector->segment, SEGMENT_FINISH, NULL, err))
+		return -1;
+	return health_enforce(&collector->source, err);
 }
 
 void collector_leave_file(struct collector *collector)

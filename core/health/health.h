@@ -28,7 +28,7 @@ enum watch_step watchdog_check(struct watchdog *watchdog, struct err *err);
 /* The restart failed, with `cause`. Answers with another plan, or gives up. */
 enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *cause);
 /* Judges the segment, at a dump and at its end: few-samples, idle-target, rates and ticks. */
-void watchdog_judge(struct watchdog *watchdog, bool at_end);
+void watchdog_judge(struct watchdog *watchdog);
 /* Makes sure that a count of 0 samples has a finding beside it; each check does this too. */
 void watchdog_explain(const struct watchdog *watchdog);
 /* From now on, it and its source, which must be open, judge only what is new. */

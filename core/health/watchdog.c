@@ -321,12 +321,11 @@ enum watch_step watchdog_restart_failed(struct watchdog *watchdog, struct err *c
 	return WATCH_GIVE_UP;
 }
 
-void watchdog_judge(struct watchdog *watchdog, bool at_end)
+void watchdog_judge(struct watchdog *watchdog)
 {
 	struct suspicion suspicion;
 	char gap[96];
 
-	(void)at_end;
 	ticks_read_cpus(watchdog->ticks_now, watchdog->cpus);
 	for (u32 event = 0; event < watchdog->source->plan->event_count; event++)
 		if (inspect(watchdog, event, true, &suspicion)) {

@@ -138,7 +138,7 @@ TEST(no_alarm_whatever_the_load_and_the_clock_speed)
 			CHECK_EQ(second(watchdog, test_random() % 101 >> test_random() % 8),
 				 WATCH_CONTINUE);
 		}
-		watchdog_judge(watchdog, true);
+		watchdog_judge(watchdog);
 		CHECK_STR(findings_verdict(&segment.profile.findings), "good");
 		CHECK_EQ(cpu.probes, 0);
 		watchdog_free(watchdog);
@@ -255,7 +255,7 @@ TEST(a_death_after_the_last_check_is_still_reported)
 		cpu.state = (enum pmu_state[]){ SILENT, STALLED, HELD }[run % 3];
 		cpu.fresh_event = lasts ? faults[cpu.state] : FAULT_NONE;
 		pass((lasts && cpu.state != HELD ? 20 : 120) + test_random() % 400, 100);
-		watchdog_judge(watchdog, true);
+		watchdog_judge(watchdog);
 		CHECK_STR(findings_verdict(&segment.profile.findings), "degraded");
 		CHECK_EQ(health_enforce(&simulated, &err), 0);
 		plan.strict = true;
@@ -277,7 +277,7 @@ TEST(a_gap_that_heals_is_a_warning_once_it_is_wider_than_the_margin)
 		pass(gap_ms, 100);
 		cpu.state = HEALTHY;
 		pass(700 - gap_ms, 100);
-		watchdog_judge(watchdog, true);
+		watchdog_judge(watchdog);
 		CHECK_STR(findings_verdict(&segment.profile.findings),
 			  run & 1 ? "good" : "degraded");
 		watchdog_free(watchdog);
@@ -293,7 +293,7 @@ TEST(a_counter_that_was_held_for_a_while_is_a_warning)
 	pass(400, 100);
 	cpu.state = HEALTHY;
 	pass(300, 100);
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "600 samples where 1000");
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->advice, "waited for a counter");
 	watchdog_free(watchdog);
@@ -314,7 +314,7 @@ TEST(samples_that_fall_short_of_the_counter_give_both_figures)
 
 	pass(1000, 100);
 	cpu.totals.counter *= 3;
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	CHECK_EQ(found(FINDING_RATE_MISMATCH)->severity, SEVERITY_WARNING);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
 	watchdog_free(watchdog);
@@ -334,7 +334,7 @@ TEST(a_silence_that_heals_before_a_check_is_a_warning_if_it_matters)
 		pass(700, 100);
 		cpu.state = HEALTHY;
 		pass(300, 100);
-		watchdog_judge(watchdog, true);
+		watchdog_judge(watchdog);
 		CHECK_STR(findings_verdict(&segment.profile.findings),
 			  seconds == 6 ? "degraded" : "good");
 		if (seconds == 6)
@@ -358,7 +358,7 @@ TEST(a_failed_restart_tries_the_clock_and_then_gives_up)
 
 static void rotate(struct watchdog *watchdog)
 {
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	segment_clear(&segment);
 	watchdog_begin_segment(watchdog);
 }
@@ -369,11 +369,11 @@ TEST(a_shortfall_stays_in_its_own_segment)
 
 	pass(1000, 100);
 	cpu.totals.counter *= 3;
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	CHECK(found(FINDING_RATE_MISMATCH));
 	rotate(watchdog);
 	CHECK_EQ(second(watchdog, 100), WATCH_CONTINUE);
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	CHECK(!found(FINDING_RATE_MISMATCH));
 	watchdog_free(watchdog);
 }
@@ -387,7 +387,7 @@ TEST(a_long_healthy_past_hides_neither_a_shortfall_nor_idleness)
 	rotate(watchdog);
 	pass(1000, 100);
 	cpu.totals.counter += 2000 * PERIOD;
-	watchdog_judge(watchdog, true);
+	watchdog_judge(watchdog);
 	CHECK_CONTAINS(found(FINDING_RATE_MISMATCH)->message, "1000 samples where 3000 were due");
 	rotate(watchdog);
 	second(watchdog, 0);
