@@ -90,13 +90,29 @@ u32 sink_event(struct sink *sink, const char *name, u32 flags, u64 period)
 	return profile_event(&sink->segment->profile, name, flags, period);
 }
 
+/* A row that stands for all such threads, as one does for those that were folded. */
+static u32 thread_for_unseen(struct profile *profile, u32 thread, enum whose_work whose)
+{
+	struct thread_key key = profile->threads.at[thread].key;
+
+	key.tid = FOLDED_ID;
+	key.name = profile_string(profile, "[brief]");
+	if (whose == WORK_OF_ITS_CHILDREN)
+		key = (struct thread_key){
+			.pid = FOLDED_ID, .tid = FOLDED_ID, .process = key.name, .name = key.name
+		};
+	return profile_thread(profile, &key);
+}
+
 /* False when memory has run out. */
 static bool make_record(struct sink *sink, const struct sample *sample, bool placed,
-			struct record *record)
+			enum whose_work whose, struct record *record)
 {
 	struct process *process;
 	u32 thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &process);
 
+	if (ENABLED(SOURCE_POLL) && whose != WORK_OF_THREAD && thread != NONE)
+		thread = thread_for_unseen(&sink->segment->profile, thread, whose);
 	record->context =
 		profile_context(&sink->segment->profile, thread, sample->cpu, sample->event);
 	if (placed && !sample->in_kernel)
@@ -105,13 +121,14 @@ static bool make_record(struct sink *sink, const struct sample *sample, bool pla
 	return record->context != NONE && (!placed || record->stack != NONE);
 }
 
-static void take(struct sink *sink, const struct sample *sample, bool placed, u32 samples)
+static void take(struct sink *sink, const struct sample *sample, bool placed, u32 samples,
+		 enum whose_work whose)
 {
 	struct record record = { .time_ns = sample->time_ns,
 				 .weight = sample->weight,
 				 .samples = samples };
 
-	if (!sink->segment->starved && make_record(sink, sample, placed, &record))
+	if (!sink->segment->starved && make_record(sink, sample, placed, whose, &record))
 		segment_add(sink->segment, &record);
 	else
 		segment_drop(sink->segment, sample->cpu, samples);
@@ -121,12 +138,13 @@ void sink_sample(struct sink *sink, const struct sample *sample)
 {
 	u32 flags = sink->segment->profile.events.at[sample->event].flags;
 
-	take(sink, sample, sample->ip && !(flags & EVENT_IS_TIMING), 1);
+	take(sink, sample, sample->ip && !(flags & EVENT_IS_TIMING), 1, WORK_OF_THREAD);
 }
 
-void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples)
+void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples,
+		   enum whose_work whose)
 {
-	take(sink, sample, false, samples);
+	take(sink, sample, false, samples, whose);
 }
 
 void sink_lost(struct sink *sink, u32 cpu, u64 samples)

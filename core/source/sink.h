@@ -25,8 +25,11 @@ void sink_limit_copy(struct sink *sink, const struct copy_limit *limit);
 u32 sink_event(struct sink *sink, const char *name, u32 flags, u64 period);
 
 void sink_sample(struct sink *sink, const struct sample *sample);
-/* Work of which only the thread is known, as the number of samples that it is worth. */
-void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples);
+/* The sample's thread, or threads or children of its process that ended before they were seen. */
+enum whose_work { WORK_OF_THREAD, WORK_OF_ITS_THREADS, WORK_OF_ITS_CHILDREN };
+/* Work with no known place in the code, as the number of samples that it is worth. */
+void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples,
+		   enum whose_work whose);
 void sink_lost(struct sink *sink, u32 cpu, u64 samples);
 void sink_throttled(struct sink *sink);
 /* Adds to the time for which this CPU was watched, or takes some of it back. */

@@ -26,10 +26,11 @@ def hiding(user_opbox):
     return user_opbox
 
 
-def record_brief(opbox, *arguments):
+def record_brief(opbox, *arguments, source="perf"):
     """The children's share by their own clocks, and by the profile."""
-    done = opbox.run("record", "-e", "cpu-clock", "--", opbox.workload("brief"), *arguments)
-    parent = shares(opbox.report("--by", "thread"), "thread")["brief"]
+    options = "-e", "cpu-clock", "--source", source
+    done = opbox.run("record", *options, "--", opbox.workload("brief"), *arguments)
+    parent = opbox.report("--by", "thread")["rows"][0]["percent"]
     return json.loads(done.stdout)["children"], 100 - parent
 
 
@@ -38,6 +39,36 @@ def test_brief_children_of_a_busy_parent_get_their_share(any_opbox, kind):
     truth, seen = record_brief(any_opbox, kind, 500, 2000, 150)
     # Each child reads its clock before it exits, and an ordinary user sees less of the parent.
     assert truth - 3 < seen < truth + 6
+
+
+@pytest.mark.needs("SOURCE_POLL")
+@pytest.mark.parametrize("kind", ["process", "thread"])
+def test_polling_gives_brief_children_their_share(opbox, kind):
+    truth, seen = record_brief(opbox, kind, 1500, 700, 250, source="poll")
+    # The kernel's books also have each child's exit, which its own clock misses.
+    assert truth - 5 < seen < truth + 12
+
+
+@pytest.mark.needs("SOURCE_POLL")
+def test_polling_notices_a_library_that_takes_the_place_of_another(opbox):
+    def plugin(name):
+        flags = f"-O2 -g -shared -fPIC -DPLUGIN={name}"
+        return opbox.workload("family", cc="gcc", flags=flags, output=f"lib{name}.so")
+
+    family = opbox.workload("family", cc="gcc")
+    opbox.run(
+        "record", "--source", "poll", family, "plugins", 200, plugin("early"), plugin("later")
+    )
+    found = shares(opbox.report())
+    assert found["later"] == pytest.approx(found["early"], rel=0.4)
+
+
+def test_a_profile_that_lacks_most_of_the_time_for_want_of_the_kernel_warns(user_opbox):
+    copy = "dd if=/dev/urandom of=/dev/null bs=1M count=150"
+    user_opbox.run("record", "-e", "cpu-clock", *copy.split())
+    assert finding(user_opbox.report(), "kernel-hidden")["severity"] == "warning"
+    user_opbox.run("record", "-e", "cpu-clock", user_opbox.workload("split"), 0.2)
+    assert finding(user_opbox.report(), "kernel-hidden")["severity"] == "note"
 
 
 def test_time_that_has_no_place_in_the_code_is_a_warning(opbox):

@@ -225,7 +225,8 @@ static int fit_descriptors(struct perf_source *perf, u32 threads, struct err *er
 
 static int reset_posts(struct perf_source *perf, struct err *err)
 {
-	perf->briefs_ran_ns = perf->unseen_ns = perf->busy_before_segment_ns = 0;
+	perf->briefs_ran_ns = perf->unseen_ns = 0;
+	perf->busy_before_segment_ns = perf->counted_before_segment_ns = 0;
 	vec_each(&perf->posts, post) {
 		sys_free(post->yields);
 		post->yields = sys_alloc(perf->stream_count * sizeof(*post->yields));

@@ -11,6 +11,8 @@
 
 #define SURVEY_NS (200 * MILLISECOND)
 #define HOTPLUG_SURVEY_NS (25 * MILLISECOND)
+#define KERNEL_ADVICE "Run as root, or: sysctl kernel.perf_event_paranoid=1"
+#define LEAST_JUDGED_GAPS 100
 #define FIRST_TURN_NS (40 * MILLISECOND)
 
 static int perf_usable(const struct machine *machine, const struct target *target, struct err *err)
@@ -39,7 +41,7 @@ static int perf_admit(struct source *source, struct event *event, struct err *er
 		return machine_explain(source->machine, -EACCES, 0, err);
 	if (!event->exclude_kernel)
 		finding_add(sink_findings(source->sink), FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
-			    "Run as root, or: sysctl kernel.perf_event_paranoid=1",
+			    KERNEL_ADVICE,
 			    "This user may not see the kernel, so its time is left out.");
 	event->exclude_kernel = true;
 	return 0;
@@ -195,9 +197,37 @@ static bool perf_read(struct source *source, u32 index, u32 cpu, struct event_to
 	return watched;
 }
 
+static u64 counted_ns(struct perf_source *perf)
+{
+	u64 ns = 0;
+
+	perf_read_counters(perf);
+	vec_each(&perf->posts, post)
+		ns += post->target_ns;
+	return ns;
+}
+
+/* The shares are right as parts of the user code's time, but that may be the smaller part. */
+static void judge_kernel_time(struct perf_source *perf)
+{
+	struct findings *findings = sink_findings(perf->source->sink);
+	u64 ran_ns = counted_ns(perf) - perf->counted_before_segment_ns;
+	u64 seen_ns = MIN(perf_busy_ns(perf) - perf->busy_before_segment_ns, ran_ns);
+
+	if (finding_of(findings, FINDING_KERNEL_HIDDEN) &&
+	    ran_ns >= LEAST_JUDGED_GAPS * perf_mean_gap_ns(perf))
+		finding_set(findings, FINDING_KERNEL_HIDDEN,
+			    seen_ns < ran_ns / 2 ? SEVERITY_WARNING : SEVERITY_NOTE, KERNEL_ADVICE,
+			    "This user may not see the kernel, so about %llu%% of the target's "
+			    "time is left out.",
+			    100 - seen_ns * 100 / ran_ns);
+}
+
 static void perf_judge(struct source *source)
 {
 	perf_judge_lives(source->state);
+	if (!source->machine->perf.kernel_mode)
+		judge_kernel_time(source->state);
 }
 
 static void perf_begin_segment(struct source *source)
@@ -206,6 +236,7 @@ static void perf_begin_segment(struct source *source)
 
 	perf->unseen_ns = perf->unwatched_ns = 0;
 	perf->busy_before_segment_ns = perf_busy_ns(perf);
+	perf->counted_before_segment_ns = counted_ns(perf);
 	perf->hotplugged = (struct cpuset){ 0 };
 	perf->has_blind_cpu = false; /* the next survey finds it again */
 	perf_report_hiding_again(perf);

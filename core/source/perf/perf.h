@@ -147,7 +147,7 @@ struct perf_source {
 	bool some_have_ended;
 	u64 short_life_ns; /* about the shortest of late */
 	u64 unseen_ns;     /* in this segment: their time whose place in the code is unknown */
-	u64 busy_before_segment_ns;
+	u64 busy_before_segment_ns, counted_before_segment_ns; /* by samples, and by trackers */
 	struct hiding hiding;
 	void *spare; /* for a record that wraps */
 };

@@ -114,7 +114,7 @@ static void give_unplaced(struct perf_source *perf, const struct stream *stream,
 				 .weight = perf_round(stream, perf_thin(perf, stream, weight)) };
 
 	if (sample.weight)
-		sink_unplaced(perf->source->sink, &sample, 1);
+		sink_unplaced(perf->source->sink, &sample, 1, WORK_OF_THREAD);
 }
 
 static void settle_stream(struct perf_source *perf, u32 index)

@@ -11,6 +11,7 @@
 
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/source/poll/ended.h"
 #include "core/sys/clock.h"
 #include "core/sys/process.h"
 
@@ -25,7 +26,11 @@
 #define LEAST_TIME (250 * MICROSECOND) /* that is worth a sample of its own */
 #define ACCOUNT_LAG (5 * STAT_TICK_NS)
 #define MANY_TICKS (12 * STAT_TICK_NS)
-#define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
+#define BOOKS_EVERY (100 * MILLISECOND)
+#define BOOKS_COST_SHARE 40
+#define BOOKS_PRECISION (3 * STAT_TICK_NS) /* they are sums of two figures in whole ticks */
+#define LONGEST_UNSEEN (20 * MILLISECOND)  /* life of a thread */
+#define KERNEL_THREAD 0x200000             /* PF_KTHREAD */
 
 static void tally(struct looker *looker, const struct sample *sample)
 {
@@ -54,7 +59,7 @@ static void deliver(void *user, struct sample *sample, u64 delay_ns)
 }
 
 /* Time of which only the thread is known, as the samples that it is worth. */
-static bool deliver_time(struct looker *looker, struct sample *time)
+static bool deliver_time(struct looker *looker, struct sample *time, enum whose_work whose)
 {
 	const struct source *source = looker->watch.source;
 	u64 samples = (time->weight + looker->share_ns / 2) / looker->share_ns;
@@ -65,7 +70,7 @@ static bool deliver_time(struct looker *looker, struct sample *time)
 	time->time_ns = sys_now();
 	for (u32 i = 0; i < source->plan->event_count; i++) {
 		time->event = looker->events[i];
-		sink_unplaced(source->sink, time, (u32)samples);
+		sink_unplaced(source->sink, time, (u32)samples, whose);
 	}
 	tally(looker, time);
 	return true;
@@ -78,7 +83,7 @@ static void settle_thread(struct looker *looker, struct watched *thread)
 			       .cpu = thread->cpu,
 			       .weight = (u64)thread->owed_ns };
 
-	if (thread->owed_ns > 0 && deliver_time(looker, &time))
+	if (thread->owed_ns > 0 && deliver_time(looker, &time, WORK_OF_THREAD))
 		thread->owed_ns = 0;
 }
 
@@ -99,10 +104,55 @@ static void settle_idle(struct looker *looker)
 			continue;
 		cpu = &looker->cpus.at[ticks.cpu];
 		time.weight = ticks.idle_ns - MIN(ticks.idle_ns, cpu->idle_ns);
-		if (!cpu->idle_ns || deliver_time(looker, &time))
+		if (!cpu->idle_ns || deliver_time(looker, &time, WORK_OF_THREAD))
 			cpu->idle_ns = MAX(ticks.idle_ns, 1);
 	}
 	lines_close(&lines);
+}
+
+/*
+ * More than `most_ns` is not from brief lives: it is from before the recording, or a child that was
+ * not watched here, such as an orphan.
+ */
+static void settle_ledger(struct looker *looker, struct watched *leader, enum ended_kind kind,
+			  u64 most_ns)
+{
+	struct ledger *ledger = &leader->ledgers[kind];
+	struct sample time = { .pid = leader->pid,
+			       .tid = leader->key,
+			       .cpu = leader->cpu,
+			       .weight = (u64)MAX(ledger->unseen_ns, 0) };
+
+	if (most_ns && time.weight < BOOKS_PRECISION)
+		return;
+	if (time.weight <= most_ns && cpuset_has(&looker->watch.source->target->cpus, time.cpu))
+		deliver_time(looker, &time,
+			     kind == ENDED_THREADS ? WORK_OF_ITS_THREADS : WORK_OF_ITS_CHILDREN);
+	ledger->accounted_ns += (i64)time.weight;
+}
+
+static void settle_ended(struct looker *looker, u64 most_ns)
+{
+	u64 own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	if (ended_find(&looker->watch))
+		vec_each(&looker->watch.threads, thread) {
+			settle_ledger(looker, thread, ENDED_THREADS, most_ns);
+			settle_ledger(looker, thread, ENDED_CHILDREN, most_ns);
+		}
+	own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID) - own_ns;
+	looker->watch.births = 0;
+	looker->books_read_ns = sys_now();
+	looker->next_books_ns = looker->books_read_ns + MAX(BOOKS_EVERY, own_ns * BOOKS_COST_SHARE);
+}
+
+static void settle_births(struct looker *looker)
+{
+	u64 possible_ns = (sys_now() - looker->books_read_ns) * looker->online;
+
+	if (looker->watch.births)
+		settle_ended(looker, MIN(looker->watch.births * LONGEST_UNSEEN, possible_ns) +
+					     2 * BOOKS_PRECISION);
 }
 
 static void read_runtime(struct looker *looker, struct watched *thread,
@@ -161,6 +211,7 @@ static void take_sample(struct looker *looker, struct watched *thread, const str
 
 	if (!sample.weight)
 		return;
+	watch_check_mappings(&looker->watch, thread, stat);
 	if (has_user_code && (!pc || looker->stopper.needs.stack_bytes))
 		rc = stopper_request(&looker->stopper, &sample, looker->due_ns);
 	if (rc == -EBUSY)
@@ -192,6 +243,7 @@ static bool visit(struct looker *looker, struct watched *thread, struct cpuset *
 	if (stat.field[STAT_START_TIME] != thread->start_time)
 		return false;
 	thread->cpu = (u32)stat.field[STAT_CPU];
+	thread->parent = (i32)stat.field[STAT_PARENT];
 	if (!fine || (!due && proc_is_dead(&stat)))
 		read_runtime(looker, thread, &stat, now);
 	if (!strchr("RtT", stat.state)) /* a stop may be ours */
@@ -222,6 +274,7 @@ static void visit_row(struct looker *looker, u32 row, struct cpuset *busy, u64 n
 		if (visit(looker, thread, busy, now))
 			return;
 	settle_thread(looker, thread);
+	ended_note(&looker->watch, thread);
 	tasks_exit(sink_tasks(looker->watch.source->sink), thread->pid, thread->key);
 	table_remove(&looker->watch.threads, row);
 }
@@ -269,6 +322,8 @@ void looker_look(struct looker *looker)
 				visit_row(looker, row, &busy, now);
 		}
 	}
+	if (now >= looker->next_books_ns)
+		settle_births(looker);
 	if (now >= looker->next_upkeep_ns)
 		keep_up(looker, now);
 }
@@ -323,6 +378,7 @@ int looker_open(struct looker *looker, struct source *source)
 	if ((rc = stopper_open(&looker->stopper)) < 0 || (rc = watch_open(&looker->watch)) < 0)
 		return rc;
 	keep_up(looker, sys_now());
+	settle_ended(looker, 0);
 	settle_idle(looker);
 	return 0;
 }

@@ -26,6 +26,7 @@ struct looker {
 	bool crowded;        /* threads are waiting for a CPU */
 	u64 refusals;        /* of ptrace, for threads that have user code */
 	u64 next_upkeep_ns;
+	u64 books_read_ns, next_books_ns; /* for threads that have ended unseen */
 };
 
 /* `looker` is zeroed. Returns 0 or -errno; looker_close is due either way. */

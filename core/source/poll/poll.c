@@ -83,7 +83,7 @@ static void report_method(const struct source *source)
 	source_choose(&better, "perf", &why);
 	finding_add(sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING, why.text,
 		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
-		    "user code that called it, and processes of a few milliseconds are missed. A "
+		    "user code that called it, and brief processes get no names. A "
 		    "ptrace stop can make a system call fail with EINTR or write only a part.");
 }
 

@@ -8,6 +8,9 @@
 
 #define MAX_PROBED_IDS 128
 #define SCAN_EVERY SECOND
+#define STAT_MINOR_FAULTS 10
+#define STAT_MAJOR_FAULTS 12
+#define MAPPINGS_COST_SHARE 40
 #define BLIND_SCAN_EVERY (50 * MILLISECOND)
 
 static bool read_schedstat(i32 pid, i32 tid, u64 *value)
@@ -63,6 +66,20 @@ void watch_note_changes(struct watch *watch, struct watched *thread, const struc
 	thread->name_hash = name_hash;
 }
 
+/* No new code runs without a page fault. */
+void watch_check_mappings(struct watch *watch, struct watched *thread, const struct proc_stat *stat)
+{
+	u64 faults = stat->field[STAT_MINOR_FAULTS] + stat->field[STAT_MAJOR_FAULTS], own_ns;
+
+	if (faults == thread->faults || sys_now() < watch->next_mappings_ns)
+		return;
+	own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+	tasks_scan(sink_tasks(watch->source->sink), thread->pid);
+	own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID) - own_ns;
+	thread->faults = faults;
+	watch->next_mappings_ns = sys_now() + own_ns * MAPPINGS_COST_SHARE;
+}
+
 static bool is_watched(const struct watch *watch, i32 tid)
 {
 	return table_find(&watch->threads, &tid) != NONE;
@@ -82,6 +99,7 @@ static int add_thread(struct watch *watch, i32 pid, i32 tid)
 		return -ENOMEM;
 	thread = &watch->threads.at[row];
 	thread->pid = pid;
+	thread->parent = (i32)stat.field[STAT_PARENT];
 	thread->start_time = stat.field[STAT_START_TIME];
 	thread->cpu = (u32)stat.field[STAT_CPU];
 	if (!watch->started)
@@ -145,6 +163,7 @@ void watch_discover(struct watch *watch, u64 now)
 	i32 newest = read_load(watch), from = watch->newest_ids[0];
 	bool probe = newest && newest >= from && newest - from <= MAX_PROBED_IDS;
 
+	watch->births += (u32)MAX(newest - watch->newest_ids[1], 0);
 	watch->newest_ids[0] = watch->newest_ids[1];
 	watch->newest_ids[1] = newest;
 	if (!watch->source->target->follow)
