@@ -1,4 +1,10 @@
-//build: SOURCE_PERF
+//kconfig: config FEATURE_OLD_PERF_CLOCK
+//kconfig:	bool "true times of samples before Linux 4.1"
+//kconfig:	depends on SOURCE_PERF
+//kconfig:	default SET_DEFAULT
+//kconfig:	help
+//kconfig:	  Without it, samples on those kernels get the time at which they are
+//kconfig:	  read. That matters only to the timeline and to generated code.
 /* A page fault of our own is a record whose monotonic time is known, on every kernel. */
 
 #include "core/source/perf/clock.h"

@@ -2,6 +2,7 @@
 /* Takes the records out of the rings, in the order of their times. */
 
 #include "core/source/perf/perf.h"
+#include "core/sys/clock.h"
 
 #define DRAINED (~0ULL) /* a post's next_time */
 
@@ -127,6 +128,16 @@ static void take_throttle(struct perf_source *perf, struct post *post, u32 bytes
 		sink_throttled(perf->source->sink);
 }
 
+/* Time never runs back, though an interrupt can write its record ahead of an older one. */
+static void date_record(struct perf_source *perf, u64 time)
+{
+	if (ENABLED(FEATURE_OLD_PERF_CLOCK) && time)
+		time = perf_clock_monotonic(&perf->clock, time);
+	else if (!perf->source->machine->perf.clockid)
+		return;
+	perf->record_ns = MAX(perf->record_ns, time);
+}
+
 static void take_record(struct perf_source *perf, struct post *post)
 {
 	enum { LOST_COUNT_OFFSET = 16 };
@@ -141,12 +152,7 @@ static void take_record(struct perf_source *perf, struct post *post)
 		return;
 	}
 	record = ring_record(&post->ring, header.size, perf->spare);
-	/* An interrupt can write its record ahead of one that already has its time. */
-	if (post->next_time) {
-		u64 time_ns = perf_clock_monotonic(&perf->clock, post->next_time);
-
-		perf->record_ns = MAX(perf->record_ns, time_ns);
-	}
+	date_record(perf, post->next_time);
 	if (header.type == PERF_RECORD_SAMPLE) {
 		take_sample(perf, post, record, header.size);
 	} else if (header.type == PERF_RECORD_LOST) {
@@ -184,7 +190,10 @@ void perf_drain_rings(struct perf_source *perf)
 		post->overflowed |= post->full;
 		look_at_tail(perf, post);
 	}
-	perf_clock_tie(&perf->clock);
+	if (ENABLED(FEATURE_OLD_PERF_CLOCK))
+		perf_clock_tie(&perf->clock);
+	else if (!perf->source->machine->perf.clockid)
+		perf->record_ns = sys_now();
 	for (;;) {
 		struct post *first = perf->posts.at;
 		bool any_due = false;

@@ -61,7 +61,8 @@ static void perf_close(struct source *source)
 
 	perf_close_events(perf, NONE);
 	perf_close_rings(perf);
-	perf_clock_close(&perf->clock);
+	if (ENABLED(FEATURE_OLD_PERF_CLOCK))
+		perf_clock_close(&perf->clock);
 	table_free(&perf->descriptors);
 	table_free(&perf->young);
 	sys_free(perf->spare);
@@ -95,7 +96,9 @@ static void begin_turns(struct perf_source *perf)
 
 static int open_clock(struct perf_source *perf, struct err *err)
 {
-	int rc = perf->source->machine->perf.clockid ? 0 : perf_clock_open(&perf->clock);
+	int rc = !ENABLED(FEATURE_OLD_PERF_CLOCK) || perf->source->machine->perf.clockid
+			 ? 0
+			 : perf_clock_open(&perf->clock);
 
 	perf->record_ns = sys_now();
 	tasks_set_time(sink_tasks(perf->source->sink), perf->record_ns);
