@@ -14,6 +14,7 @@
 /* Events take turns on the counters, at worst one a tick. */
 #define LONGEST_WAIT_NS(events) ((40 + (events)) * 10 * MILLISECOND)
 #define HIDDEN_SLACK_NS (100 * MILLISECOND)
+#define UNCOUNTED_NS_EACH (20 * MICROSECOND) /* for a fault or a switch, on a slow core */
 #define HOTPLUG_SLACK_NS (200 * MILLISECOND)
 
 /* Whether it advances whenever the target runs, whatever that does. */
@@ -142,30 +143,39 @@ static void warn_of_hotplug(struct counting *counting)
 			    "Keep the CPUs online.", "A CPU was not counted throughout.");
 }
 
-u64 counting_children_ns(void)
+struct children_usage counting_children_usage(void)
 {
 	struct rusage usage = { 0 };
 
 	sys_children_usage(&usage);
-	return (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
-	       (u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+	return (struct children_usage){
+		(u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+			(u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND,
+		(u64)usage.ru_minflt + (u64)usage.ru_majflt + (u64)usage.ru_nvcsw +
+			(u64)usage.ru_nivcsw,
+	};
 }
 
-/* Counters also miss the end of each exit, so only a wide gap proves that a program was hidden. */
+/* Counters also miss a part of each switch, and the freeing of the faulted pages at an exit. */
 static void check_hiding(struct counting *counting)
 {
-	u64 used_ns = counting_children_ns() - counting->earlier_children_ns, counted_ns = 0;
+	const struct children_usage *earlier = &counting->earlier_children;
+	struct children_usage now = counting_children_usage();
+	u64 used_ns = now.cpu_ns - earlier->cpu_ns, counted_ns = 0;
+	u64 usual_ns = (now.faults_and_switches - earlier->faults_and_switches) * UNCOUNTED_NS_EACH;
 	struct proc_stat stat;
 
-	if (!counting->target.command_ended &&
-	    !proc_read_stat(counting->target.command_pid, 0, &stat))
-		used_ns += proc_ticks_ns(&stat) + proc_children_ns(&stat);
 	vec_each(&counting->tallies, tally)
 		counted_ns = MAX(counted_ns, tally->now.enabled_ns);
-	if (used_ns < 2 * counted_ns + HIDDEN_SLACK_NS)
+	if (!counting->target.command_ended &&
+	    !proc_read_stat(counting->target.command_pid, 0, &stat)) {
+		used_ns += proc_ticks_ns(&stat) + proc_children_ns(&stat);
+		usual_ns = counted_ns; /* its switches are not known yet */
+	}
+	if (used_ns < counted_ns + MIN(usual_ns + counted_ns / 32, counted_ns) + HIDDEN_SLACK_NS)
 		return;
 	vec_each(&counting->events, counted)
-		if (!counted->reason && !counted->by_accounting)
+		if (!counted->reason && !counted->by_accounting && used_ns > 2 * counted_ns)
 			counted->reason = finding_code_name(FINDING_PROGRAM_HIDDEN);
 	finding_set(
 		&counting->findings, FINDING_PROGRAM_HIDDEN, SEVERITY_WARNING,
@@ -195,7 +205,6 @@ void counting_check(struct counting *counting)
 		else
 			warn_of_hotplug(counting);
 	}
-	if (ENABLED(FEATURE_HIDDEN_PROGRAMS) && counting->ended && counting->counters.len &&
-	    target_is_command(&counting->target))
+	if (counting->ended && counting->counters.len && target_is_command(&counting->target))
 		check_hiding(counting);
 }

@@ -35,8 +35,7 @@ int counting_start(struct counting *counting, struct err *err)
 {
 	if (target_catch_signals(&counting->target, err) || read_accounting(counting, err))
 		return -1;
-	if (ENABLED(FEATURE_HIDDEN_PROGRAMS))
-		counting->earlier_children_ns = counting_children_ns();
+	counting->earlier_children = counting_children_usage();
 	counting->started_ns = sys_now();
 	vec_each(&counting->counters, counter) {
 		int rc = target_is_command(&counting->target)

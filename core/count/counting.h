@@ -2,7 +2,7 @@
 
 /* Event totals, behind count and ocount. */
 
-#include "core/health/probe.h"
+#include "core/event/probe.h"
 #include "core/task/target.h"
 
 #define MAX_COUNTED_EVENTS 64
@@ -38,6 +38,10 @@ struct counter {
 	bool only_times; /* a clock beside the counters that a thread has on each CPU */
 };
 
+struct children_usage {
+	u64 cpu_ns, faults_and_switches;
+};
+
 struct accounting;
 
 struct counting {
@@ -52,8 +56,8 @@ struct counting {
 	struct accounting *accounting;
 	u32 reported_faults; /* a bit for each enum fault */
 	u64 started_ns;
-	u64 earlier_children_ns;           /* those of a shell that executed opbox */
-	u64 elapsed_ns, elapsed_before_ns; /* at the last reading, and the one before */
+	struct children_usage earlier_children; /* those of a shell that executed opbox */
+	u64 elapsed_ns, elapsed_before_ns;      /* at the last reading, and the one before */
 	bool ended;
 	struct {
 		struct cpuset watched, changed;

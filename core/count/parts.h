@@ -20,7 +20,7 @@ void counting_reject(struct counting *counting, struct counted_event *counted,
 void counting_check(struct counting *counting);
 /* After a reading of whole CPUs: opens counters on those that have come online. */
 void counting_follow_cpus(struct counting *counting);
-u64 counting_children_ns(void); /* the CPU time of all that this process has waited for */
+struct children_usage counting_children_usage(void); /* of all that this process has waited for */
 
 /* The kernel's own books, for what perf_event cannot count here. */
 bool accounting_offers(const struct counting *counting, const struct event *event);

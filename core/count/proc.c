@@ -14,8 +14,6 @@
 #include "core/sys/usage.h"
 
 #define TICK_NS (10 * MILLISECOND) /* USER_HZ is 100 on every ISA that opbox runs on */
-#define STAT_MINOR_FAULTS 10
-#define STAT_MAJOR_FAULTS 12
 #define PROCESS_CLOCK(pid) ((clockid_t)(~(u32)(pid) << 3 | 2))
 
 enum quantity { TIME, MINOR_FAULTS, MAJOR_FAULTS, SWITCHES, QUANTITIES };
@@ -177,7 +175,7 @@ static void read_reaped(u64 *used)
 	struct rusage usage = { 0 };
 
 	sys_children_usage(&usage);
-	used[TIME] = counting_children_ns();
+	used[TIME] = counting_children_usage().cpu_ns;
 	used[MINOR_FAULTS] = (u64)usage.ru_minflt;
 	used[MAJOR_FAULTS] = (u64)usage.ru_majflt;
 	used[SWITCHES] = (u64)usage.ru_nvcsw + (u64)usage.ru_nivcsw;

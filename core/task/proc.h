@@ -17,6 +17,8 @@ enum stat_field {
 	STAT_PARENT = 4,
 	STAT_GROUP = 5,
 	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
 	STAT_USER_TICKS = 14,
 	STAT_SYSTEM_TICKS = 15,
 	STAT_CHILDREN_USER_TICKS = 16, /* of those that it has waited for */

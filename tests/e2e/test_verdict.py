@@ -84,6 +84,14 @@ def test_strict_fails_on_a_hidden_program_however_brief(hiding):
     assert "unreadable" in finding(hiding.report(), "program-hidden")["message"]
 
 
+def test_count_warns_of_a_hidden_program_that_is_the_smaller_part(hiding):
+    script = "./split 0.5; ./unreadable 0.3"
+    done = hiding.run("count", "-e", "task-clock", "--format", "json", "sh", "-c", script)
+    document = json.loads(done.stderr)
+    assert finding(document, "program-hidden")["severity"] == "warning"
+    assert document["events"][0]["value"] > 0.4e9
+
+
 def test_strict_accepts_few_samples_and_what_was_asked_for(opbox):
     opbox.run("record", "--strict", "-e", "cpu-clock", "--fixed-period", "true")
     report = opbox.report()

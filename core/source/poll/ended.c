@@ -2,9 +2,6 @@
 
 #include "core/source/poll/ended.h"
 
-#define STAT_CHILDREN_USER_TICKS 16
-#define STAT_CHILDREN_SYSTEM_TICKS 17
-
 static struct ledger *ledger_of(struct watch *watch, i32 pid, enum ended_kind kind)
 {
 	u32 row = table_find(&watch->threads, &pid);
@@ -40,10 +37,7 @@ static void read_books(struct watched *leader)
 	if (leader->key != leader->pid || proc_read_stat(leader->pid, 0, &stat))
 		return;
 	threads->unseen_ns = (i64)proc_ticks_ns(&stat) - threads->accounted_ns;
-	children->unseen_ns = (i64)((stat.field[STAT_CHILDREN_USER_TICKS] +
-				     stat.field[STAT_CHILDREN_SYSTEM_TICKS]) *
-				    STAT_TICK_NS) -
-			      children->accounted_ns;
+	children->unseen_ns = (i64)proc_children_ns(&stat) - children->accounted_ns;
 }
 
 /* The books are read first, so whatever happens meanwhile makes the result smaller, not larger. */
