@@ -29,7 +29,7 @@ const struct option recording_options[] = {
 	OPTION_SECOND_NAME(TEXT, 0, "call-graph", struct recording, unwind, "HOW"), /* perf's */
 	RECORDING(SIZE, 0, "stack-size", stack_bytes, "SIZE", "stack to copy for each sample"),
 	RECORDING(TEXT, 0, "source", source, "NAME", "auto, perf, oprofile or poll"),
-	RECORDING(FLAG, 0, "strict", strict, "", "refuse in place of any substitution"),
+	RECORDING(FLAG, 0, "strict", strict, "", "fail on a substitution or a warning"),
 	RECORDING(COUNT, 'r', "realtime", priority, "PRIORITY", "collect at real-time priority"),
 	RECORDING(SIZE, 0, "max-memory", max_memory, "SIZE", "memory for counts (default 16M)"),
 	RECORDING(SIZE, 0, "max-size", max_size, "SIZE", "end at this file size (default 64M)"),
