@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 import pytest
+from support.configs import needing
 from support.opbox import NOBODY
 
 PRECIOUS = {
@@ -59,14 +60,13 @@ def test_no_output_replaces_a_program_or_a_profile(make_opbox, config, command):
     assert file.read_text() and "older and" not in file.read_text()
 
 
-@pytest.mark.parametrize("config", ["tiny", "full"])
-def test_counts_outlive_a_command_that_removes_their_file(make_opbox, config):
-    opbox = make_opbox(config=config)
+def test_counts_outlive_a_command_that_removes_their_file(opbox):
     (opbox.dir / "out").mkdir()
     done = opbox.run("count", "-e", "page-faults", "-o", "out/c", "rm", "-r", "out", status=1)
     assert "page-faults" in done.stderr and "out/c was removed" in done.stderr
 
 
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_a_second_archive_changes_nothing_of_the_first(opbox):
     record(opbox, "first")
     record(opbox, "second", "other")
@@ -77,6 +77,7 @@ def test_a_second_archive_changes_nothing_of_the_first(opbox):
     assert contents(opbox.dir / "kept") == before
 
 
+@pytest.mark.needs("APPLET_OPARCHIVE")
 def test_a_second_oparchive_changes_nothing_of_the_first(opbox):
     program = opbox.workload("split")
     opbox.run("operf", program, 0.1)
@@ -87,13 +88,14 @@ def test_a_second_oparchive_changes_nothing_of_the_first(opbox):
     assert contents(opbox.dir / "kept") == before
 
 
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_an_archive_replaces_no_program_in_a_tree(opbox):
     theirs = opbox.copy(shutil.which("true"), f"sysroot{record(opbox)}")
     opbox.run("archive", "-i", "p", "-o", "sysroot", status=1)
     assert contents(opbox.dir / "sysroot") == {theirs: Path(shutil.which("true")).read_bytes()}
 
 
-@pytest.mark.parametrize("applet", ["archive", "report"])
+@pytest.mark.parametrize("applet", [needing("APPLET_ARCHIVE", "archive"), "report"])
 @pytest.mark.parametrize("path", ["theirs", "theirs/", "theirs/new", "ours/new", "./ours/../ours"])
 def test_root_follows_no_link_of_another_user(opbox, applet, path):
     record(opbox)
@@ -104,6 +106,7 @@ def test_root_follows_no_link_of_another_user(opbox, applet, path):
     assert not list((opbox.dir / "victim").iterdir())
 
 
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_own_links_are_followed_but_not_for_ever(opbox):
     record(opbox)
     (opbox.dir / "disk").mkdir()
@@ -117,6 +120,7 @@ def test_own_links_are_followed_but_not_for_ever(opbox):
 
 
 @pytest.mark.parametrize("closed, mode", [(0o700, 0o700), (0o750, 0o700), (0o711, 0o755)])
+@pytest.mark.needs("APPLET_ARCHIVE")
 def test_a_copy_is_public_only_if_its_original_is_in_reach(opbox, closed, mode):
     opbox.dir.chmod(0o755)
     if not all(parent.stat().st_mode & stat.S_IXOTH for parent in opbox.dir.parents):
