@@ -77,7 +77,7 @@ HANG_SECONDS = 90  # dump and stop give up after 60
 # The causes that the seam gives, as opbox words them.
 TRUE_CAUSE = re.compile(
     "memory|Too many open files|descriptors|Input/output error|No space left|"
-    "No child processes|not permitted|does not answer|without a word|ended as it started|"
+    "No child processes|not permitted|does not answer|without answering|ended as it started|"
     "the target has ended"
 )
 

@@ -53,8 +53,8 @@ def test_kills_at_random_moments(opbox, kills):
 
 
 @pytest.mark.slow
-def test_a_kill_at_each_step_of_a_compaction(opbox):
-    dying, pid = opbox.copy(build_seam("sudden_death"), "bin/dying"), busy(opbox)
+def test_a_kill_at_each_step_of_a_compaction(opbox, config):
+    dying, pid = opbox.copy(build_seam("sudden_death", config), "bin/dying"), busy(opbox)
     for step in range(1, 100):
         flags = f"start -g -F 4000 --flush 1h -p {pid}".split()
         opbox.execute(dying, *flags, env={"DIE_AT_STEP": step})
@@ -64,7 +64,7 @@ def test_a_kill_at_each_step_of_a_compaction(opbox):
         check_after_kill(opbox, covered)
         if not stop.returncode:
             break
-        assert "without a word" in stop.stderr
+        assert "without answering" in stop.stderr
     assert 4 < step < 99
 
 

@@ -5,7 +5,7 @@
 #include "core/sys/file.h"
 #include "core/sys/signal.h"
 
-bool __real_sys_signal_take(int signal);
+int __real_sys_stop_take(void);
 long __real_sys_write(int fd, const void *from, size_t bytes);
 int __real_sys_fsync(int fd);
 int __real_sys_rename(int from_dir, const char *from, int to_dir, const char *to);
@@ -18,14 +18,14 @@ static void step(void)
 		raise(SIGKILL);
 }
 
-bool __wrap_sys_signal_take(int signal)
+int __wrap_sys_stop_take(void)
 {
 	const char *wanted = getenv("DIE_AT_STEP");
-	bool came = __real_sys_signal_take(signal);
+	int signal = __real_sys_stop_take();
 
-	if (came && signal == SIGTERM && wanted)
+	if (signal == SIGTERM && wanted)
 		steps_left = strtol(wanted, NULL, 10);
-	return came;
+	return signal;
 }
 
 /* Each write is two steps, so that it can be torn. */
