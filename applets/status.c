@@ -70,11 +70,17 @@ static const struct ending *ending_of(const struct session_state *state)
 	return &endings[end];
 }
 
+static u64 seconds_since(u64 moment)
+{
+	u64 now = sys_clock(CLOCK_REALTIME);
+
+	return (now - MIN(moment, now)) / SECOND;
+}
+
 static void write_ending(const struct session_state *state)
 {
 	const struct ending *ending = ending_of(state);
 	const struct profile_run *run = &state->reply.run;
-	i64 ago = (i64)(sys_clock(CLOCK_REALTIME) - profile_run_end_ns(run));
 	char text[192], when[CALENDAR_BYTES];
 
 	if (!state->has_profile || (state->pid && !state->holding))
@@ -82,7 +88,7 @@ static void write_ending(const struct session_state *state)
 	if (ENABLED(FEATURE_STATUS_DATE))
 		calendar_format(when, profile_run_end_ns(run));
 	else
-		TEXT_FORMAT(when, "%llu s ago", (u64)MAX(ago, 0) / SECOND);
+		TEXT_FORMAT(when, "%llu s ago", seconds_since(profile_run_end_ns(run)));
 	TEXT_FORMAT(text, "%s%s%s", when, ending ? ": " : "", ending ? ending->words : "");
 	if (run->command_end == COMMAND_EXITED || run->command_end == COMMAND_SIGNALLED)
 		TEXT_APPEND(text, " (%s %u)",
