@@ -107,8 +107,7 @@ static int by_thread(const void *first, const void *second)
 static bool add_bursts(struct episodes *bursts, struct episodes *episodes)
 {
 	/* Chernoff's bound for one try, and Bonferroni's for all of them. */
-	double beyond_chance = log(MAX(episodes->tries, 1) * EPISODE_KINDS / FALSE_ALARM),
-	       least = 0;
+	double beyond_chance = log1p(episodes->tries * EPISODE_KINDS / FALSE_ALARM), least = 0;
 	const struct episode *end;
 
 	vec_sort(&episodes->list, by_function);

@@ -40,11 +40,14 @@ struct search {
 	bool failed;
 };
 
+/* log1p serves throughout, as the C library's log brings 4 KiB of tables. */
 static double log_likelihood(double hits, double ticks)
 {
-	if (hits <= 0 || hits >= ticks)
+	double misses = ticks - hits;
+
+	if (hits <= 0 || misses <= 0)
 		return 0;
-	return hits * log(hits / ticks) + (ticks - hits) * log(1 - hits / ticks);
+	return hits * log1p(-misses / ticks) + misses * log1p(-hits / ticks);
 }
 
 static void end_episode(struct search *search, const struct trail *trail)
@@ -196,8 +199,8 @@ static void set_steps(struct search *search, enum episode_kind kind)
 		trail->last_moment = NULL;
 		if (usual <= 0 || usual >= 1)
 			continue;
-		trail->gain = log(raised / usual);
-		trail->loss = log((1 - usual) / (1 - raised));
+		trail->gain = log1p((raised - usual) / usual);
+		trail->loss = log1p((raised - usual) / (1 - raised));
 		search->episodes->tries += ticks;
 	}
 }

@@ -130,6 +130,9 @@ static int cut(struct adding *adding, struct profile *profile, struct err *err)
 			return 0;
 	} else if (wanted == length || !timeline_is_kept(timeline)) {
 		adding->extra_ns += length - wanted;
+		/* Whole files that are chosen by date read alike, be they one or several. */
+		adding->report->by_name |= adding->window->is_dated && adding->window->files == 1 &&
+					   !timeline_is_kept(timeline);
 		return 1;
 	}
 	if (ENABLED(TIMELINE) && !profile_select_span(profile, &span))

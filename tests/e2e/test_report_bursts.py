@@ -121,6 +121,19 @@ def test_a_thread_that_loses_its_cpu_makes_no_burst_of_another(opbox):
     assert bursts_of(opbox, [timeline(["main f0"] * 2000, starved)]) == [[]]
 
 
+def fault_of(opbox, report, printed):
+    """What is wrong with the first burst, or None."""
+    began, ended = (float(word) - report["start"] for word in printed.split())
+    if not report["rows"] or report["rows"][0]["symbol"] != "collect_garbage":
+        return report["rows"][:1]
+    since = report["rows"][0]["start"]
+    until = since + report["rows"][0]["seconds"]
+    if max(abs(since - began), abs(until - ended)) > 0.01:
+        return f"{since:.3f} to {until:.3f}, for {began:.3f} to {ended:.3f}"
+    inside = shares(opbox.report(f"--since=+{since:f}", f"--until=+{until:f}"))
+    return None if inside["collect_garbage"] >= 85 else inside
+
+
 @pytest.mark.long
 @pytest.mark.alone
 @pytest.mark.parametrize("way", ["busy", "sleeping", "preempted"])
@@ -129,23 +142,13 @@ def test_real_runs(opbox, way):
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0))] * (way == "preempted")
     if pinned:
         opbox.spawn(*pinned, "sh", "-c", f"while :; do {program} 0.3; sleep 0.2; done")
-    found = false_alarms = 0
-    for _ in range(20):
-        for at in (chance.uniform(0.1, 1.4), 0):
-            command = [*pinned, program, 1.5, at, 12 * (way == "sleeping")]
-            printed = opbox.run("record", "--", *command).stdout
-            report = opbox.report("--bursts")
-            if not at:
-                false_alarms += bool(report["rows"])
-            elif report["rows"]:
-                began, ended = (float(word) - report["start"] for word in printed.split())
-                first = report["rows"][0]
-                since, until = first["start"], first["start"] + first["seconds"]
-                inside = shares(opbox.report(f"--since=+{since:f}", f"--until=+{until:f}"))
-                found += (
-                    first["symbol"] == "collect_garbage"
-                    and max(abs(since - began), abs(until - ended)) <= 0.01
-                    and inside["collect_garbage"] >= 85
-                )
-    print(f"{way}: found {found} of 20, with {false_alarms} false alarms")
-    assert found >= 19 and false_alarms <= 1
+
+    def bursts(at):
+        run = opbox.run("record", "--", *pinned, program, 1.5, at, 12 * (way == "sleeping"))
+        return opbox.report("--bursts"), run.stdout
+
+    faults = [fault_of(opbox, *bursts(chance.uniform(0.1, 1.4))) for _ in range(20)]
+    faults = [fault for fault in faults if fault is not None]
+    false_alarms = [rows for rows in (bursts(0)[0]["rows"] for _ in range(20)) if rows]
+    print(way, "missed:", faults, "false:", false_alarms)
+    assert len(faults) <= 1 and len(false_alarms) <= 1

@@ -77,7 +77,10 @@ def export(opbox, path, format):
 
 def own_samples(ask, thread):
     rows = ask("thread", "samples", "--thread", thread["threadHandle"])["topFunctionsBySelf"]
-    return {row["name"].split("!")[-1]: row["selfSamples"] for row in rows if row["selfSamples"]}
+    samples = Counter()
+    for row in rows:
+        samples[row["name"].split("!")[-1]] += row["selfSamples"]
+    return +samples
 
 
 @pytest.mark.long
