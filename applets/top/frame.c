@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "core/report/namesakes.h"
 #include "core/sys/clock.h"
 
 #define NAMING_SHARE 100    /* the kernel is named for at most one part in this of the time */
@@ -184,6 +185,8 @@ int frame_take(struct frame *frame, struct collector *collector, struct err *err
 	if (report_add(report, &collector->segment.profile, NULL, err) ||
 	    make_tables(frame, &collector->target.cpus, err))
 		return -1;
+	if (ENABLED(FEATURE_NAMESAKES) && !namesakes_label(report))
+		return err_memory(err);
 	findings_copy(&report->findings, &collector->segment.profile.findings);
 	drop_plain_findings(&report->findings);
 	forget_interval(collector);

@@ -176,7 +176,7 @@ static void tell_limits(const struct adding *adding)
 	if (report->times.grain_ns && (report->times.wants_moments || adding->window->was_cut))
 		finding_add(&report->findings, FINDING_COARSE_TIMES, SEVERITY_NOTE,
 			    "Trust no detail that is shorter.",
-			    "Samples are dated by when they were read, up to %.3g ms late.",
+			    "Samples are dated by when they were read, up to %.1f ms late.",
 			    (double)report->times.grain_ns / MILLISECOND);
 }
 

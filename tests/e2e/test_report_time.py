@@ -159,6 +159,12 @@ def test_coarse_times_are_said_to_be_so(opbox):
     assert not opbox.report(path)["findings"]
 
 
+@pytest.mark.needs("SOURCE_POLL")
+def test_polling_gives_coarse_times(opbox):
+    opbox.run("record", "--source=poll", "--", opbox.workload("split"), 0.2)
+    assert "coarse-times" in finding_codes(opbox.report("--by=time"))
+
+
 def series(opbox, *files):
     """Takes each file's start and boot. The function f0 ran in the first, and so on."""
     names = [*(f"series-{n:06}.opbox" for n in range(1, len(files))), "current.opbox"]

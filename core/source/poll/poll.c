@@ -73,6 +73,8 @@ static void look(struct source *source)
 	looker->prompt_ns = MAX(PROMPT, 2 * poller->cost_ns) + poller->timer_ns;
 	looker_look(looker);
 	poller->looker.due_ns = now + next_gap(source->plan, poller);
+	/* A look finds the time that a thread has used since the one before. */
+	sink_time_grain(source->sink, poller->looker.due_ns - now);
 }
 
 static void report_method(const struct source *source)
