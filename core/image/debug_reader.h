@@ -56,7 +56,7 @@ bool debug_reader_open(struct debug_reader *reader, const struct debug_slice sli
 void debug_reader_close(struct debug_reader *reader);
 
 /* What is called when memory runs out: libdw's handler must not return. lines.c defines it. */
-_Noreturn void debug_run_out(void);
+__attribute__((noreturn)) void debug_run_out(void);
 
 /* Of the entry itself; NULL or `otherwise` when it has none. */
 const char *debug_text(Dwarf_Die *entry, unsigned attribute);

@@ -3,9 +3,9 @@
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <stdlib.h>
 
 #include "core/base/text.h"
+#include "core/sys/memory.h"
 
 #define MAX_ALLOCATED_BYTES (1U << 20)
 
@@ -25,7 +25,7 @@ void *xrealloc(void *block, size_t bytes)
 	job.allocated += bytes;
 	if (job.allocated > MAX_ALLOCATED_BYTES)
 		memset(job.mangled, '?', strlen(job.mangled));
-	block = realloc(block, bytes);
+	block = sys_realloc(block, bytes);
 	if (!block)
 		longjmp(job.out_of_memory, 1);
 	return block;
@@ -69,6 +69,6 @@ bool demangle_d(char *mangled, bool with_parameters, char *to, size_t size)
 		drop_parameters(plain);
 	if (is_known)
 		text_copy(to, size, plain);
-	free(plain);
+	sys_free(plain);
 	return is_known;
 }

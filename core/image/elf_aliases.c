@@ -6,6 +6,7 @@
 
 #define MAX_NOTED_BYTES (64U << 20) /* only a hostile file comes near it */
 #define MAX_SHOWN 4
+#define MAX_LIBRARY_ALIASES 32
 
 bool aliases_add(struct aliases *aliases, const struct elf_symbol *symbol, const char *name)
 {
@@ -64,6 +65,21 @@ static bool is_variant(const char *name, const char *later)
 	       *name == '1' && *later == '2' && !strcmp(name + 1, later + 1);
 }
 
+/* __f beside f marks a C library's function, whatever else it is called. */
+static bool is_of_c_library(const struct alias *first, const struct alias *end)
+{
+	if (end - first > MAX_LIBRARY_ALIASES)
+		return false;
+	for (; first < end; first++) {
+		const char *plain = text_after(first->name, "__");
+
+		for (const struct alias *other = first; plain && other < end; other++)
+			if (!strcmp(plain, other->name))
+				return true;
+	}
+	return false;
+}
+
 static void name_if_folded(struct lookup *lookup, const struct alias *first,
 			   const struct alias *end)
 {
@@ -81,7 +97,7 @@ static void name_if_folded(struct lookup *lookup, const struct alias *first,
 				    names < MAX_SHOWN ? last : "...");
 		names++;
 	}
-	if (own_names > 1)
+	if (own_names > 1 && !is_of_c_library(first, end))
 		lookup_symbol(lookup, first->start, first->size, RANK_LATEST, joined);
 }
 

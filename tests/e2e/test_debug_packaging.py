@@ -108,7 +108,14 @@ def test_file_that_dwz_shares(options, tmp_path):
     assert lines_of(path) == without_inlining(wanted)
 
 
-@pytest.mark.parametrize("section", ["str", "rnglists", "abbrev", "info"])
+@pytest.mark.parametrize(
+    "section",
+    [
+        "str",
+        "info",
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("rnglists", "abbrev")),
+    ],
+)
 def test_a_cut_section_gives_whole_chains_or_none(section, tmp_path):
     path = build(tmp_path, "gcc -gdwarf-5")
     wanted, part, cut = truth(path), tmp_path / "part", tmp_path / "cut.so"

@@ -54,6 +54,7 @@ def test_a_profile_shows_the_one_that_ran(opbox, tmp_path):
         (["free", "cfree", "__libc_free"], "free"),
         (["fopen", "weak:fopen64", "_IO_fopen", "local:_IO_new_fopen"], "fopen"),
         (["strchr", "weak:index"], "strchr"),
+        (["frexp", "local:__frexp", "local:frexpf32x", "local:frexpf64"], "frexp"),
         (["glob", "glob64"], "glob"),
         (["work", "local:work.localalias"], "work"),
         (["__adddf3", "__aeabi_dadd"], "__adddf3"),
