@@ -371,7 +371,10 @@ static void probe_kernel(struct image_set *images)
 
 u32 image_kernel_frame(struct image_set *images, u64 address)
 {
-	if (images->kernel == KERNEL_UNTRIED)
+	/* Each file of a series needs the finding. */
+	if (images->kernel == KERNEL_UNTRIED ||
+	    (images->kernel == KERNEL_HIDDEN &&
+	     images->kernel_generation != images->profile->generation))
 		probe_kernel(images);
 	return profile_frame(images->profile, image_kernel_id(images),
 			     images->kernel == KERNEL_VISIBLE ? address : 0);

@@ -8,7 +8,7 @@
 /* Bounds the collector's memory. Each batch costs one pass over the symbols. */
 #define BATCH_FRAMES 4096
 /* Naming takes 1 part in this many of a CPU: for the kernel, and for all open files together. */
-#define KERNEL_PARTS 128
+#define KERNEL_PARTS 160
 #define FILE_PARTS 128
 #define KERNEL_SLICE_NS (100 * MILLISECOND) /* the rings hold over twice as much */
 
