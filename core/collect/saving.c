@@ -7,6 +7,8 @@
 #define FOLD_AT_THREADS 4096
 #define MOST_OWED_TIMES (64 << 10)
 #define RETRY_NS SECOND
+/* A pass over kallsyms is dear, so it waits for many samples, and ends just before a write. */
+#define KERNEL_NAMES_AFTER_NS (DEFAULT_FLUSH_NS * 2 / 3)
 
 static u64 work_done(const struct segment *segment)
 {
@@ -95,18 +97,20 @@ void saving_keep_up(struct collector *collector, u64 now)
 	u64 cap = collector->request->max_memory ? collector->request->max_memory
 						 : DEFAULT_MAX_MEMORY;
 	bool may_write = !collector->segment.write_error || now >= collector->written_ns + RETRY_NS;
+	bool owes_names;
 	struct err err;
 
 	if (!collector->segment.store)
 		return;
-	image_set_name_ahead(sink_images(collector->sink));
+	owes_names = image_set_name_ahead(sink_images(collector->sink),
+					  now >= collector->written_ns + KERNEL_NAMES_AFTER_NS);
 	if (may_write) {
 		if (collector->segment.profile.threads.len >
 		    FOLD_AT_THREADS + 2 * collector->threads_after_fold)
 			fold_threads(collector);
 		else if (memory_is_short(collector, cap))
 			start_afresh(collector, cap);
-		else if (now >= saving_due_ns(collector) || times_pile_up(collector))
+		else if (now >= saving_due_ns(collector) || times_pile_up(collector) || owes_names)
 			saving_write(collector, STORE_APPEND, &err);
 	}
 	collector->segment.starved =

@@ -61,5 +61,8 @@ bool image_add_debug_file(struct image *image);
  * it holds itself to a small share of the CPU, and leaves the rest for a later call.
  */
 void image_set_save_names(struct image_set *images, bool is_thorough);
-/* Does some of that between writes, before files are replaced. It may be called at any rate. */
-void image_set_name_ahead(struct image_set *images);
+/*
+ * Does some of that between writes, before files are replaced. It may be called at any rate.
+ * Returns true once kernel names have come that the last write had to do without.
+ */
+bool image_set_name_ahead(struct image_set *images, bool with_kernel);

@@ -65,7 +65,8 @@ struct image_set {
 	struct kernel_pass *kernel_pass; /* one that is under way */
 	struct generated_set generated;
 	enum { KERNEL_UNTRIED, KERNEL_VISIBLE, KERNEL_HIDDEN } kernel;
-	bool foreign, has_saved;
+	bool foreign;
+	bool is_kernel_late; /* the pass was still under way at the last write */
 	image_opener *opener;
 	void *opener_user;
 };

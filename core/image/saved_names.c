@@ -107,7 +107,8 @@ void image_save_names(struct image *image, bool is_urgent)
 
 	/* Its id leads to another path when the profile has started afresh without it. */
 	if (images->foreign || image->kind == IMAGE_ANON || image->id >= profile->images.len ||
-	    strcmp(profile_text(profile, profile->images.at[image->id].key.path), image->path) != 0 ||
+	    strcmp(profile_text(profile, profile->images.at[image->id].key.path), image->path) !=
+		    0 ||
 	    !find_frame(profile, naming, image_row(image)) ||
 	    !ration_begin(&naming->ration, is_urgent))
 		return;
@@ -183,25 +184,28 @@ static void save_kernel_names(struct image_set *images, bool is_urgent)
 	ration_end(ration, KERNEL_PARTS);
 }
 
-static void save_names(struct image_set *images, bool is_thorough)
+static void save_names(struct image_set *images, bool is_thorough, bool with_kernel)
 {
 	for (struct image *image = images->all; image; image = image->next)
 		image_save_names(image, is_thorough);
 	if (ENABLED(FEATURE_JIT))
 		generated_set_save_names(&images->generated, is_thorough);
-	/* A pass is dear, so the first waits for enough samples. A brief recording has only one. */
-	if (images->has_saved && !images->foreign)
+	if ((with_kernel || images->kernel_pass) && !images->foreign)
 		save_kernel_names(images, is_thorough);
 }
 
-void image_set_name_ahead(struct image_set *images)
+bool image_set_name_ahead(struct image_set *images, bool with_kernel)
 {
-	save_names(images, false);
+	bool was_late = images->is_kernel_late;
+
+	save_names(images, false, with_kernel);
+	images->is_kernel_late &= images->kernel_pass != NULL;
+	return was_late && !images->is_kernel_late;
 }
 
 void image_set_save_names(struct image_set *images, bool is_thorough)
 {
-	images->has_saved = true;
-	save_names(images, is_thorough);
+	save_names(images, is_thorough, true);
+	images->is_kernel_late = images->kernel_pass;
 	image_set_sweep(images);
 }

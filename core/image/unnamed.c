@@ -84,8 +84,9 @@ static void report_trouble(struct job *job, enum binary_state trouble, u64 all)
 static void advise_on_runtime(const char *program, char *advice, size_t size)
 {
 	text_copy(advice, size,
-		  ENABLED(FEATURE_JIT) ? "Have the program write /tmp/perf-PID.map or a jitdump file."
-				       : "Record with a build that has CONFIG_FEATURE_JIT.");
+		  ENABLED(FEATURE_JIT)
+			  ? "Have the program write /tmp/perf-PID.map or a jitdump file."
+			  : "Record with a build that has CONFIG_FEATURE_JIT.");
 	for (size_t i = 0; ENABLED(FEATURE_JIT) && i < ARRAY_LEN(runtimes); i++)
 		if (text_after(program, runtimes[i].program))
 			text_format(advice, size, "Run %s with %s", program, runtimes[i].flag);
@@ -103,12 +104,13 @@ static void report_unnamed(struct job *job, u32 image, u64 all)
 		holder = profile_text(profile, profile->threads.at[state->thread].key.process);
 		why = "that code was generated as it ran, and no map lists it";
 		advise_on_runtime(holder, advice, sizeof(advice));
-	} else if (key->kind == IMAGE_KERNEL && (key->identity || !strcmp(profile->run.source, "import"))) {
-		why = job->is_this_boot ? "kallsyms does not list that code"
+	} else if (key->kind == IMAGE_KERNEL &&
+		   (key->identity || !strcmp(profile->run.source, "import"))) {
+		why = job->is_this_boot ? "kallsyms does not show them"
 					: "they were not saved, and this is another boot";
 		TEXT_COPY(advice, "Give --symfs a directory with that boot's kallsyms.");
 	} else if (key->kind == IMAGE_FILE) {
-		why = state->has_symbols ? "no symbol covers that code"
+		why = state->has_symbols  ? "no symbol covers that code"
 		      : state->is_at_hand ? "it is stripped"
 					  : "it was stripped, or replaced before they were read";
 		TEXT_COPY(advice, "Give --symfs a directory with this build's unstripped file or "

@@ -8,6 +8,7 @@
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
+#include "core/task/anon_names.h"
 #include "core/task/mappings.h"
 #include "core/task/moved_text.h"
 #include "core/task/proc.h"
@@ -218,8 +219,8 @@ static bool is_known_better(struct process *process, const struct mapping_record
 		       (process->tasks->foreign
 				? old->image == process->program
 				: moved_text_matches(old, record, old->image == process->program));
-	return record->path[0] != '[' && text_after(image_path(old->image), "[anon:") &&
-	       record->start + record->length <= old->end;
+	return ENABLED(FEATURE_ANON_NAMES) && record->path[0] != '[' &&
+	       is_named_anon(image_path(old->image)) && record->start + record->length <= old->end;
 }
 
 static void add_mapping(struct process *process, const struct mapping_record *record,
@@ -230,7 +231,8 @@ static void add_mapping(struct process *process, const struct mapping_record *re
 
 	if (mapping.end <= mapping.start || is_known_better(process, record))
 		return;
-	process->has_new_anon |= text_after(record->path, "//") != NULL;
+	if (ENABLED(FEATURE_ANON_NAMES) && text_after(record->path, "//"))
+		process->has_new_anon = true;
 	mapping.image = image_get(tasks->images, record, &mapping.bias);
 	if (!mapping.image) {
 		mappings_release(process->mappings, &tasks->bytes);
@@ -280,19 +282,16 @@ static bool is_plain_anon(const struct mapping *mapping)
 	return mapping && !strcmp(image_path(mapping->image), PLAIN_ANON);
 }
 
-/* Only /proc shows the names that prctl gives to anonymous memory. */
 static void read_anon_names(struct process *process)
 {
 	struct mapping_record record = { .pid = process->pid };
 	struct lines lines;
-	char *line;
 
 	process->has_new_anon = false;
 	process->named_at = process->tasks->sweeps;
 	lines_open(&lines, "/proc/%d/maps", process->pid);
-	while ((line = lines_next(&lines)))
-		if (proc_parse_mapping(line, &record) && text_after(record.path, "[anon:") &&
-		    is_plain_anon(process_mapping(process, record.start)))
+	while (next_named_anon(&lines, &record))
+		if (is_plain_anon(process_mapping(process, record.start)))
 			add_mapping(process, &record, false);
 	lines_close(&lines);
 }
@@ -533,8 +532,9 @@ void process_expect(struct process *process, u64 address)
 						       .path = "[vectors]" };
 	const struct mapping *known = process_mapping(process, address);
 
-	if (known && process->has_new_anon && process->named_at != process->tasks->sweeps &&
-	    !process->tasks->foreign && !process->replaced && is_plain_anon(known))
+	if (ENABLED(FEATURE_ANON_NAMES) && known && process->has_new_anon &&
+	    process->named_at != process->tasks->sweeps && !process->tasks->foreign &&
+	    !process->replaced && is_plain_anon(known))
 		read_anon_names(process);
 	if (!process || known)
 		return;

@@ -126,6 +126,7 @@ def test_an_old_map_that_its_process_holds_open_is_believed(opbox):
         assert shares(opbox.report())["hot"] > 90
 
 
+@pytest.mark.needs("FEATURE_ANON_NAMES")
 def test_memory_keeps_the_name_that_the_kernel_shows(opbox):
     command = [opbox.workload("compiler", cc="gcc"), "label"]
     if opbox.execute(*command, status=None).returncode == 77:
