@@ -24,17 +24,23 @@ u32 frame_in_process(struct profile *profile, struct process *process, u64 addre
 	return process_frame(process, mapping, address, time_ns);
 }
 
-static bool find_mapping(struct walk *walk, u64 address)
+static bool change_mapping(struct walk *walk, u64 address)
 {
-	const struct mapping *mapping = walk->mapping;
+	const struct mapping *mapping =
+		walk->process ? process_mapping(walk->process, address) : NULL;
 
-	if (mapping && address >= mapping->start && address < mapping->end)
-		return true;
-	mapping = walk->process ? process_mapping(walk->process, address) : NULL;
 	walk->mapping = mapping;
 	if (mapping)
 		walk->image_key = (image_serial(mapping->image) + 1ULL) << (OFFSET_BITS + 1);
 	return mapping;
+}
+
+static inline bool find_mapping(struct walk *walk, u64 address)
+{
+	const struct mapping *mapping = walk->mapping;
+
+	return (mapping && address >= mapping->start && address < mapping->end) ||
+	       change_mapping(walk, address);
 }
 
 /* A signature fills the bits above the address space, whose size the kernel's build chooses. */
@@ -66,11 +72,11 @@ static void guess_rule(const struct walk *walk, bool is_generated, struct site *
 static void read_generated(struct walk *walk, u64 address, bool is_caller,
 			   struct cached_site *cached)
 {
-	cached->read_at = walk->walker->walks;
 	if (ENABLED(UNWIND_GENERATED))
 		site_find_generated(&walk->walker->finder, walk->isa, walk->mapping,
 				    walk->sample->pid, (isa_word)address, is_caller, &cached->site);
 	guess_rule(walk, true, &cached->site);
+	cached->site.read_at = walk->walker->walks;
 }
 
 static void fill_site(struct walk *walk, u64 address, bool is_caller, struct cached_site *cached)
@@ -104,7 +110,23 @@ static void fill_site(struct walk *walk, u64 address, bool is_caller, struct cac
 }
 
 /* The most recently added of a set comes first. */
-static struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
+static struct cached_site *add_site(struct walk *walk, struct cached_site *set, u64 key,
+				    u64 address, bool is_caller)
+{
+	struct site *site = &set->site;
+
+	if (walk->sample->hurry && walk->misses++ >= MISSES_IN_A_HURRY)
+		return NULL;
+	set[1] = set[0];
+	set->key = key;
+	set->frame = NONE;
+	fill_site(walk, address, is_caller, set);
+	site->rule.is_plain = ENABLED(FAST_SAMPLE_PATH) && site->kind == RULE_STATED &&
+			      rule_is_plain(&site->rule, walk->isa);
+	return set;
+}
+
+static inline struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
 {
 	u64 offset = (address + walk->mapping->bias) & ((1ULL << OFFSET_BITS) - 1);
 	u64 key = walk->image_key | offset << 1 | is_caller;
@@ -117,18 +139,12 @@ static struct cached_site *find_site(struct walk *walk, u64 address, bool is_cal
 		if (each->key != key)
 			continue;
 		if (ENABLED(UNWIND_GENERATED) && each->site.flags & SITE_GENERATED &&
-		    (u16)(walk->walker->walks - each->read_at) > GENERATED_RULE_WALKS &&
+		    (u16)(walk->walker->walks - each->site.read_at) > GENERATED_RULE_WALKS &&
 		    !walk->sample->hurry)
 			read_generated(walk, address, is_caller, each);
 		return each;
 	}
-	if (walk->sample->hurry && walk->misses++ >= MISSES_IN_A_HURRY)
-		return NULL;
-	set[1] = set[0];
-	set->key = key;
-	set->frame = NONE;
-	fill_site(walk, address, is_caller, set);
-	return set;
+	return add_site(walk, set, key, address, is_caller);
 }
 
 static const struct site *fail(struct walk *walk, enum cut_reason reason)

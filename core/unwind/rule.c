@@ -40,3 +40,21 @@ void rule_frameless(struct rule *rule, const struct isa *isa)
 		rule->caller[SLOT_SP] = value_plus(sp, isa->word_bytes);
 	}
 }
+
+bool rule_is_plain(const struct rule *rule, const struct isa *isa)
+{
+	struct value sp = rule->caller[SLOT_SP];
+
+	if (sp.base != SLOT_SP || sp.loaded || !rule->caller[SLOT_PC].loaded)
+		return false;
+	for (u32 slot = SLOT_PC; slot < SLOTS; slot++) {
+		struct value value = rule->caller[slot];
+		bool is_in_frame = value.base == BASE_CALLER_SP && value.offset >= -sp.offset &&
+				   value.offset <= -isa->word_bytes;
+
+		if (value.loaded ? !is_in_frame
+				 : value.base != BASE_UNKNOWN && !value_is(value, slot))
+			return false;
+	}
+	return true;
+}

@@ -21,6 +21,7 @@ struct site {
 	struct rule rule;
 	u8 kind; /* a rule_kind */
 	u8 flags;
+	u16 read_at; /* for generated code: the walker's count of walks */
 };
 
 struct site_finder {

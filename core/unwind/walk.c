@@ -118,6 +118,31 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 	return true;
 }
 
+/* The same for a plain frame, of which one check shows that it lies in the copy. */
+static bool step_plainly(struct walk *walk, const struct rule *rule)
+{
+	isa_word *registers = walk->registers, start = registers[SLOT_SP] - walk->stack_start;
+	isa_word end = start + (isa_word)rule->caller[SLOT_SP].offset;
+	u32 known = walk->known;
+
+	if (start >= end || end > walk->sample->stack_bytes)
+		return false;
+	registers[SLOT_SP] = walk->stack_start + end;
+	for (u32 slot = SLOT_PC; slot < SLOTS; slot++) {
+		struct value value = rule->caller[slot];
+
+		if (value.loaded) {
+			registers[slot] = walk_word_at(walk, end + (isa_word)value.offset);
+			known |= 1U << slot;
+		} else if (value.base == BASE_UNKNOWN) {
+			registers[slot] = 0;
+			known &= ~(1U << slot);
+		}
+	}
+	walk->known = known;
+	return true;
+}
+
 /*
  * An interpreter's frame may have grown into its caller's, so a generated caller's own rule would
  * start from the wrong place. Its frame pointer serves, if it lies about where the rule expects.
@@ -222,10 +247,13 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 
 		if (ENABLED(UNWIND_GENERATED) && sp_is_rough && site->flags & SITE_GENERATED)
 			site = allow_for_roughness(walk, site, &room);
-		if (isa_scratch_count(walk->isa) && rule_uses_scratch(&site->rule))
-			load_scratch(walk, site->rule.scratch, depth);
-		if (!step(walk, site, is_caller))
-			return end_without_caller(walk, site, is_caller);
+		if (!ENABLED(FAST_SAMPLE_PATH) || !site->rule.is_plain ||
+		    !step_plainly(walk, &site->rule)) {
+			if (isa_scratch_count(walk->isa) && rule_uses_scratch(&site->rule))
+				load_scratch(walk, site->rule.scratch, depth);
+			if (!step(walk, site, is_caller))
+				return end_without_caller(walk, site, is_caller);
+		}
 		kind = site->kind;
 		flags = site->flags;
 		pc = walk->registers[SLOT_PC];

@@ -14,7 +14,6 @@ struct cached_site {
 	u64 key; /* the image, the offset and whether it is a caller; 0 when free */
 	u32 frame;
 	struct site site;
-	u16 read_at; /* for generated code: the walker's count of walks */
 };
 
 #define CACHE_WAYS 2

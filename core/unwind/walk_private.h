@@ -27,21 +27,29 @@ struct walk {
 	isa_word banks[2][SLOTS + 1]; /* and BASE_CALLER_SP */
 };
 
+/* `at` must leave room for a word in the copied stack. */
+static inline isa_word walk_word_at(const struct walk *walk, isa_word at)
+{
+	isa_word word;
+	u32 half;
+
+	if (isa_is_64(walk->isa)) {
+		__builtin_memcpy(&word, walk->sample->stack + at, sizeof(word));
+		return word;
+	}
+	__builtin_memcpy(&half, walk->sample->stack + at, sizeof(half));
+	return half;
+}
+
 /* Reads a word of the copied stack. */
 static inline bool walk_peek(const struct walk *walk, isa_word address, isa_word *word)
 {
 	const struct sample *sample = walk->sample;
 	isa_word at = address - walk->stack_start;
-	u32 half;
 
 	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes)
 		return false;
-	if (isa_is_64(walk->isa)) {
-		__builtin_memcpy(word, sample->stack + at, sizeof(*word));
-	} else {
-		__builtin_memcpy(&half, sample->stack + at, sizeof(half));
-		*word = half;
-	}
+	*word = walk_word_at(walk, at);
 	return true;
 }
 
