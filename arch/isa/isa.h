@@ -78,7 +78,7 @@ static inline bool isa_has_link(const struct isa *isa)
 
 static inline u32 isa_scratch_count(const struct isa *isa)
 {
-	return ENABLED(UNWIND_X86) && ENABLED(UNWIND_TABLE) ? isa->scratch_count : 0;
+	return ENABLED(UNWIND_TABLE) && !isa_has_link(isa) ? isa->scratch_count : 0;
 }
 
 static inline bool isa_has_frame_chain(const struct isa *isa)

@@ -96,6 +96,8 @@ def boot(board):
         files["goroutine"] = build_goroutine(arch)
         script += recording("context", "deep-glibc", "context")
         script += recording("goroutine", "goroutine", "")
+        files["awkward"] = build_workload("awkward", arch, "-O2 -fno-omit-frame-pointer")
+        script += recording("deep", "awkward", "deep 100") + recording("huge", "awkward", "huge")
     if board == "a15":
         files["tiny"] = build_opbox("tiny", arch)
         for name, flags in TINY_FLAGS.items():
@@ -171,3 +173,15 @@ def test_arm_system_calls_are_called_by_the_routine_that_they_return_to():
     stacks = folded(boot("a15")["kernel"].ok().stdout)
     callers = {frames[frames.index("sys_read") - 1] for frames in stacks if "sys_read" in frames}
     assert callers and all(name.endswith("ret_fast_syscall") for name in callers), callers
+
+
+@pytest.mark.parametrize("board", BOARDS[:2])
+def test_the_copy_grows_for_a_deep_stack(board):
+    stacks = folded(boot(board)["deep"].ok().stdout)
+    assert share(stacks, r"^[^[].*;main;(deep;){100}spin") > 0.8, stacks
+
+
+@pytest.mark.slow
+def test_aarch64_goes_on_by_frame_pointers_from_a_frame_that_no_copy_holds():
+    stacks = folded(boot("a53")["huge"].ok().stdout)
+    assert share(stacks, r"^([^[].*;)?main;above_huge;huge;spin") > 0.9, stacks
