@@ -147,6 +147,8 @@ void judge_rates(const struct watchdog *watchdog)
 	struct source *source = watchdog->source;
 
 	finding_clear(watchdog->findings, FINDING_RATE_MISMATCH);
+	if (watchdog->earlier_mismatch.severity > SEVERITY_NOTE)
+		finding_merge(watchdog->findings, &watchdog->earlier_mismatch);
 	source->kind->judge(source);
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		judge_rate(watchdog, i);

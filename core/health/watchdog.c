@@ -68,6 +68,10 @@ static void judge_from_now(struct watchdog *watchdog)
 /* The source's totals start again from zero. */
 static void start_afresh(struct watchdog *watchdog)
 {
+	const struct finding *mismatch = finding_of(watchdog->findings, FINDING_RATE_MISMATCH);
+
+	if (mismatch)
+		watchdog->earlier_mismatch = *mismatch;
 	memset(watchdog->marks, 0,
 	       sizeof(struct mark) * watchdog->cpus * watchdog->source->plan->event_count);
 	judge_from_now(watchdog);
@@ -79,6 +83,7 @@ void watchdog_begin_segment(struct watchdog *watchdog)
 	struct source *source = watchdog->source;
 
 	source->kind->begin_segment(source);
+	watchdog->earlier_mismatch.severity = SEVERITY_NOTE;
 	for (u32 event = 0; event < source->plan->event_count; event++)
 		cpuset_each(&source->target->cpus, cpu) {
 			struct mark *mark = mark_of(watchdog, event, cpu);

@@ -152,6 +152,8 @@ void cut_tally_judge(const struct cut_tally *tally, const struct means *means,
 	struct advice advice;
 	u32 commonest = 0;
 	u64 cut = 0, all;
+	double missed;
+	bool matters;
 
 	for (u32 reason = 0; reason < CUT_REASONS; reason++) {
 		u64 count = tally->ended[reason];
@@ -166,9 +168,13 @@ void cut_tally_judge(const struct cut_tally *tally, const struct means *means,
 		return;
 	all = cut + tally->ended[STACK_IS_WHOLE];
 	advise(&advice, tally, commonest, means, profile);
-	/* A few cut stacks are common at the start and end of a process, so they prove little. */
-	finding_set(findings, FINDING_STACKS_CUT,
-		    cut > all / 10 && cut >= 10 ? SEVERITY_WARNING : SEVERITY_NOTE, advice.text,
-		    "%llu of %llu stacks (%llu%%) were cut%s.", cut, all,
+	/*
+	 * A few cut stacks are common at the start and end of a process, where there are no callers
+	 * to miss. The others lower their callers' totals, whose margin is at most the root of `all`.
+	 */
+	missed = (double)(cut - tally->ended[CUT_NO_ACCESS]);
+	matters = cut >= 10 && (cut > all / 10 || missed * missed > (double)all);
+	finding_set(findings, FINDING_STACKS_CUT, matters ? SEVERITY_WARNING : SEVERITY_NOTE,
+		    advice.text, "%llu of %llu stacks (%llu%%) were cut%s.", cut, all,
 		    (cut * 100 + all / 2) / all, counts);
 }

@@ -161,6 +161,22 @@ TEST(a_short_copy_and_the_depth_limit_cut_the_stack_and_are_counted)
 	CHECK_EQ(finding->severity, SEVERITY_WARNING);
 }
 
+TEST(cut_stacks_are_a_warning_once_they_outnumber_the_margin)
+{
+	struct sample sample = in_frames(4, 0);
+
+	start("aarch64", UNWIND_AUTO, "//anon");
+	for (int i = 0; i < 1000; i++)
+		unwind(sample);
+	sample.stack_bytes = 24;
+	for (int cut = 1; cut < 50; cut++) {
+		unwind(sample);
+		unwinder_judge(unwinder, &profile.findings);
+		CHECK_EQ(findings_worst(&profile.findings),
+			 cut > 32 ? SEVERITY_WARNING : SEVERITY_NOTE);
+	}
+}
+
 TEST(the_chain_takes_over_wherever_the_copy_ends_if_it_agrees_with_it)
 {
 	start("aarch64", UNWIND_AUTO, "//anon");

@@ -378,6 +378,25 @@ TEST(a_shortfall_stays_in_its_own_segment)
 	watchdog_free(watchdog);
 }
 
+TEST(a_pause_does_not_take_back_a_shortfall)
+{
+	struct watchdog *watchdog = start("cycles", false);
+
+	pass(1000, 100);
+	cpu.totals.counter *= 3;
+	watchdog_judge(watchdog);
+	watchdog_free(watchdog);
+	reopen();
+	watchdog = watchdog_new(&simulated);
+	pass(1000, 100);
+	watchdog_judge(watchdog);
+	CHECK(found(FINDING_RATE_MISMATCH));
+	rotate(watchdog);
+	watchdog_judge(watchdog);
+	CHECK(!found(FINDING_RATE_MISMATCH));
+	watchdog_free(watchdog);
+}
+
 TEST(a_long_healthy_past_hides_neither_a_shortfall_nor_idleness)
 {
 	struct watchdog *watchdog = start("cycles", false);
