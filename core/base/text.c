@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -48,7 +49,12 @@ bool text_append_word(char *to, size_t size, const char *from)
 
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals)
 {
-	text_format(text, DECIMAL_BYTES, "%.*f", decimals, value);
+	double scale = 1;
+
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	/* printf alone would take 6.25 down to 6.2. */
+	text_format(text, DECIMAL_BYTES, "%.*f", decimals, round(value * scale) / scale);
 	if (*text == '-' && !text[strspn(text, "-0.")])
 		text_copy(text, DECIMAL_BYTES, text + 1);
 	return text;

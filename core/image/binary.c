@@ -118,10 +118,13 @@ static void search_symfs_trees(struct search *search)
 		return;
 	symfs_walk(symbolizer);
 	vec_each(&symbolizer->symfs_files, file) {
-		const char *listed = symbolizer_text(symbolizer, symfs_identity(symbolizer, file, search->binary->identity_kind));
+		const char *listed =
+			symbolizer_text(symbolizer, symfs_identity(symbolizer, file,
+								   search->binary->identity_kind));
 
 		/* consider() has the last word, as perf pads build ids. */
-		if (listed[0] && (text_after(search->identity, listed) || text_after(listed, search->identity))) {
+		if (listed[0] && (text_after(search->identity, listed) ||
+				  text_after(listed, search->identity))) {
 			TEXT_COPY(search->path, symbolizer_text(symbolizer, file->path));
 			consider(search, search->path, true);
 		}
@@ -151,7 +154,8 @@ static void ask_debuginfod(struct search *search)
 	char id[BUILD_ID_TEXT_BYTES];
 
 	TEXT_COPY(id, search->code ? search->code->build_id : search->identity);
-	if (search->binary->identity_kind != IDENTITY_BUILD_ID || richness(search->code) >= enough || richness(search->debug) >= enough ||
+	if (search->binary->identity_kind != IDENTITY_BUILD_ID ||
+	    richness(search->code) >= enough || richness(search->debug) >= enough ||
 	    (search->code && richness(search->code->debug) >= enough))
 		return;
 	if (debuginfod_find("debuginfo", id, search->path))
@@ -185,9 +189,9 @@ struct elf_file *binary_open(struct symbolizer *symbolizer, struct binary *binar
 		elf_close(search.debug);
 	}
 	binary->has_symbols = richness(search.code) > 1 || (search.code && search.code->debug);
-	binary->state = search.code          ? BINARY_FOUND
-			: search.saw_another ? BINARY_CHANGED
-					     : BINARY_MISSING;
+	binary->state = search.code                                     ? BINARY_FOUND
+			: search.saw_another && !symbolizer->is_foreign ? BINARY_CHANGED
+									: BINARY_MISSING;
 	return search.code;
 }
 

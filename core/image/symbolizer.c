@@ -327,6 +327,8 @@ const struct frame_name *symbolizer_name_frames(struct symbolizer *symbolizer,
 	if (ENABLED(APPLET_IMPORT))
 		symbolizer->ended_here_ns =
 			is_this_machine(&profile->run) ? profile_run_end_ns(&profile->run) : 0;
+	symbolizer->is_foreign = ENABLED(APPLET_IMPORT) && !symbolizer->ended_here_ns &&
+				 !strcmp(profile->run.source, "import");
 	symbolizer->profiles++;
 	symbolizer->names.len = 0;
 	job.images = sys_alloc((profile->images.len + 1) * sizeof(*job.images));

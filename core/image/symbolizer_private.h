@@ -38,6 +38,7 @@ struct symbolizer {
 	VEC(struct frame_name) names;
 	VEC(struct symfs_file) symfs_files;
 	u64 uses;
+	bool is_foreign;   /* the current recording is an import from another machine */
 	u64 ended_here_ns; /* when the current recording ended, if this very machine made it */
 	u32 profiles;
 	u32 vmlinux; /* a text */

@@ -163,6 +163,8 @@ u32 report_event(struct report *report, const char *name, struct err *err)
 		TEXT_APPEND(names, " %s", each->name);
 		if (name && !event_is_called(each, name))
 			continue;
+		if (name && !strcmp(each->name, name)) /* as it was offered */
+			return (u32)(each - report->events.at);
 		if (!best || covers_more(each, best))
 			best = each;
 	}

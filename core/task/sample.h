@@ -18,6 +18,7 @@ struct sample {
 	/* The kernel's call chain, innermost first, with PERF_CONTEXT_ markers; or none. */
 	const u64 *chain;
 	u32 chain_length;
+	bool chain_is_final; /* another tool has unwound it, and its user addresses lie in calls */
 
 	/* User registers in perf_event's numbering: a value for each bit of the mask; or none. */
 	const u64 *registers;

@@ -151,6 +151,34 @@ static u32 add_kernel_frames(struct unwinder *unwinder, const struct sample *sam
 	return used;
 }
 
+static struct walk_end add_final_chain(struct unwinder *unwinder, struct process *process,
+				       const struct sample *sample, u32 used)
+{
+	struct frame_list *frames = &unwinder->stacks->frames;
+	struct walk_end end = { .ending = STACK_IS_WHOLE };
+	bool may_repeat_leaf = !sample->in_kernel;
+
+	if (!sample->in_kernel)
+		frames->at[frames->count++] =
+			frame_in_process(unwinder->profile, process, sample->ip, sample->time_ns);
+	for (; used < sample->chain_length && end.ending == STACK_IS_WHOLE; used++) {
+		u64 address = sample->chain[used];
+		bool is_leaf = may_repeat_leaf && address == sample->ip;
+
+		if (is_marker(address) || !address)
+			continue;
+		may_repeat_leaf = false;
+		if (frames->count >= MAX_STACK_DEPTH - 1)
+			end.ending = CUT_DEPTH;
+		else if (!is_leaf && !(process && process_mapping(process, address)))
+			end.ending = CUT_BAD_CALLER;
+		else if (!is_leaf)
+			frames->at[frames->count++] = frame_in_process(unwinder->profile, process,
+								       address, sample->time_ns);
+	}
+	return end;
+}
+
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample)
 {
 	struct profile *profile = unwinder->profile;
@@ -173,9 +201,13 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	frames = &stacks->frames;
 	frames->count = 0;
 	used = add_kernel_frames(unwinder, sample);
-	end = walk_user_stack(&stacks->walker, sample->is_32_bit ? stacks->isa_32 : stacks->isa,
-			      process, sample, sample->chain ? sample->chain + used : NULL,
-			      sample->chain_length - used, frames);
+	if (ENABLED(APPLET_IMPORT) && sample->chain_is_final)
+		end = add_final_chain(unwinder, process, sample, used);
+	else
+		end = walk_user_stack(&stacks->walker,
+				      sample->is_32_bit ? stacks->isa_32 : stacks->isa, process,
+				      sample, sample->chain ? sample->chain + used : NULL,
+				      sample->chain_length - used, frames);
 	/* With frame pointers, the copy is only for the functions that lack one. */
 	if (end.ending == CUT_STACK_COPY && rests_on_chain(stacks))
 		end.ending = CUT_NO_RULE;

@@ -39,6 +39,8 @@ static struct elf_file *open_image(void *user, const char *path, const char *ide
 
 u64 data_end_ns(const struct perf_data *data)
 {
+	if (data->stated_end_ns)
+		return data->stated_end_ns;
 	return data->modified_ns ? data->modified_ns : sys_clock(CLOCK_REALTIME);
 }
 
@@ -67,7 +69,9 @@ void data_advise_on_cut_stacks(struct perf_data *data)
 	if (!found)
 		return;
 	cut = *found;
-	if (has_stack_copies(data))
+	if (data->is_simpleperf)
+		advice = "Record with simpleperf record -g, on a build that has unwind tables.";
+	else if (has_stack_copies(data))
 		advice = data->big_endian != HOST_IS_BIG_ENDIAN
 				 ? "Import it on a CPU of the byte order that recorded it."
 				 : "Give import --symfs the binaries that ran. For deep stacks, "

@@ -27,6 +27,8 @@ static void identify(struct data_event *event, u32 type, u64 config)
 	bool may_name_pmu = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 	struct event known;
 
+	event->type = type;
+	event->config = config;
 	event->is_dummy = type == PERF_TYPE_SOFTWARE && config == DUMMY_EVENT;
 	for (u32 i = 0; generic_event(i, &known); i++)
 		if (known.type == type && known.config == (may_name_pmu ? (u32)config : config)) {

@@ -25,7 +25,9 @@ enum feature {
 	FEATURE_COUNTS = 19,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_WALL_CLOCK = 29,
 	FEATURE_SIMPLEPERF_FILES = 128,
+	FEATURE_SIMPLEPERF_FACTS,
 	FEATURE_SIMPLEPERF_FILES_2 = 132,
 };
 
@@ -132,6 +134,15 @@ int data_take_feature(struct perf_data *data, u64 feature, struct cursor *cursor
 	case FEATURE_EVENT_NAMES:
 		data_name_events(data, cursor);
 		break;
+	case FEATURE_WALL_CLOCK:
+		cursor_take(cursor,
+			    2 * sizeof(u32)); /* a version, and which clock samples are by */
+		data->wall_ahead_ns = cursor_u64(cursor);
+		data->wall_ahead_ns -= cursor_u64(cursor);
+		break;
+	case FEATURE_SIMPLEPERF_FACTS:
+		data_take_simpleperf_facts(data, cursor);
+		break;
 	default:
 		break;
 	}
@@ -157,7 +168,10 @@ static int read_feature(struct perf_data *data, unsigned feature, u64 entry, byt
 	section = take_section(&cursor);
 	if (feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILES_2)
 		data->symbols[feature != FEATURE_SIMPLEPERF_FILES] = section;
-	if (feature < FEATURE_BUILD_IDS || feature > FEATURE_EVENT_NAMES)
+	data->is_simpleperf |=
+		feature >= FEATURE_SIMPLEPERF_FILES && feature <= FEATURE_SIMPLEPERF_FILES_2;
+	if ((feature < FEATURE_BUILD_IDS || feature > FEATURE_EVENT_NAMES) &&
+	    feature != FEATURE_WALL_CLOCK && feature != FEATURE_SIMPLEPERF_FACTS)
 		return check_feature(data, feature);
 	if (data_read_section(data, section, bytes))
 		return -1;

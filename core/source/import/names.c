@@ -79,6 +79,8 @@ int data_take_kernel_mapping(struct perf_data *data, const u8 *record, u32 bytes
 	} else if (strstr(path, ".ko") || (*path == '[' && !strchr(path, '.'))) {
 		range.module = module_name(data->profile, path);
 	}
+	if (range.module && !range.start) /* its address was hidden from perf */
+		return 0;
 	if (range.module == NONE || !vec_reserve(&data->kernel, 1))
 		return err_memory(data->err);
 	data->kernel.at[data->kernel.len++] = range;
@@ -94,6 +96,14 @@ bool data_is_kernel_address(const struct perf_data *data, u64 address)
 	return !data->kernel.len;
 }
 
+/* Each batch of methods keeps an image of its own, as a later one may reuse its addresses. */
+static struct image_key generated_code(struct profile *profile, u32 batch)
+{
+	return (struct image_key){ .path = profile_string(profile, "[anon:jit-cache]"),
+				   .kind = IMAGE_ANON,
+				   .modified_ns = batch + 1ULL };
+}
+
 /* The ids come at the end of a recording, so the images get them afterwards. */
 static bool identify_images(struct perf_data *data)
 {
@@ -101,8 +111,11 @@ static bool identify_images(struct perf_data *data)
 
 	vec_each(&profile->images, image) {
 		u32 known = table_find(&data->build_ids, &image->key.path);
+		u32 mapped = table_find(&data->mapped, &image->key.path);
 		struct image_key key = image->key;
 
+		if (mapped != NONE && data->mapped.at[mapped].is_generated)
+			key = generated_code(profile, mapped);
 		if (key.kind == IMAGE_FILE && !key.identity && known != NONE)
 			key.identity = data->build_ids.at[known].identity;
 		if (table_find(&profile->images, &key) != NONE)
@@ -163,8 +176,10 @@ static bool save_modules(struct perf_data *data)
 
 int data_save_names(struct perf_data *data)
 {
+	if (data_save_simpleperf_names(data))
+		return -1;
 	if (!identify_images(data) || !save_anchor(data) ||
 	    !(was_recorded_in_this_boot(data) ? save_live_kernel_names(data) : save_modules(data)))
 		return err_memory(data->err);
-	return data_save_simpleperf_names(data);
+	return 0;
 }

@@ -109,6 +109,9 @@ static int take_sample(struct perf_data *data, struct data_event *event, u8 *rec
 	/* Until Linux 3.8 a clock that follows a frequency gives 1 as its period. */
 	if (sample->weight <= 1)
 		sample->weight = MAX(event->period, 1);
+	if (data->is_simpleperf && sample->chain)
+		data_read_simpleperf_chain(data, sample,
+					   (u64 *)record + (sample->chain - (u64 *)record));
 	if (parsed.in_guest)
 		sample->ip = 0;
 	if (sample->in_kernel && !data_is_kernel_address(data, sample->ip))
@@ -153,6 +156,7 @@ static int deliver(void *user, u8 *record, u32 bytes, u64 time)
 
 	if (open_sink(data))
 		return -1;
+	tasks_set_time(sink_tasks(data->sink), time);
 	if (time >= data->swept_ns + SECOND) {
 		data->swept_ns = time;
 		tasks_sweep(sink_tasks(data->sink));
@@ -161,6 +165,8 @@ static int deliver(void *user, u8 *record, u32 bytes, u64 time)
 		return take_sample(data, event, record, bytes);
 	if (is_mapping && mode == PERF_RECORD_MISC_KERNEL)
 		return data_take_kernel_mapping(data, record, bytes);
+	if (is_mapping && data->is_simpleperf && data_take_simpleperf_mapping(data, record, bytes))
+		return -1;
 	/* Since 6.1 perf ends with a total, which repeats what the rings have reported. */
 	if (header.type == PERF_RECORD_LOST_SAMPLES && !time && event->layout.sample_id_all)
 		data->lost_in_all += cursor_u64(&cursor);
@@ -231,7 +237,10 @@ static int take_record(struct perf_data *data, u8 *record, u32 bytes, u64 *trail
 	case RECORD_EVENT:
 		return take_event(data, &cursor);
 	case RECORD_TRACING_DATA:
+		/* An old simpleperf has the data within the record. */
 		*trailing = cursor_u32(&cursor);
+		if (*trailing <= cursor_left(&cursor) && cursor_left(&cursor) > sizeof(u32))
+			*trailing = 0;
 		return 0;
 	case RECORD_TRACE:
 		*trailing = cursor_u64(&cursor);
@@ -324,7 +333,8 @@ static void describe_run(struct perf_data *data)
 
 	TEXT_COPY(profile->run.source, "import");
 	profile->run.duration_ns = duration;
-	profile->run.start_ns = end - MIN(duration, end);
+	profile->run.start_ns = data->wall_ahead_ns ? data->first_ns + data->wall_ahead_ns
+						    : end - MIN(duration, end);
 	vec_each(&data->events, event)
 		if (event->samples) {
 			profile->events.at[event->id].covered_ns = duration;
@@ -338,6 +348,8 @@ static int import(struct perf_data *data, struct input *input)
 {
 	if (data_read_header(data))
 		return -1;
+	if (data->unfinished)
+		data_find_origin(data, input->ahead, sizeof(input->ahead));
 	input->left = data->records.bytes;
 	if (read_records(data, input))
 		return -1;
@@ -378,6 +390,7 @@ int perf_data_import(struct segment *segment, int fd, const char *name, const wo
 	vec_free(&data.events);
 	vec_free(&data.kernel);
 	table_free(&data.ids);
+	table_free(&data.mapped);
 	table_free(&data.build_ids);
 	return rc;
 }

@@ -12,6 +12,8 @@
 
 struct data_event {
 	struct perf_layout layout;
+	u32 type;
+	u64 config;
 	char name[64];
 	bool has_generic_name, is_dummy;
 	u32 flags;  /* enum event_flag */
@@ -28,6 +30,13 @@ struct event_of_id {
 struct known_build_id {
 	u32 key; /* the path, as one of the profile's strings */
 	u32 identity;
+};
+
+/* A file that simpleperf's recording maps. */
+struct mapped_file {
+	u32 key; /* the path, as one of the profile's strings */
+	bool is_generated;
+	u64 lowest_offset;
 };
 
 struct kernel_range {
@@ -49,11 +58,14 @@ struct perf_data {
 	u64 file_bytes, modified_ns; /* 0 for a pipe */
 	struct section records;      /* in a stream or an unfinished file they run to the end */
 	struct section symbols[2];   /* simpleperf's, in their older and newer form */
-	bool unfinished, cut_short, has_trace;
+	bool unfinished, cut_short, has_trace, is_simpleperf;
+	u64 stated_end_ns; /* by the wall clock, if the recording tells it */
+	u64 wall_ahead_ns; /* of the samples' clock, if it tells that */
 
 	VEC(struct data_event) events;
 	TABLE(struct event_of_id) ids;
 	TABLE(struct known_build_id) build_ids;
+	TABLE(struct mapped_file) mapped;
 	VEC(struct kernel_range) kernel;
 	char anchor[32]; /* a kernel symbol, and where it was */
 	u64 anchor_address;
@@ -93,6 +105,14 @@ int data_save_names(struct perf_data *data);
 u64 data_end_ns(const struct perf_data *data); /* by the wall clock; for a pipe, now */
 void data_lend_code(struct perf_data *data);   /* to the sink's unwinder */
 void data_advise_on_cut_stacks(struct perf_data *data);
+
+/* origin.c */
+void data_find_origin(struct perf_data *data, u8 *scratch, size_t size);
+
+/* simpleperf_records.c. The last two change what they are given. */
+void data_take_simpleperf_facts(struct perf_data *data, struct cursor *cursor);
+int data_take_simpleperf_mapping(struct perf_data *data, u8 *record, u32 bytes);
+void data_read_simpleperf_chain(const struct perf_data *data, struct sample *sample, u64 *chain);
 
 /* simpleperf.c */
 int data_save_simpleperf_names(struct perf_data *data);

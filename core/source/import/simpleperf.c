@@ -5,6 +5,8 @@
 #include "core/base/text.h"
 #include "core/source/import/private.h"
 
+#define PAGE_BYTES 4096ULL
+
 enum file_type { FILE_KERNEL, FILE_MODULE, FILE_ELF, FILE_DEX, FILE_SYMBOL_MAP };
 
 /* Numbers in its protocol buffer. */
@@ -52,18 +54,26 @@ static void copy_field(char text[MAX_NAME_BYTES], const struct field *field)
 		    (int)MIN(cursor_left(&field->bytes), MAX_NAME_BYTES), field->bytes.at);
 }
 
-/* Symbols of modules and of JIT code count from places that the profile does not keep. */
-static void find_image(struct saving *saving)
+/* Symbols of modules count from places that the profile does not keep. */
+static void find_image(struct saving *saving, bool has_offset)
 {
+	const struct perf_data *data = saving->data;
 	u32 path = profile_string(saving->data->profile, saving->path);
-	u32 row = table_find(&saving->images, &path);
+	u32 row = table_find(&saving->images, &path), mapped = table_find(&data->mapped, &path);
 
 	saving->image = row == NONE ? NONE : saving->images.at[row].image;
 	if (saving->type == FILE_KERNEL)
 		saving->image = image_kernel_id(sink_images(saving->data->sink));
-	else if ((saving->type != FILE_ELF && saving->type != FILE_DEX) ||
-		 strstr(saving->path, "_jit_"))
+	else if (saving->type == FILE_MODULE)
 		saving->image = NONE;
+	if (mapped == NONE)
+		return;
+	if (data->mapped.at[mapped].is_generated) {
+		saving->lowest_address = saving->lowest_offset = 0;
+	} else if (!has_offset) {
+		saving->lowest_address &= ~(PAGE_BYTES - 1);
+		saving->lowest_offset = data->mapped.at[mapped].lowest_offset;
+	}
 }
 
 static void save_symbol(struct saving *saving, u64 address, u64 length, const char *name)
@@ -86,7 +96,7 @@ static void read_plain_symbols(struct saving *saving, struct cursor *cursor)
 	}
 }
 
-/* The offset follows the symbols. Old versions lack it, and their symbols cannot be placed. */
+/* The offset follows the symbols. Old versions lack it, and count from the first mapping. */
 static void read_plain_file(struct saving *saving, struct cursor file)
 {
 	struct cursor symbols;
@@ -98,9 +108,7 @@ static void read_plain_file(struct saving *saving, struct cursor file)
 	saving->image = NONE;
 	read_plain_symbols(saving, &file);
 	saving->lowest_offset = cursor_u64(&file);
-	if (file.failed && saving->type == FILE_ELF)
-		return;
-	find_image(saving);
+	find_image(saving, !file.failed);
 	read_plain_symbols(saving, &symbols);
 }
 
@@ -137,7 +145,7 @@ static void read_packed_file(struct saving *saving, struct cursor file)
 			saving->lowest_address = field.value;
 		else if (field.number == FIELD_ELF && next_field(&field.bytes, &inner))
 			saving->lowest_offset = inner.value;
-	find_image(saving);
+	find_image(saving, true);
 	while (next_field(&symbols, &field))
 		if (field.number == FIELD_SYMBOL)
 			read_packed_symbol(saving, field.bytes);
