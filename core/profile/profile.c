@@ -129,7 +129,7 @@ size_t profile_bytes(const struct profile *profile)
 	       table_bytes(&profile->frames) + table_bytes(&profile->stacks) +
 	       table_bytes(&profile->threads) + table_bytes(&profile->contexts) +
 	       table_bytes(&profile->counts) + table_bytes(&profile->names) +
-	       table_bytes(&profile->files);
+	       table_bytes(&profile->files) + (ENABLED(WAITS) ? table_bytes(&profile->waits) : 0);
 }
 
 void profile_forget(struct profile *profile)
@@ -143,6 +143,8 @@ void profile_forget(struct profile *profile)
 	table_free(&profile->counts);
 	table_free(&profile->names);
 	table_free(&profile->files);
+	if (ENABLED(WAITS))
+		table_free(&profile->waits);
 	profile->generation++;
 }
 

@@ -10,6 +10,7 @@
 #include "core/base/strings.h"
 #include "core/profile/findings.h"
 #include "core/profile/timeline.h"
+#include "core/profile/waits.h"
 
 #define MAX_EVENTS 32 /* in one profile */
 #define MAX_STACK_DEPTH 1024
@@ -93,6 +94,7 @@ struct profile_context {
 		u32 thread;
 		u32 cpu; /* or NONE */
 		u32 event;
+		u32 wait; /* a row of `waits` plus 1, or 0: see profile_wait_of */
 	} key;
 };
 
@@ -226,6 +228,7 @@ struct profile {
 	TABLE(struct profile_name) names;
 	TABLE(struct profile_file) files;
 	struct timeline timeline; /* a collector leaves its own to the store */
+	TABLE(struct profile_wait) waits;
 };
 
 /* Each returns the row's id, or NONE when memory has run out or an id given to it is NONE. */

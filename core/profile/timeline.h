@@ -14,7 +14,19 @@ struct record {
 	u32 stack; /* NONE when only the thread is known */
 	u32 context;
 	u32 samples;
+	/*
+	 * A wait starts at time_ns and lasts this long, within the timeline's span; else 0. Its weight
+	 * is spread evenly over that time, and is less where it stands for several short waits.
+	 */
+	u32 length_us;
 };
+
+#define LONGEST_RECORD_NS 3600000000000ULL /* a longer wait is held in pieces */
+
+static inline u64 record_end_ns(const struct record *record)
+{
+	return record->time_ns + record->length_us * 1000ULL;
+}
 
 #define MAX_MARK_BYTES 200
 
@@ -43,6 +55,7 @@ struct time_span {
 /*
  * Cuts the counts, times and timeline of a profile that has its records down to the samples in a
  * span, whose end is excluded. A part without times is taken whole if the span touches it, and
- * `span` becomes what was taken. The run then starts there. False when memory has run out.
+ * `span` becomes what was taken. The run then starts there. A wait is cut at the span's ends. False
+ * when memory has run out.
  */
 bool profile_select_span(struct profile *profile, struct time_span *span);

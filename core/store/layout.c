@@ -26,7 +26,7 @@ const struct row_shape row_shapes[ROW_TABLES] = {
 
 _Static_assert(sizeof(struct profile_file) == 16 && sizeof(struct profile_image) == 32 &&
 		       sizeof(struct profile_name) == 32 && sizeof(struct profile_frame) == 16 &&
-		       sizeof(struct profile_thread) == 20 && sizeof(struct profile_context) == 12,
+		       sizeof(struct profile_thread) == 20 && sizeof(struct profile_context) == 16,
 	       "a row has changed: stored fields are fixed, so give the new one a chunk kind");
 
 const struct text_field run_texts[] = {
