@@ -11,12 +11,13 @@ from pathlib import Path
 import aliasing
 import stacks
 import tables
+import timeline
 from lablib import boards
 from lablib.guest import Guest
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
-PARTS = ("versus", "slowdown", "steady", "scale", "stacks", "lockstep", "sleeper", "guest")
+PARTS = ("versus", "slowdown", "steady", "timeline", "scale", "stacks", "lockstep", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
@@ -94,6 +95,8 @@ def main() -> int:
         also += tables.slowdown_rows(run_here(programs, "slowdown.sh", str(3 * options.rounds)))
     if "steady" in parts:
         also += tables.steady_rows(run_here(programs, "steady.sh"))
+    if "timeline" in parts:
+        also += timeline.rows(run_here(programs, "timeline.sh", str(2 * options.rounds)))
     if "scale" in parts:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
     if also:

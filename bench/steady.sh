@@ -1,13 +1,13 @@
 # shellcheck shell=sh disable=SC2086 # the flags are lists of words
-# The cost of one more sample, from the difference between a short and a long recording; and
-# whether any sample is lost at 20 kHz on every CPU.
+# The cost of one more sample without its time, from the difference between a short and a long
+# recording; and whether any sample is lost at 20 kHz on every CPU.
 # shellcheck source=bench/common.sh
 . "${0%/*}/common.sh"
 
 for mode in plain table; do
 	start_workload $mode
 	# Naming a stray kernel sample costs a pass over kallsyms, once, which would swamp the figure.
-	set -- opbox record -e cpu-clock:u $opbox_flags -p "$pid" -o profile
+	set -- opbox record --timeline 0 -e cpu-clock:u $opbox_flags -p "$pid" -o profile
 	for length in short=2 long=20; do
 		measure "$mode.${length%=*}" "$@" -F 4000 --duration "${length#*=}"
 		describe_profile "$mode.${length%=*}"
