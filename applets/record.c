@@ -22,10 +22,10 @@ struct record_request {
 };
 
 struct recorder {
-	struct collector collector;
-	struct session session;
 	int marks_fd;
 	bool on_terminal, progress_shown;
+	struct session session;
+	struct collector collector;
 };
 
 static void clear_progress(struct recorder *recorder)

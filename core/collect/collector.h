@@ -6,12 +6,7 @@
 
 struct collector {
 	const struct recording *request;
-	struct segment segment;
-	struct target target;
-	struct machine machine;
-	struct plan plan;
 	struct sink *sink;
-	struct source source;
 	struct watchdog *watchdog;
 	bool rotates; /* a full segment does not end it, as its owner will begin another */
 
@@ -27,6 +22,11 @@ struct collector {
 	u32 quiet_looks;  /* drains in a row that brought few samples */
 	u32 threads_after_fold;
 	VEC(struct pollfd) poll_set;
+	struct source source;
+	struct target target;
+	struct segment segment;
+	struct machine machine;
+	struct plan plan;
 };
 
 /*

@@ -15,13 +15,13 @@ struct counting_request {
 };
 
 struct counted_event {
-	struct event event; /* its modes are those really counted */
-	char label[72];     /* its name, with the mode that was asked for */
 	const char *reason; /* the code of the finding that leaves it without any count, or NULL */
-	struct cpuset uncovered; /* CPUs whose PMU, if they have one, does not take it */
-	struct cpuset probed;
 	bool by_accounting; /* from /proc and getrusage */
 	bool was_held;      /* it waited for a counter for longer than turns explain */
+	struct event event; /* its modes are those really counted */
+	char label[72];     /* its name, with the mode that was asked for */
+	struct cpuset uncovered; /* CPUs whose PMU, if they have one, does not take it */
+	struct cpuset probed;
 };
 
 /* One event in one slot: a CPU when the whole system is counted, else a thread. */
@@ -46,8 +46,6 @@ struct accounting;
 
 struct counting {
 	const struct counting_request *request;
-	struct machine machine;
-	struct target target;
 	struct findings findings;
 	VEC(struct counted_event) events;
 	id_list slots;             /* CPU numbers or thread ids */
@@ -64,6 +62,8 @@ struct counting {
 		u64 surveyed_ns, unwatched_ns;
 		bool is_likely; /* a CPU is offline, or has been */
 	} hotplug;
+	struct target target;
+	struct machine machine;
 };
 
 struct count {

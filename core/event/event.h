@@ -13,10 +13,10 @@
 
 /* One kind of core. Without /sys, or before Linux 2.6.38, even a working PMU has no name. */
 struct pmu {
-	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
 	u32 type;      /* for perf_event_attr */
-	struct cpuset cpus;
 	const struct cpu_backend *backend; /* NULL for a core that no table knows */
+	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
+	struct cpuset cpus;
 };
 
 /* What this kernel's perf_event lets this user do, found by trying. */
@@ -30,11 +30,11 @@ struct perf_support {
 };
 
 struct machine {
-	char cpu[64]; /* "Cortex-A9", "Cortex-A53 + Cortex-A72" */
 	u32 mhz;      /* 0 when unknown */
-	struct pmu pmus[MAX_PMUS];
 	u32 pmu_count;
 	struct perf_support perf;
+	char cpu[64]; /* "Cortex-A9", "Cortex-A53 + Cortex-A72" */
+	struct pmu pmus[MAX_PMUS];
 };
 
 /* The two steps below, on a machine that need not be zeroed. */
@@ -55,7 +55,6 @@ enum event_origin {
 };
 
 struct event {
-	char name[64]; /* as it is reported, without period or modes */
 	u32 type;      /* with config: the encoding where a PMU's table has none of its own */
 	u64 config, config1, config2;
 	u8 origin;
@@ -64,6 +63,7 @@ struct event {
 	bool is_clock;    /* counts nanoseconds */
 	bool is_cycles;   /* so a clock can stand in for it */
 	bool is_hardware; /* needs a PMU */
+	char name[64]; /* as it is reported, without period or modes */
 };
 
 /* As text_next_item, but the commas in PMU/event=1,umask=2/ do not split it. */

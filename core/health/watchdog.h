@@ -23,9 +23,9 @@ struct watchdog {
 	u64 judged_since_ns; /* then, or when the source was restarted */
 	u64 reopened_ns;     /* after a fault; 0 if there was none */
 	u64 patience_ns;     /* for how long the target may run while a counter stands still */
-	struct finding earlier_mismatch; /* in this segment, before the source was last opened */
 	struct cpu_ticks *ticks_then, *ticks_now; /* for each CPU */
 	struct mark *marks;                       /* by event, then CPU */
+	struct finding earlier_mismatch; /* in this segment, before the source was last opened */
 };
 
 /* The totals since judged_since_ns. Returns whether that CPU is watched. */

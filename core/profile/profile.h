@@ -144,10 +144,10 @@ static inline const char *event_unit(u32 flags)
 }
 
 struct profile_event {
-	char name[64];
 	u32 flags;
 	u64 period;     /* the mean that was asked for */
 	u64 covered_ns; /* for how long it was sampled */
+	char name[64];
 };
 
 struct profile_cpu {
@@ -175,13 +175,6 @@ enum command_end {
 
 /* What is known of a recording as a whole. */
 struct profile_run {
-	char isa[16]; /* uname's machine */
-	char cpu[64]; /* Cortex-A9 */
-	char kernel[72];
-	char host[72];
-	char boot_id[40];
-	char source[16];    /* perf, oprofile, poll or import */
-	char settings[512]; /* as a command line, with the target */
 	u64 start_ns;       /* by the wall clock, as that was last set */
 	u64 boot_ns;        /* the start again, as the time since boot; 0 when unknown */
 	u64 series_ns;      /* the boot_ns of the first file that this collector wrote */
@@ -195,6 +188,13 @@ struct profile_run {
 	u8 ended_by;    /* an enum run_end */
 	u8 command_end; /* an enum command_end */
 	u8 command_code;
+	char isa[16]; /* uname's machine */
+	char cpu[64]; /* Cortex-A9 */
+	char kernel[72];
+	char host[72];
+	char boot_id[40];
+	char source[16];    /* perf, oprofile, poll or import */
+	char settings[512]; /* as a command line, with the target */
 };
 
 static inline u64 profile_run_length_ns(const struct profile_run *run)
@@ -209,7 +209,6 @@ static inline u64 profile_run_end_ns(const struct profile_run *run)
 
 /* All zeros is an empty profile. */
 struct profile {
-	struct profile_run run;
 	struct findings findings;
 	VEC(struct profile_event) events;
 	VEC(struct profile_cpu) cpus; /* by CPU number */
@@ -229,6 +228,7 @@ struct profile {
 	TABLE(struct profile_file) files;
 	struct timeline timeline; /* a collector leaves its own to the store */
 	TABLE(struct profile_wait) waits;
+	struct profile_run run;
 };
 
 /* Each returns the row's id, or NONE when memory has run out or an id given to it is NONE. */

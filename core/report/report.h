@@ -113,13 +113,13 @@ struct report_count {
 #define COUNT_IDLE (NONE - 2)
 
 struct report_event {
-	char name[64]; /* with :u or :k where a profile holds both */
 	u32 flags;     /* enum event_flag */
 	u32 side;
 	u64 period, covered_ns;
 	struct tally busy;       /* what shares are shares of */
 	u64 idle_samples;        /* selected too, but in no count */
 	struct tally unselected; /* busy, and left out by the filter */
+	char name[64]; /* with :u or :k where a profile holds both */
 };
 
 /* A sample as filters see it. Its image is that of its leaf. */
@@ -143,11 +143,9 @@ struct report {
 	bool (*select)(const void *filter, const struct report_sample *sample);
 	const void *filter;
 	struct extract *extract; /* or NULL */
-	struct report_times times;
 
 	u32 profiles;
 	bool is_one_run;        /* they are the files of one series */
-	struct profile_run run; /* of the latest profile; times and losses are of all */
 	u64 end_ns;             /* by the wall clock */
 	struct findings findings;
 	VEC(struct report_event) events;
@@ -161,6 +159,8 @@ struct report {
 	TABLE(struct report_task) tasks;
 	TABLE(struct report_node) nodes;
 	TABLE(struct report_count) counts;
+	struct report_times times;
+	struct profile_run run; /* of the latest profile; times and losses are of all */
 };
 
 /* Findings about the profile's images are added to it. `origin` names it in merged warnings. */

@@ -37,12 +37,12 @@ struct control_request {
 
 /* A collector's state. The layout is the same for every word size. */
 struct control_reply {
-	struct profile_run run;
 	u64 samples;
 	u64 unwritten; /* of those, while writes fail */
 	u16 sampling;
 	u16 waiting; /* for a process of the name that it follows */
 	u32 finding_count;
+	struct profile_run run;
 	char events[160];
 	char error[sizeof(((struct err *)0)->text)]; /* "" when the command succeeded */
 };
@@ -74,8 +74,8 @@ struct session_state {
 	bool superseded; /* a new collector took the place of the one that was asked */
 	bool holding;    /* it has stopped, but cannot write the profile */
 	bool has_profile;
-	struct control_reply reply;
 	struct findings findings; /* the caller frees them */
+	struct control_reply reply;
 };
 
 /* Succeeds, with pid 0, when there is no collector. Fails when the command did. */

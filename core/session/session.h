@@ -18,12 +18,12 @@
 #define PRIVATE_DIR 0700
 
 struct session {
-	char path[512];
 	int dir;
 	int lock;    /* -1 unless held */
 	int control; /* the collector's end of session/control.h, or -1 */
 	bool is_new; /* session_open made the directory */
 	u32 owner;   /* of the directory, and so of every file that is trusted in it */
+	char path[512];
 };
 
 #define NO_SESSION ((struct session){ .dir = -1, .lock = -1, .control = -1 })

@@ -11,18 +11,18 @@
 #define MAX_SAMPLED_EVENTS 24
 
 struct planned_event {
-	struct event event; /* its period is the mean to start with, and is never 0 */
 	u64 rate_hz;        /* if not 0, the period should follow this rate of samples */
 	bool filter_modes;  /* the PMU cannot exclude a mode, so samples are filtered by theirs */
+	struct event event; /* its period is the mean to start with, and is never 0 */
 };
 
 /* What is really sampled, once the request has been held against the device. */
 struct plan {
-	struct planned_event events[MAX_SAMPLED_EVENTS];
 	u32 event_count;
 	bool fixed_period, strict;
 	u32 stack_bytes;            /* to copy for unwinding, if the user has chosen */
 	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
+	struct planned_event events[MAX_SAMPLED_EVENTS];
 };
 
 static inline bool plan_has_interval(const struct plan *plan)

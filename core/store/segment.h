@@ -10,7 +10,6 @@
 #include "core/store/store.h"
 
 struct segment {
-	struct profile profile;
 	struct store *store; /* or NULL */
 	u64 dropped;         /* samples that found no memory; they also count as lost */
 	bool starved;        /* it takes no samples, for want of both memory and disk */
@@ -23,12 +22,13 @@ struct segment {
 		u64 samples, lost, until_ns;
 	} saved;
 	u64 write_at_cost;    /* if not 0: when the rows have grown so, a write cannot wait */
-	char rescued_as[256]; /* where the profile went, if its own place was gone; else "" */
 
 	struct findings lasting; /* true of the whole recording */
 	/* Called before each write. It may take its time when the write is `thorough`. */
 	void (*add_names)(void *user, bool thorough);
 	void *user;
+	struct profile profile;
+	char rescued_as[256]; /* where the profile went, if its own place was gone; else "" */
 };
 
 /* Proves that the place can be written, and changes nothing there until segment_begin. */

@@ -22,11 +22,11 @@ struct store {
 	u64 compact_bytes; /* the size without times when a rewrite last had nothing to gain */
 	u32 restart_from;  /* the first table whose ids the file must restart, or ROW_TABLES */
 
-	struct times times;
 	u64 max_times_bytes; /* in the file */
 	u64 next_trim;       /* after a trim has failed: the times.made_bytes to try again at */
 
 	struct encoder encoder;
+	struct times times;
 	struct place place;
 };
 

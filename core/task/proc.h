@@ -35,9 +35,9 @@ enum stat_field {
 };
 
 struct proc_stat {
-	char name[TASK_NAME_BYTES];
 	char state;
 	u64 field[STAT_FIELDS]; /* without their signs */
+	char name[TASK_NAME_BYTES];
 };
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat);

@@ -55,7 +55,6 @@ struct target_tid {
 struct target {
 	bool system;        /* all that runs on `cpus`; a command then only sets the time */
 	bool follow;        /* new threads and children belong to it: not so for -t */
-	struct cpuset cpus; /* those present, online or not, unless the request names some */
 	VEC(struct target_thread) threads; /* those of a process stand together */
 	i32 command_pid;                   /* 0 without a command */
 	bool command_held;                 /* forked, and waiting for target_release to exec */
@@ -63,7 +62,6 @@ struct target {
 	bool command_failed; /* it could not be run */
 	int exit_status; /* the command's: 128 + signal, or 126 or 127 when it could not be run */
 	int exit_signal; /* or 0 */
-	struct offspring offspring;
 	struct following following;
 
 	/* From target_release on: */
@@ -81,6 +79,8 @@ struct target {
 	const char *command_name;
 	bool command_is_background;      /* it began with SIGINT ignored */
 	int release_pipe[2], failure_fd; /* open while the command is held */
+	struct offspring offspring;
+	struct cpuset cpus; /* those present, online or not, unless the request names some */
 };
 
 /* With `wait` it blocks until every name matches, or until SIGINT, SIGTERM or SIGHUP. */

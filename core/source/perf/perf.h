@@ -26,8 +26,6 @@
 
 /* A planned event, or the slow clock that times the others. */
 struct stream {
-	struct planned_event planned; /* its period follows the rate */
-	struct perf_layout layout;
 	u32 event; /* the profile's id */
 	u32 lanes;
 	u64 periods[2];   /* what each lane should have next */
@@ -36,6 +34,8 @@ struct stream {
 	bool redraws;     /* its periods can be changed during the run */
 	u64 owed;         /* to the first samples of new threads; see young.c */
 	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
+	struct perf_layout layout;
+	struct planned_event planned; /* its period follows the rate */
 };
 
 static inline u64 perf_round(const struct stream *stream, u64 weight)
@@ -120,14 +120,11 @@ struct hiding {
 
 struct perf_source {
 	struct source *source;
-	struct stream streams[MAX_STREAMS];
 	u32 stream_count;
 	u32 clock_stream; /* the one that tells busy time */
 	VEC(struct post) posts;
 	TABLE(struct descriptor) descriptors;
 	struct unwind_needs needs; /* with the present size of the copy */
-	struct copy_fit fit;
-	struct cpuset online, hotplugged;
 	bool has_blind_cpu, expects_hotplug;
 	struct random random;
 	struct perf_clock clock;
@@ -148,8 +145,11 @@ struct perf_source {
 	u64 short_life_ns; /* about the shortest of late */
 	u64 unseen_ns;     /* in this segment: their time whose place in the code is unknown */
 	u64 busy_before_segment_ns, counted_before_segment_ns; /* by samples, and by trackers */
-	struct hiding hiding;
 	void *spare; /* for a record that wraps */
+	struct copy_fit fit;
+	struct hiding hiding;
+	struct cpuset online, hotplugged;
+	struct stream streams[MAX_STREAMS];
 };
 
 /* perf.c */
