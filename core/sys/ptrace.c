@@ -13,6 +13,14 @@ int sys_ptrace(int request, int tid, unsigned long address, unsigned long data)
 	return (int)sys_result(syscall(SYS_ptrace, request, tid, address, data));
 }
 
+void sys_set_alarm(u64 ns)
+{
+	u64 us = (ns + MICROSECOND - 1) / MICROSECOND;
+	struct itimerval timer = { .it_value = { (time_t)(us / 1000000), (long)(us % 1000000) } };
+
+	setitimer(ITIMER_REAL, &timer, NULL);
+}
+
 static sigjmp_buf give_up;
 
 /* The kernel restarts these requests after any handler that returns. */
@@ -24,16 +32,22 @@ static void on_alarm(int signal)
 int sys_ptrace_within(int request, int tid, u32 microseconds)
 {
 	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = SA_NODEFER }, before;
-	struct itimerval timer = { .it_value.tv_usec = microseconds };
 	volatile int rc = -ETIMEDOUT;
+	sigset_t alarm, held;
 
+	/* An earlier alarm must have gone to its own handler before this one is in place. */
+	sys_set_alarm(0);
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &alarm, &held);
 	sigaction(SIGALRM, &action, &before);
 	if (!sigsetjmp(give_up, 0)) {
-		setitimer(ITIMER_REAL, &timer, NULL);
+		sys_set_alarm(microseconds * MICROSECOND);
 		rc = sys_ptrace(request, tid, 0, 0);
-		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+		sys_set_alarm(0);
 	}
 	sigaction(SIGALRM, &before, NULL);
+	sigprocmask(SIG_SETMASK, &held, NULL);
 	return rc;
 }
 
@@ -48,6 +62,7 @@ void sys_hold_job_signals(bool hold)
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGALRM);
 	sigaddset(&set, SIGTSTP);
 	sigaddset(&set, SIGTTIN);
 	sigaddset(&set, SIGTTOU);
@@ -61,6 +76,7 @@ void sys_await_child_signal(u64 ns)
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGALRM);
 	sigtimedwait(&set, NULL, &time);
 }
 

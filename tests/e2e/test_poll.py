@@ -111,6 +111,23 @@ def test_does_not_lock_onto_periodic_work(opbox, period_us):
     assert 100 * found["burst"] / (found["burst"] + found["rest"]) == pytest.approx(20, abs=6)
 
 
+@pytest.mark.alone
+@pytest.mark.parametrize("rate", [1000, 200])
+def test_keeps_off_the_tick_where_waits_are_timed_in_ticks(old, rate):
+    command = ("--", old.workload("lockstep"), 10000, 1.5)
+    old.run("record", "-F", rate, *command, env={"KERNEL": "ticked-waits"})
+    report = old.report()
+    found = shares(report)
+    assert 100 * found["burst"] / (found["burst"] + found["rest"]) == pytest.approx(20, abs=11)
+    assert "low-res-timer" not in finding_codes(report)
+
+
+@pytest.mark.alone
+def test_says_when_its_looks_fall_on_the_tick(old):
+    old.run("record", "--", old.workload("split"), 1.5, env={"KERNEL": "ticked-waits no-alarm"})
+    assert "on the 100 Hz tick" in finding(old.report(), "low-res-timer")["message"]
+
+
 def test_a_rate_that_it_cannot_keep_is_in_the_profile(opbox):
     opbox.run(*POLL, "-F", 50000, "--", opbox.workload("split"), 0.3)
     assert "Polling ran at" in finding(opbox.report(), "rate-mismatch")["message"]

@@ -4,6 +4,8 @@
  *	no-seize      ptrace has only ATTACH and GETREGS, as before Linux 2.6.34, and orphans go to init
  *	no-ptrace     ptrace is refused
  *	jiffies       schedstat counts ticks, as in Linux 2.6.22
+ *	ticked-waits  poll and sigtimedwait time out only on a 100 Hz tick, as in Linux 2.6.22
+ *	no-alarm      there is no setitimer
  *	no-loadavg    /proc/loadavg cannot be read
  *	pc-in-stat    there is one CPU, and stat files give the program counter
  *	slow          a stop comes 2 ms after tracing begins, so that signals get in between
@@ -29,6 +31,9 @@ int __real_sys_open(int dir, const char *path, int flags, unsigned mode);
 int __real_sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
 
 int __real_sys_ptrace_within(int request, int tid, u32 microseconds);
+int __real_sys_poll(struct pollfd *fds, size_t count, int timeout_ms);
+void __real_sys_await_child_signal(u64 ns);
+void __real_sys_set_alarm(u64 ns);
 
 static bool in_kernel; /* the call is this file's own */
 
@@ -48,6 +53,31 @@ int __wrap_sys_perf_open(struct perf_event_attr *attr, int pid, int cpu, int gro
 int __wrap_sys_adopt_orphans(void)
 {
 	return has("no-seize") ? -EINVAL : __real_sys_adopt_orphans();
+}
+
+static u64 wait_ns(u64 asked_ns)
+{
+	if (!asked_ns || !has("ticked-waits"))
+		return asked_ns;
+	return asked_ns + STAT_TICK_NS - (sys_now() + asked_ns) % STAT_TICK_NS;
+}
+
+int __wrap_sys_poll(struct pollfd *fds, size_t count, int timeout_ms)
+{
+	if (timeout_ms > 0)
+		timeout_ms = (int)(wait_ns((u64)timeout_ms * MILLISECOND) / MILLISECOND);
+	return __real_sys_poll(fds, count, timeout_ms);
+}
+
+void __wrap_sys_await_child_signal(u64 ns)
+{
+	__real_sys_await_child_signal(wait_ns(ns));
+}
+
+void __wrap_sys_set_alarm(u64 ns)
+{
+	if (!has("no-alarm"))
+		__real_sys_set_alarm(ns);
 }
 
 static int begin_slowly(int request, int tid)

@@ -8,17 +8,20 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/source/poll/cadence.h"
 #include "core/source/poll/look.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 #include "core/sys/ptrace.h"
+#include "core/sys/signal.h"
 
 #define OWN_SHARE 6 /* looks are spaced so that they take at most one part in this of a CPU */
 /* The collector sleeps in whole milliseconds, which may end late; the last part is slept here. */
 #define OWN_SLEEP (2 * MILLISECOND)
 #define MAX_DRAIN (20 * MILLISECOND)
 #define PROMPT (250 * MICROSECOND)
+#define ALARM_GRACE (50 * MICROSECOND) /* a wait ends by itself only where no alarm comes */
 #define SMOOTHING 16
 
 struct poller {
@@ -29,6 +32,7 @@ struct poller {
 	u64 own_ns;                /* the CPU time of opbox, at the last look */
 	u64 cost_ns;               /* of a look, on average */
 	u64 looks, looks_since_ns; /* in this segment */
+	struct cadence cadence;
 };
 
 static int poll_usable(const struct machine *machine, const struct target *target, struct err *err)
@@ -53,6 +57,16 @@ static u64 next_gap(const struct plan *plan, struct poller *poller)
 	return plan->fixed_period ? mean : random_between(&poller->random, mean / 4, mean * 7 / 4);
 }
 
+static void plan_look(struct source *source)
+{
+	struct poller *poller = source->state;
+	u64 due = poller->looker.due_ns = poller->looked_ns + next_gap(source->plan, poller);
+	u64 now = sys_now();
+
+	if (due > now)
+		sys_set_alarm(due - now);
+}
+
 static void look(struct source *source)
 {
 	struct poller *poller = source->state;
@@ -60,6 +74,7 @@ static void look(struct source *source)
 	u64 now = sys_now(), own = sys_clock(CLOCK_THREAD_CPUTIME_ID);
 	u64 passed = now - poller->looked_ns, cost = MIN(own - poller->own_ns, passed);
 
+	cadence_note(&poller->cadence, looker->due_ns - poller->looked_ns, passed);
 	/* One long delay, as by a write to flash, says little of the next look. */
 	cost = MIN(cost, looker->share_ns * 2);
 	passed = MIN(passed, looker->share_ns * 4);
@@ -72,7 +87,7 @@ static void look(struct source *source)
 	poller->looks++;
 	looker->prompt_ns = MAX(PROMPT, 2 * poller->cost_ns) + poller->timer_ns;
 	looker_look(looker);
-	poller->looker.due_ns = now + next_gap(source->plan, poller);
+	plan_look(source);
 	/* A look finds the time that a thread has used since the one before. */
 	sink_time_grain(source->sink, poller->looker.due_ns - now);
 }
@@ -131,7 +146,14 @@ static void poll_judge(struct source *source)
 {
 	const struct poller *poller = source->state;
 	u64 due = (sys_now() - poller->looks_since_ns) / source->plan->events[0].event.period;
+	u32 tick_hz = cadence_tick_hz(&poller->cadence);
 
+	if (tick_hz && !finding_of(sink_findings(source->sink), FINDING_LOW_RES_TIMER))
+		finding_set(sink_findings(source->sink), FINDING_LOW_RES_TIMER, SEVERITY_WARNING,
+			    "Give opbox priority with -r 1, or use a kernel with "
+			    "CONFIG_HIGH_RES_TIMERS.",
+			    "Most looks fell on the %u Hz tick, so periodic work is misjudged.",
+			    tick_hz);
 	if (due >= 100 && poller->looks < due - due / 5)
 		finding_add(
 			sink_findings(source->sink), FINDING_RATE_MISMATCH, SEVERITY_NOTE,
@@ -147,6 +169,7 @@ static void poll_begin_segment(struct source *source)
 
 	poller->looks = poller->looker.refusals = 0;
 	poller->looker.sampled_ns = poller->looker.late_ns = 0;
+	poller->cadence = (struct cadence){ 0 };
 	poller->looks_since_ns = sys_now();
 }
 
@@ -154,6 +177,7 @@ static void release(struct source *source)
 {
 	struct poller *poller = source->state;
 
+	sys_set_alarm(0);
 	looker_close(&poller->looker);
 	sys_free(poller);
 	source->state = NULL;
@@ -184,7 +208,7 @@ static int poll_open(struct source *source, struct err *err)
 	if (!poller)
 		return err_memory(err);
 	rc = looker_open(&poller->looker, source);
-	if (rc < 0) {
+	if (rc < 0 || (rc = sys_signal_catch(SIGALRM)) < 0) {
 		release(source);
 		return err_sys(err, rc, "find the threads to poll");
 	}
@@ -195,7 +219,7 @@ static int poll_open(struct source *source, struct err *err)
 	poller->opened_ns = poller->looked_ns = source->wake_ns = sys_now();
 	poll_begin_segment(source);
 	poller->own_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
-	poller->looker.due_ns = poller->opened_ns + next_gap(plan, poller);
+	plan_look(source);
 	return 0;
 }
 
@@ -209,7 +233,7 @@ static void keep_looking(struct source *source)
 		if (now >= poller->looker.due_ns)
 			look(source);
 		else if (stopper->awaited || poller->looker.due_ns - now <= OWN_SLEEP)
-			sys_await_child_signal(MIN(poller->looker.due_ns, end) - now);
+			sys_await_child_signal(MIN(poller->looker.due_ns + ALARM_GRACE, end) - now);
 		else
 			break;
 		stopper_collect(stopper);
