@@ -25,6 +25,8 @@ const struct option recording_options[] = {
 	RECORDING(FLAG, 0, "fixed-period", fixed_period, "", "do not vary the period"),
 	RECORDING(TEXT, 0, "interval", interval, "MIN..MAX", "gaps from a range, as 10ms..100ms"),
 	RECORDING(FLAG, 'g', "stacks", stacks, "", "record call stacks"),
+	OPTION_IF(WAITS, FLAG, 0, "off-cpu", struct recording, off_cpu, "",
+		  "also record where threads wait; implies -g"),
 	RECORDING(TEXT, 0, "unwind", unwind, "HOW", "stacks by auto, fp or table"),
 	OPTION_SECOND_NAME(TEXT, 0, "call-graph", struct recording, unwind, "HOW"), /* perf's */
 	RECORDING(SIZE, 0, "stack-size", stack_bytes, "SIZE", "stack to copy for each sample"),

@@ -27,12 +27,13 @@
 
 #define TERMINAL_ROWS 30
 #define TREE_PERCENT 0.5
+#define KEY_NAMES "symbol, image, program, process, thread, cpu, line, time, state or waker"
 
 struct report_request {
 	struct reading reading, old_reading;
 	const char *by, *format, *output, *limit;
 	const char *callers, *percent_limit, *old, *fail_over, *step;
-	bool by_total, inlined, tree, bursts;
+	bool by_total, inlined, tree, bursts, blame;
 };
 
 /* What a view may point to. */
@@ -52,9 +53,9 @@ struct workings {
 	OPTION_IF(feature, kind, 0, name, struct report_request, field, value, help)
 
 static const struct option report_options[] = {
-	ROW(TEXT, 0, "by", by, "KEY", "symbol, image, process, thread, cpu, line or time"),
+	ROW(TEXT, 0, "by", by, "KEY", KEY_NAMES),
 	ROW(TEXT, 0, "format", format, "FORMAT",
-	    "text, json, csv, folded, flamegraph, pprof, script, firefox or opbox"),
+	    "text, json, csv, folded, flamegraph, svg, pprof, script, firefox or opbox"),
 	ROW(TEXT, 'o', "output", output, "FILE", "write here; its ending may choose the format"),
 	ROW(TEXT, 'n', "rows", limit, "N", "rows of text; 0 for all (on a terminal: 30)"),
 	ROW_IF(FEATURE_CALL_GRAPH, FLAG, "children", by_total, "",
@@ -73,6 +74,7 @@ static const struct option report_options[] = {
 	ROW_IF(FEATURE_REPORT_SPAN, TEXT, "until", reading.span.until, "TIME", "only before this"),
 	ROW_IF(TIMELINE, TEXT, "step", step, "TIME", "length of a row of --by time"),
 	ROW_IF(TIMELINE, FLAG, "bursts", bursts, "", "show the functions that bunch in time"),
+	ROW_IF(WAITS, FLAG, "blame", blame, "", "charge each wait to what caused it"),
 	OPTIONS_OF(reading_options, struct report_request, reading),
 	OPTIONS_END,
 };
@@ -86,7 +88,8 @@ static int parse_key(const char *name, unsigned *fields, struct err *err)
 		{ "symbol", BY_SYMBOL },      { "image", FIELD_IMAGE },
 		{ "process", FIELD_PROCESS }, { "thread", BY_THREAD },
 		{ "cpu", FIELD_CPU },         { "line", BY_SYMBOL | FIELD_LINE },
-		{ "time", BY_SYMBOL },
+		{ "time", BY_SYMBOL },        { "program", FIELD_PROCESS },
+		{ "state", FIELD_STATE },     { "waker", BY_THREAD | FIELD_WAKER },
 	};
 
 	for (u32 i = 0; i < ARRAY_LEN(keys); i++)
@@ -94,9 +97,7 @@ static int parse_key(const char *name, unsigned *fields, struct err *err)
 			*fields = keys[i].fields;
 			return 0;
 		}
-	return err_usage(
-		err, "--by cannot be '%s'; use symbol, image, process, thread, cpu, line or time",
-		name);
+	return err_usage(err, "--by cannot be '%s'; use " KEY_NAMES, name);
 }
 
 /* Leaves *percent as it is for NULL. */
@@ -179,8 +180,37 @@ static int plan_times(const struct report_request *request, const struct format 
 	return 0;
 }
 
+static bool needs_waits(const struct report_request *request, const struct view *view)
+{
+	return request->blame || view->by & (FIELD_STATE | FIELD_WAKER);
+}
+
+static int plan_waits(struct report_request *request, const struct format *format,
+		      struct view *view, struct err *err)
+{
+	struct reading *reading = &request->reading;
+	struct report *report = view->report;
+
+	if (!ENABLED(WAITS))
+		return needs_waits(request, view) ? reading_lacks("WAITS", err) : 0;
+	if (request->blame && (view->by & FIELD_WAKER || format->extracts))
+		return err_usage(err, "--blame cannot be shown that way; leave it out");
+	if (request->blame)
+		report->fields |= FIELD_BLAME;
+	if (request->tree)
+		report->fields |= FIELD_WAIT_KERNEL;
+	report->joins_waits = !reading->event || names_equal(reading->event, WALL_EVENT_NAME);
+	if (report->fields & (FIELD_BLAME | FIELD_WAKER))
+		report->joins_waits = false;
+	report->sets_idle_aside = !strcmp(format->name, "text") && !request->old &&
+				  !request->callers && !reading->filter.threads.len &&
+				  !report->times.wants_moments &&
+				  (view->by & FIELD_WAKER || !(view->by & BY_THREAD));
+	return 0;
+}
+
 /* Checks the request, and works out what the report must keep for it. */
-static int plan(const struct report_request *request, const struct format *format,
+static int plan(struct report_request *request, const struct format *format,
 		struct workings *workings, struct view *view, struct err *err)
 {
 	struct report *report = view->report;
@@ -206,10 +236,15 @@ static int plan(const struct report_request *request, const struct format *forma
 		report->extract->event = request->reading.event;
 	}
 	report->times.wants_moments |= format->timed;
-	report->by_name = format->by_name;
+	report->times.takes_any = ENABLED(TIMELINE) && format->shows_times && !request->old;
+	view->by_program = request->by && names_equal(request->by, "program");
+	report->by_name = format->by_name || view->by_program;
+	text_fit_to(request->output ? -1 : STDOUT_FILENO);
 	report->fields = view->by | format->fields;
 	if (!(report->fields & CODE_FIELDS))
 		report->fields &= ~(unsigned)FIELD_STACK;
+	if (plan_waits(request, format, view, err))
+		return -1;
 	if (request->inlined || view->by & FIELD_LINE)
 		report->fields |= FIELD_INLINE;
 	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES)
@@ -258,13 +293,25 @@ static int make_rows(const struct report_request *request, struct workings *work
 		view, ENABLED(FEATURE_CALL_GRAPH) && (request->by_total || request->callers), err);
 }
 
+static int check_waits(const struct report_request *request, const struct view *view,
+		       struct err *err)
+{
+	if (!ENABLED(WAITS) || !needs_waits(request, view))
+		return 0;
+	vec_each(&view->report->events, event)
+		if (event_has_waits(event->flags))
+			return 0;
+	return err_set(err, "the profile has no waits; record with --off-cpu");
+}
+
 static int show(struct report_request *request, const struct format *format,
 		struct workings *workings, struct view *view, struct err *err)
 {
 	format_writer *write = format->write;
 
 	view->event = reading_load(&request->reading, view->report, err);
-	if (view->event == NONE || (format->tabular && make_rows(request, workings, view, err)))
+	if (view->event == NONE || check_waits(request, view, err) ||
+	    (format->tabular && make_rows(request, workings, view, err)))
 		return -1;
 	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
 		if (!view->report->run.has_stacks)
@@ -350,7 +397,7 @@ static int show_diff(struct report_request *request, const struct format *format
 	old->span = (struct span){ 0 };
 	diff->fail_over = -1;
 	if (parse_percent("fail-over", request->fail_over, &diff->fail_over, err) ||
-	    load_sides(old, &request->reading, workings, err) ||
+	    load_sides(old, &request->reading, workings, err) || check_waits(request, view, err) ||
 	    diff_compare(diff, view->report, view->by, err))
 		return -1;
 	view->event = diff->events[SIDE_NEW];

@@ -167,7 +167,8 @@ int span_load(struct reading *reading, const char *current, struct report *repor
 		.is_session = !reading->inputs.len && reading->with_series,
 	};
 	struct catalog catalog = {
-		.with_records = is_asked || report->times.wants_moments || report->extract,
+		.with_records = is_asked || report->times.wants_moments ||
+				report->times.takes_any || report->extract,
 	};
 	int rc;
 

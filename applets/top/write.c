@@ -9,6 +9,7 @@
 #include "core/format/text.h"
 #include "core/sys/clock.h"
 
+#define TEXT_WIDTH 79
 #define MAX_WARNING_LINES 2
 #define CPU_CELL_WIDTH 14
 #define TICKS_CELL_WIDTH 29

@@ -80,3 +80,8 @@ int err_memory(struct err *err)
 {
 	return err_sys(err, -ENOMEM, "allocate");
 }
+
+int err_lacks(struct err *err, const char *what, const char *symbol)
+{
+	return err_set(err, "this build has no %s; build it with CONFIG_%s=y", what, symbol);
+}

@@ -15,3 +15,5 @@ int err_usage(struct err *err, const char *format, ...) PRINTF(2, 3);
 /* Gives "cannot ACTION: REASON; NEXT STEP", with the last two chosen by `code` (-errno). */
 int err_sys(struct err *err, int code, const char *action, ...) PRINTF(3, 4);
 int err_memory(struct err *err);
+/* Refuses what the build has left out, and names the Kconfig symbol that brings it. */
+int err_lacks(struct err *err, const char *what, const char *symbol);

@@ -231,3 +231,30 @@ void dir_close(struct dir *dir)
 	sys_close(dir->fd);
 	dir->fd = -1;
 }
+
+#define BLIND_CLOSES 4096 /* without /proc */
+
+static void close_unless(int fd, int first, int second)
+{
+	if (fd > STDERR_FILENO && fd != first && fd != second)
+		sys_close(fd);
+}
+
+void file_drop_descriptors(int keep, int keep_too)
+{
+	int null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
+	const char *name;
+	struct dir dir;
+	u64 number;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (sys_dup2(null < 0 ? keep : null, fd) < 0)
+			sys_close(fd);
+	dir_open(&dir, "/proc/self/fd");
+	while ((name = dir_next(&dir)))
+		if (parse_u64(name, &number) && (int)number != dir.fd)
+			close_unless((int)number, keep, keep_too);
+	dir_close(&dir);
+	for (int fd = 0; dir.error && fd < BLIND_CLOSES; fd++)
+		close_unless(fd, keep, keep_too);
+}

@@ -38,3 +38,6 @@ struct dir {
 int dir_open(struct dir *dir, const char *path_format, ...) PRINTF(2, 3);
 const char *dir_next(struct dir *dir); /* skips . and ..; NULL at the end */
 void dir_close(struct dir *dir);
+
+/* For a process that lives on: whoever reads our output waits until every copy of it is closed. */
+void file_drop_descriptors(int keep, int keep_too);

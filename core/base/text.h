@@ -18,6 +18,11 @@ bool text_append_word(char *to, size_t size, const char *from);
 /* As "%.*f", but what rounds to zero has no minus sign. */
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals);
 
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
 const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
 bool text_ends_with(const char *text, const char *suffix);
 const char *text_skip_space(const char *text);

@@ -4,6 +4,8 @@
 #include "core/collect/following.h"
 #include "core/collect/request.h"
 #include "core/collect/saving.h"
+#include "core/event/traced.h"
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 #include "core/sys/process.h"
 #include "core/sys/signal.h"
@@ -40,12 +42,18 @@ int collector_open(struct collector *collector, const struct recording *request,
 	request_describe(request, &collector->machine, &profile->run);
 	profile->run.system_wide = collector->target.system;
 	source->sink = collector->sink = sink_new(&collector->segment, unwind, false, err);
-	if (!source->sink || source_choose(source, request->source, err) ||
-	    health_plan(source, request, err))
+	if (!source->sink ||
+	    (ENABLED(WAITS) && request->off_cpu && sink_record_waits(source->sink, false, err)) ||
+	    source_choose(source, request->source, err) || health_plan(source, request, err))
 		return -1;
 	if (target_is_command(&collector->target))
 		collector->target.offspring.tasks = sink_tasks(collector->sink);
 	return 0;
+}
+
+static struct waits *waits_of(const struct collector *collector)
+{
+	return ENABLED(WAITS) && collector->sampling ? sink_waits(collector->sink) : NULL;
 }
 
 static void count_time(struct collector *collector, u64 now)
@@ -65,6 +73,8 @@ static void count_time(struct collector *collector, u64 now)
 		if (event != NONE)
 			profile->events.at[event].covered_ns += passed;
 	}
+	if (ENABLED(WAITS) && sink_waits(collector->sink))
+		profile->events.at[waits_event(sink_waits(collector->sink))].covered_ns += passed;
 	if (collector->sampling && collector->source.kind->counts_coverage)
 		return;
 	cpuset_each(&collector->target.cpus, cpu)
@@ -89,6 +99,8 @@ void collector_close_source(struct collector *collector)
 {
 	if (collector->sampling)
 		collector->source.kind->close(&collector->source);
+	if (waits_of(collector))
+		waits_stop(waits_of(collector));
 	collector->sampling = false;
 	collector->source.fds.len = 0;
 }
@@ -155,6 +167,11 @@ static void drain(struct collector *collector, bool all)
 	count_time(collector, sys_now());
 	if (collector->sampling)
 		collector->source.kind->drain(&collector->source, all);
+	if (waits_of(collector)) {
+		u64 due_ns = waits_tend(waits_of(collector), collector->accounted_ns);
+
+		collector->source.wake_ns = MIN(collector->source.wake_ns, due_ns);
+	}
 	if (all)
 		segment_follow_clocks(&collector->segment);
 }
@@ -166,6 +183,8 @@ static void drain_and_judge(struct collector *collector)
 		following_judge(collector);
 	if (!collector->sampling)
 		return;
+	if (waits_of(collector))
+		waits_flush(waits_of(collector), collector->accounted_ns);
 	sink_judge(collector->sink);
 	watchdog_judge(collector->watchdog);
 }
@@ -414,6 +433,8 @@ void collector_close(struct collector *collector)
 	watchdog_free(collector->watchdog);
 	collector_close_source(collector);
 	target_close(&collector->target);
+	if (ENABLED(FEATURE_TRACEPOINTS))
+		probes_remove();
 	if (collector->request)
 		sys_close(collector->clock_fd);
 	sink_free(collector->sink);

@@ -18,7 +18,7 @@ static int read_unwind(const struct recording *request, enum unwind_mode *unwind
 	const char *name = request->unwind;
 
 	if (!name)
-		*unwind = request->stacks ? UNWIND_AUTO : UNWIND_NONE;
+		*unwind = request->stacks || request->off_cpu ? UNWIND_AUTO : UNWIND_NONE;
 	else if (names_equal(name, "auto"))
 		*unwind = UNWIND_AUTO;
 	else if (names_equal(name, "fp"))
@@ -34,6 +34,9 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 		 struct err *err)
 {
 	*plan = (struct plan){ .fixed_period = request->fixed_period, .strict = request->strict };
+	plan->chooses_rate = !request->rate_hz && !request->period && !request->interval;
+	if (request->off_cpu && !ENABLED(WAITS))
+		return err_lacks(err, "--off-cpu", "WAITS");
 	if (!!request->rate_hz + !!request->period + !!request->interval > 1)
 		return err_usage(err, "-F, -c and --interval each set the rate; give only one");
 	if (request->rate_hz > MAX_RATE_HZ)
@@ -51,9 +54,7 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 	/* The kernel wants a multiple of 8 that leaves room for the rest of a 64 KiB record. */
 	plan->stack_bytes = (u32)MIN(request->stack_bytes, MOST_STACK - 2048) & ~7U;
 	if (request->interval && !ENABLED(FEATURE_INTERVAL))
-		return err_set(
-			err,
-			"this build has no --interval; build it with CONFIG_FEATURE_INTERVAL=y");
+		return err_lacks(err, "--interval", "FEATURE_INTERVAL");
 	if (ENABLED(FEATURE_INTERVAL) && request->interval &&
 	    request_read_interval(request->interval, plan, err))
 		return -1;
@@ -108,6 +109,8 @@ static void describe_settings(const struct recording *request, struct profile_ru
 	add_setting(run, "--fixed-period", request->fixed_period ? "" : NULL);
 	add_setting(run, "--interval", request->interval);
 	add_setting(run, "-g", request->stacks ? "" : NULL);
+	if (ENABLED(WAITS))
+		add_setting(run, "--off-cpu", request->off_cpu ? "" : NULL);
 	add_setting(run, "--unwind", request->unwind);
 	add_number(run, "--stack-size", request->stack_bytes);
 	add_setting(run, "--source", request->source);

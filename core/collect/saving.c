@@ -1,5 +1,6 @@
 #include "core/collect/saving.h"
 
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 
 #define DEFAULT_FLUSH_NS (2 * SECOND)
@@ -48,11 +49,19 @@ static bool is_alive(void *tasks, i32 tid)
 	return tasks_is_alive(tasks, tid);
 }
 
+/* Short waits are held by ids that are about to change. */
+static void flush_waits(struct collector *collector)
+{
+	if (ENABLED(WAITS) && sink_waits(collector->sink))
+		waits_flush(sink_waits(collector->sink), 0);
+}
+
 static void fold_threads(struct collector *collector)
 {
 	struct profile *profile = &collector->segment.profile;
 	struct err err;
 
+	flush_waits(collector);
 	if (saving_write(collector, STORE_APPEND, &err))
 		return;
 	if (store_fold_threads(collector->segment.store, profile, is_alive,
@@ -64,8 +73,10 @@ static void fold_threads(struct collector *collector)
 static void start_afresh(struct collector *collector, u64 cap)
 {
 	struct err err;
-	int rc = segment_close(&collector->segment, SEGMENT_SPILL, NULL, &err);
+	int rc;
 
+	flush_waits(collector);
+	rc = segment_close(&collector->segment, SEGMENT_SPILL, NULL, &err);
 	saving_note_write(collector);
 	if (rc)
 		return;

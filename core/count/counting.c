@@ -2,6 +2,7 @@
 /* Runs the counters, and adds up what they read. */
 
 #include "core/count/parts.h"
+#include "core/event/traced.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/signal.h"
@@ -197,6 +198,8 @@ void counting_close(struct counting *counting)
 	vec_each(&counting->counters, counter)
 		sys_close(counter->fd);
 	target_close(&counting->target);
+	if (ENABLED(FEATURE_TRACEPOINTS))
+		probes_remove();
 	if (ENABLED(FEATURE_COUNT_ACCOUNTING))
 		accounting_free(counting->accounting);
 	findings_free(&counting->findings);

@@ -6,6 +6,7 @@
 #include "core/event/generic.h"
 #include "core/event/sysfs.h"
 #include "core/event/tables.h"
+#include "core/event/traced.h"
 
 bool event_next_text(const char **list, char *text, size_t size)
 {
@@ -14,7 +15,8 @@ bool event_next_text(const char **list, char *text, size_t size)
 
 	*list += strspn(*list, ", \t\r\n");
 	for (; (*list)[length] && (in_terms || (*list)[length] != ','); length++)
-		in_terms ^= (*list)[length] == '/';
+		in_terms ^=
+			(*list)[length] == '/' && !memchr(*list, ':', length); /* not of a path */
 	text_copy(text, MIN(size, length + 1), *list);
 	text_trim(text);
 	*list += length;
@@ -115,6 +117,21 @@ static bool parse_modifier(struct event *event, const char *text)
 	       event->period && event->period <= INT64_MAX;
 }
 
+/* Whether what follows the first colon is a name, and no period or mode. */
+static bool is_traced(const char *text)
+{
+	size_t length = strcspn(text, ":/");
+	const char *second = text_skip_space(text + length + (text[length] == ':'));
+	char first[EVENT_TEXT_BYTES];
+	struct event known;
+
+	text_copy(first, length + 1, text);
+	if (text[length] != ':' || generic_find(text_trim(first), &known))
+		return false;
+	return names_include("kprobe,uprobe", text_trim(first)) ||
+	       ((*second < '0' || *second > '9') && strcspn(second, ": ") > strspn(second, "ukUK"));
+}
+
 int event_parse(struct event *event, const struct machine *machine, const char *text,
 		struct err *err)
 {
@@ -124,7 +141,11 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 	if (!TEXT_COPY(copy, text))
 		return refuse_unknown(machine, copy, err);
 	slash = strrchr(copy, '/');
-	if (!slash) {
+	if (ENABLED(FEATURE_TRACEPOINTS) && is_traced(copy)) {
+		const char *group = text_trim(strsep(&rest, ":"));
+
+		rc = traced_parse(event, group, &rest, err);
+	} else if (!slash) {
 		rc = parse_name(event, machine, text_trim(strsep(&rest, ":")), err);
 	} else if (!ENABLED(FEATURE_SYSFS_EVENTS)) {
 		rc = err_usage(err,

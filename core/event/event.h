@@ -9,13 +9,13 @@
 #include "core/sys/perf.h"
 
 #define MAX_PMUS 8
-#define EVENT_TEXT_BYTES 160 /* holds any event as it is typed */
+#define EVENT_TEXT_BYTES 320 /* holds any event as it is typed */
 
 /* One kind of core. Without /sys, or before Linux 2.6.38, even a working PMU has no name. */
 struct pmu {
-	u32 type;      /* for perf_event_attr */
+	u32 type;                          /* for perf_event_attr */
 	const struct cpu_backend *backend; /* NULL for a core that no table knows */
-	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
+	char name[32];                     /* the kernel's, or "" when it has none for these CPUs */
 	struct cpuset cpus;
 };
 
@@ -30,7 +30,7 @@ struct perf_support {
 };
 
 struct machine {
-	u32 mhz;      /* 0 when unknown */
+	u32 mhz; /* 0 when unknown */
 	u32 pmu_count;
 	struct perf_support perf;
 	char cpu[64]; /* "Cortex-A9", "Cortex-A53 + Cortex-A72" */
@@ -52,10 +52,11 @@ enum event_origin {
 	EVENT_RAW,     /* rNNN: the same number on every core */
 	EVENT_NAMED,   /* each kind of core has its number, in its table or in sysfs */
 	EVENT_OF_PMU,  /* PMU/TERMS/: for that one PMU */
+	EVENT_TRACED,  /* a tracepoint or a probe */
 };
 
 struct event {
-	u32 type;      /* with config: the encoding where a PMU's table has none of its own */
+	u32 type; /* with config: the encoding where a PMU's table has none of its own */
 	u64 config, config1, config2;
 	u8 origin;
 	u64 period; /* 0 when none was given */
@@ -63,7 +64,7 @@ struct event {
 	bool is_clock;    /* counts nanoseconds */
 	bool is_cycles;   /* so a clock can stand in for it */
 	bool is_hardware; /* needs a PMU */
-	char name[64]; /* as it is reported, without period or modes */
+	char name[64];    /* as it is reported, without period or modes */
 };
 
 /* As text_next_item, but the commas in PMU/event=1,umask=2/ do not split it. */

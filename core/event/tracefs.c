@@ -74,23 +74,18 @@ static void read_field(char *line, struct trace_field *fields, u32 count)
 		}
 }
 
-int tracepoint_find(const char *group, const char *name, struct trace_field *fields, u32 count,
-		    struct err *err)
+int tracepoint_find(const char *root, const char *group, const char *name,
+		    struct trace_field *fields, u32 count)
 {
-	const char *root = tracefs_root(err);
 	struct lines format;
-	int id = 0, rc;
+	int id = 0, rc = lines_open(&format, "%s/events/%s/%s/format", root, group, name);
 	char *line;
 
-	if (!root)
-		return -1;
-	rc = lines_open(&format, "%s/events/%s/%s/format", root, group, name);
 	while ((line = lines_next(&format)))
 		if (text_after(line, "ID:"))
 			id = (int)(number_after(line, ":") & INT32_MAX);
 		else if (text_after(text_skip_space(line), "field:"))
 			read_field(line, fields, count);
 	lines_close(&format);
-	return id ? id
-		  : err_sys(err, rc < 0 ? rc : -ENOENT, "read the tracepoint %s:%s", group, name);
+	return id ? id : rc < 0 ? rc : -ENOENT;
 }

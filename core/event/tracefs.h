@@ -13,9 +13,8 @@ struct trace_field {
 /* Where tracefs is mounted; NULL, with `err` set, if it is not or this user may not read it. */
 const char *tracefs_root(struct err *err);
 /*
- * Returns the tracepoint's id, which is the config of a PERF_TYPE_TRACEPOINT event, and finds the
- * fields by their names. On failure it returns -1, and err->code is -ENOENT if only that tracepoint
- * is missing.
+ * Returns the tracepoint's id, which is the config of a PERF_TYPE_TRACEPOINT event, or -errno. It
+ * finds the fields by their names.
  */
-int tracepoint_find(const char *group, const char *name, struct trace_field *fields, u32 count,
-		    struct err *err);
+int tracepoint_find(const char *root, const char *group, const char *name,
+		    struct trace_field *fields, u32 count);

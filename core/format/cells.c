@@ -42,6 +42,8 @@ void cells_of_key(struct cells *cells, const struct view *view, struct row_key k
 			       place->symbol ? report_label(report, key.place) : "");
 	if (view->by & FIELD_IMAGE)
 		cells_add_text(cells, "image", report_image_path(report, key.place));
+	if (view->by_program)
+		cells_add_text(cells, "program", report_text(report, task->process));
 	if (view->by & FIELD_PROCESS) {
 		cells_add_text(cells, "process", report_text(report, task->process));
 		add_id(cells, "pid", task->pid);
@@ -52,6 +54,8 @@ void cells_of_key(struct cells *cells, const struct view *view, struct row_key k
 	}
 	if (view->by & FIELD_CPU)
 		add_id(cells, "cpu", (i32)task->cpu);
+	if (ENABLED(WAITS) && view->by & FIELD_STATE)
+		cells_add_text(cells, "state", thread_state_name(task->state));
 }
 
 static void add_estimate(struct cells *cells, const char *name, const char *margin,
@@ -59,6 +63,16 @@ static void add_estimate(struct cells *cells, const char *name, const char *marg
 {
 	cells_add_number(cells, name, estimate.percent, 3);
 	cells_add_number(cells, margin, estimate.margin, 3);
+}
+
+static void add_weights(struct cells *cells, const struct view *view, const struct report_row *row,
+			const char *self, const char *total, double unit)
+{
+	u8 decimals = unit > 1 ? 6 : 0;
+
+	cells_add_number(cells, self, (double)row->self.weight / unit, decimals);
+	if (view->with_totals)
+		cells_add_number(cells, total, (double)row->total.weight / unit, decimals);
 }
 
 static void fill_row(struct cells *cells, const struct view *view, const struct report_row *row)
@@ -76,7 +90,7 @@ static void fill_row(struct cells *cells, const struct view *view, const struct 
 		add_estimate(cells, "total_percent", "total_margin",
 			     estimate_share(&row->total, all));
 	}
-	if (!(view->by & CODE_FIELDS))
+	if (view_shows_cpu_use(view))
 		add_estimate(cells, "cpu_percent", "cpu_margin",
 			     row_cpu_use(report, view->event, view->by, row));
 	if (view->by & FIELD_CPU)
@@ -89,6 +103,10 @@ static void fill_row(struct cells *cells, const struct view *view, const struct 
 		TEXT_FORMAT(cells->offset, place->size ? "0x%llx" : "", place->start);
 		cells_add_text(cells, "offset", cells->offset);
 	}
+	if (event_has_waits(view_event(view)->flags))
+		add_weights(cells, view, row, "seconds", "total_seconds", SECOND);
+	else if (view_shows_counts(view))
+		add_weights(cells, view, row, "count", "total_count", 1);
 }
 
 /* Past the last row the cells still get their names, for the header of an empty table. */

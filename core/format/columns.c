@@ -2,12 +2,33 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 #include "core/base/text.h"
 #include "core/format/names.h"
+#include "core/sys/file.h"
 
 #define GAP 2
 #define NARROWEST_NAME 6
+#define USUAL_WIDTH 80    /* a serial line tells no size */
+#define LONGEST_PADDED 60 /* where nothing is clipped, a longer name pushes the rest of its line */
+#define UNLIMITED (NONE / 2)
+
+static u32 text_width = USUAL_WIDTH - 1;
+
+void text_fit_to(int fd)
+{
+	struct winsize size = { 0 };
+
+	text_width = UNLIMITED;
+	if (sys_ioctl(fd, TIOCGWINSZ, (unsigned long)&size) >= 0)
+		text_width = (size.ws_col ? size.ws_col : USUAL_WIDTH) - 1U;
+}
+
+u32 text_room(u32 used)
+{
+	return MAX(text_width, used + NARROWEST_NAME) - used;
+}
 
 void line_add_name(struct text_line *line, const char *head, const char *name)
 {
@@ -56,7 +77,7 @@ static void narrow_names(const struct text_line *line, u32 *widths)
 			}
 			factor = 2;
 		}
-		if (total <= TEXT_WIDTH + GAP || widest == NONE)
+		if (total <= text_width + GAP || widest == NONE)
 			return;
 		widths[widest]--;
 	}
@@ -79,7 +100,8 @@ static void write_line(struct out *out, bool color, const struct text_line *line
 			out_repeat(out, ' ', blanks);
 			blanks = 0;
 		}
-		blanks += widths[i] - lead - out_name_fitted(out, text, widths[i]) + GAP;
+		lead += out_name_fitted(out, text, text_width == UNLIMITED ? UNLIMITED : widths[i]);
+		blanks += widths[i] - MIN(lead, widths[i]) + GAP;
 	}
 	out_style(out, color && style, STYLE_PLAIN);
 	out_char(out, '\n');
@@ -98,6 +120,8 @@ void columns_write(struct out *out, bool color, u32 rows,
 		for (u32 i = 0; i < line.count; i++) {
 			u32 width = name_width(line.cells[i].text);
 
+			if (text_width == UNLIMITED)
+				width = MIN(width, LONGEST_PADDED);
 			width = MAX(width, (u32)strlen(line.cells[i].head));
 			widths[i] = MAX(widths[i], width);
 		}

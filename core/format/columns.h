@@ -1,11 +1,14 @@
 #pragma once
 
-/* Tables of text that fit 80 columns: numbers are never cut, and names share what is left. */
+/* Tables of text that fit the terminal: numbers are never cut, and names share what is left. */
 
 #include "core/base/out.h"
 
-#define TEXT_WIDTH 79
-#define MAX_COLUMNS 10
+#define MAX_COLUMNS 12
+
+/* Fits what follows to the terminal that this descriptor is, or for anything else clips nothing. */
+void text_fit_to(int fd);
+u32 text_room(u32 used); /* the columns that are left for a name */
 
 /* Parameters of ANSI's "select graphic rendition". */
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED = 31, STYLE_GREEN, STYLE_YELLOW };

@@ -54,7 +54,7 @@ static bool shows_time(const struct view *view)
 	const struct report_event *event = view_event(view);
 	const struct diff_row *whole = &view->diff->whole;
 
-	return event_kind(event->flags) == EVENT_CPU_TIME ||
+	return event_kind(event->flags) != EVENT_COUNT ||
 	       (text_ends_with(event->name, "cycles") && whole->time_ns[SIDE_NEW] > 0 &&
 		whole->time_ns[SIDE_OLD] > 0);
 }
@@ -139,12 +139,13 @@ int diff_write_text(const struct view *view, struct out *out, struct err *err)
 		    format_cost(new, view, whole, SIDE_NEW), format_change(change, whole),
 		    view_event(view)->name, whole->cost_significant ? "beyond" : "within");
 	text_write_field(out, "Whole:", text);
-	text_write_findings(view, out);
+	out_char(out, '\n');
 	columns_write(out, view->color, shown, fill_line, view);
 	if (shown < diff->rows.len)
 		out_printf(out, "%u more rows; -n 0 shows them all.\n", diff->rows.len - shown);
 	out_printf(out, "\n* beyond sampling noise: %u of the %u rows compared.\n",
 		   diff->significant, diff->rows.len);
+	text_write_findings(view, out);
 	return 0;
 }
 
@@ -168,6 +169,8 @@ void diff_describe_regression(const struct view *view, char *text, size_t size)
 			continue;
 		if (view->by & CODE_FIELDS)
 			name = report_label(report, row->shown.place);
+		if (ENABLED(WAITS) && view->by & FIELD_STATE)
+			name = thread_state_name(task->state);
 		text_append(text, size, "%s%.80s (%s)", separator, *name ? name : "a row",
 			    format_change(change, row));
 		separator = ", ";

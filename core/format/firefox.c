@@ -110,7 +110,7 @@ static void close_table(struct json *json)
 static bool write_samples(struct gecko *gecko, const struct thread *thread)
 {
 	const struct report *report = gecko->view->report;
-	bool is_clock = event_kind(view_event(gecko->view)->flags) == EVENT_CPU_TIME;
+	bool is_clock = event_kind(view_event(gecko->view)->flags) != EVENT_COUNT;
 	struct json *json = &gecko->json;
 
 	open_table(json, "samples",
@@ -125,7 +125,8 @@ static bool write_samples(struct gecko *gecko, const struct thread *thread)
 			json_open(json, NULL, '[');
 			out_printf(json->out, "%u,%.3f,0", stack, milliseconds_of(moment->time_ns));
 			if (is_clock)
-				out_printf(json->out, ",%llu", moment_weight(moment, i));
+				out_printf(json->out, ",%llu",
+					   moment->is_wait ? 0 : moment_weight(moment, i));
 			json_close(json, ']');
 		}
 	}
@@ -232,7 +233,7 @@ static void write_meta(const struct view *view, struct json *json)
 	const struct report *report = view->report;
 	const struct report_event *event = view_event(view);
 	struct time_span reach = times_reach(&report->times);
-	bool is_clock = event_kind(event->flags) == EVENT_CPU_TIME && event->period;
+	bool is_clock = event_kind(event->flags) != EVENT_COUNT && event->period;
 	char title[sizeof(report->run.settings) + 64];
 
 	TEXT_FORMAT(title, "opbox %s (verdict: %s)", report->run.settings,
@@ -274,5 +275,5 @@ static int write_firefox(const struct view *view, struct out *out, struct err *e
 	return whole ? 0 : err_memory(err);
 }
 
-FORMAT(firefox, .fields = BY_SYMBOL | BY_THREAD | FIELD_STACK, .timed = true,
+FORMAT(firefox, .fields = BY_SYMBOL | BY_THREAD | FIELD_STACK | FIELD_WAIT_KERNEL, .timed = true,
        .write = write_firefox);

@@ -4,7 +4,9 @@
 #include "core/base/text.h"
 
 /* Text in a file whose name promises another format would be a surprise. */
-#define FOREIGN_ENDINGS "svg,png,jpg,jpeg,gif,pdf,xml,yaml,tsv,xlsx,gz,zip,pb,prof,data"
+#define FOREIGN_ENDINGS                                                                            \
+	"png,jpg,jpeg,gif,pdf,xml,yaml,tsv,xlsx,gz,zip,pb,prof,data,pftrace,perfetto-trace,trace," \
+	"cpuprofile,speedscope"
 
 /* The name of the format that a file's name asks for, which this build may lack; or NULL. */
 static const char *format_of_file(const char *path)
@@ -17,6 +19,8 @@ static const char *format_of_file(const char *path)
 		return "flamegraph";
 	if (dot - path >= 3 && names_equal(dot - 3, ".pb.gz"))
 		return "pprof";
+	if (names_equal(dot, ".collapsed"))
+		return "folded";
 	if (text_ends_with(path, ".firefox.json"))
 		return "firefox";
 	if (feature_symbol("FORMAT_", dot + 1))

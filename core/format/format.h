@@ -14,6 +14,7 @@ struct view {
 	struct report *report;
 	u32 event;
 	unsigned by;          /* enum report_field */
+	bool by_program;      /* processes of one name are one row */
 	row_table rows;       /* sorted; filled for formats that are `tabular` */
 	bool with_totals;     /* the rows' totals include callees */
 	const char *origin;   /* which file was read, and how old it is */
@@ -39,6 +40,7 @@ struct format {
 	bool by_name;  /* it has no use for pids and tids */
 	bool compares; /* it can show a diff */
 	bool binary;
+	bool shows_times;  /* it takes the moments that there are */
 	bool timed;        /* it needs the moments */
 	bool extracts;     /* it needs the report's `extract`, and writes to view->path itself */
 	bool self_telling; /* it shows the origin and findings to people, who need no second copy */
@@ -60,4 +62,17 @@ int view_make_rows(struct view *view, bool by_total, struct err *err);
 static inline const struct report_event *view_event(const struct view *view)
 {
 	return &view->report->events.at[view->event];
+}
+
+static inline bool view_shows_cpu_use(const struct view *view)
+{
+	return !(view->by & (CODE_FIELDS | FIELD_STATE)) &&
+	       event_kind(view_event(view)->flags) != EVENT_WAITING_TIME;
+}
+
+/* Cycles stand for time, and their number says little. */
+static inline bool view_shows_counts(const struct view *view)
+{
+	return ENABLED(FEATURE_RARE_EVENTS) && event_kind(view_event(view)->flags) == EVENT_COUNT &&
+	       *view_event(view)->name && !strstr(view_event(view)->name, "cycles");
 }

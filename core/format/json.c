@@ -39,6 +39,11 @@ static int write_json(const struct view *view, struct out *out, struct err *err)
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);
 	ending_write_json(&report->run, "command", &json);
+	if (report->run.own_ns && report->run.duration_ns)
+		json_number(&json, "overhead_percent",
+			    100 * (double)report->run.own_ns / (double)report->run.duration_ns, 2);
+	else
+		json_text(&json, "overhead_percent", NULL);
 	json_number(&json, "start", seconds_of(report->times.zero_ns), 6);
 	if (ENABLED(TIMELINE) && report->times.spans.len)
 		times_write_json(report, &json);

@@ -94,6 +94,7 @@ int calls_write_neighbours(const struct view *view, struct out *out, struct err 
 		whole = write_list(view, row, &arcs, true, out) &&
 			write_list(view, row, &arcs, false, out);
 	}
+	text_write_footer(view, out);
 	table_free(&arcs);
 	return whole ? 0 : err_memory(err);
 }

@@ -77,11 +77,12 @@ static int write_script(const struct view *view, struct out *out, struct err *er
 	(void)err;
 	vec_each(&report->times.moments, moment)
 		if (report->counts.at[moment->count].key.event == view->event)
-			for (u32 i = 0; i < moment->samples && !out->error; i++)
+			for (u32 i = 0; i < MAX(moment->samples, 1) && !out->error; i++)
 				write_sample(out, view, moment, moment_weight(moment, i));
 	return 0;
 }
 
 FORMAT(script,
-       .fields = BY_SYMBOL | FIELD_START | FIELD_ADDRESS | BY_THREAD | FIELD_CPU | FIELD_STACK,
+       .fields = BY_SYMBOL | FIELD_START | FIELD_ADDRESS | BY_THREAD | FIELD_CPU | FIELD_STACK |
+		 FIELD_WAIT_KERNEL,
        .timed = true, .write = write_script);

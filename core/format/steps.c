@@ -37,7 +37,7 @@ bool steps_cells(struct cells *cells, const struct view *view, u32 index)
 
 static double height_of(const struct view *view, const struct step *step)
 {
-	if (event_kind(view_event(view)->flags) == EVENT_CPU_TIME)
+	if (view_event(view)->flags & EVENT_CPU_TIME)
 		return step_cpu_use(step, view->report, view->event) / 100;
 	return (double)step->busy.weight;
 }
@@ -53,14 +53,14 @@ static void write_step(const struct view *view, const struct step *step, double 
 	const struct report *report = view->report;
 	double use = step_cpu_use(step, report, view->event);
 	u32 bar = (u32)ceil(BAR_WIDTH * (height_of(view, step) / tallest));
-	u32 room = TEXT_WIDTH - START_WIDTH - FIGURES_WIDTH - BAR_WIDTH - 4;
+	u32 used = START_WIDTH + FIGURES_WIDTH + BAR_WIDTH + 4;
 	char date[CALENDAR_BYTES];
 
 	out_printf(out, "%*.3f", START_WIDTH, seconds_of(step->from_ns));
 	if (shows_time_of_day(view)) {
 		calendar_format(date, report->times.zero_ns + step->from_ns);
 		out_printf(out, " %s", strchr(date, ' '));
-		room -= TIME_OF_DAY_WIDTH;
+		used += TIME_OF_DAY_WIDTH;
 	}
 	if (isnan(use))
 		out_printf(out, "%9s", "-");
@@ -71,7 +71,7 @@ static void write_step(const struct view *view, const struct step *step, double 
 		out_text(out, "  ");
 		out_repeat(out, '#', bar);
 		out_repeat(out, ' ', BAR_WIDTH - bar + 2);
-		out_name_fitted(out, report_label(report, step->top_place), room);
+		out_name_fitted(out, report_label(report, step->top_place), text_room(used));
 	}
 	out_char(out, '\n');
 }

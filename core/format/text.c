@@ -6,6 +6,7 @@
 #include "core/format/diff.h"
 #include "core/format/names.h"
 #include "core/format/times.h"
+#include "core/format/waits.h"
 #include "core/report/ending.h"
 
 #define LABEL_WIDTH 9
@@ -30,13 +31,31 @@ void text_write_field(struct out *out, const char *label, const char *text)
 	out_wrapped(out, text, LABEL_WIDTH, LABEL_WIDTH);
 }
 
+/* These say the same in every report from a device, so their advice is left to the recording. */
+static bool is_routine(const struct finding *note)
+{
+	return names_include("no-pmu,kernel-hidden,waits-partial,tick-accounting", note->code);
+}
+
 void text_write_findings(const struct view *view, struct out *out)
 {
-	out_char(out, '\n');
-	vec_each(&view->report->findings.list, each)
-		finding_write(each, out);
-	if (view->report->findings.list.len)
+	const struct findings *findings = &view->report->findings;
+	char line[sizeof(struct finding)];
+
+	if (findings->list.len)
 		out_char(out, '\n');
+	vec_each(&findings->list, each)
+		if (each->severity > SEVERITY_NOTE)
+			finding_write(each, out);
+	vec_each(&findings->list, each)
+		if (each->severity == SEVERITY_NOTE) {
+			TEXT_FORMAT(line,
+				    is_routine(each) || !*each->advice ? "note: %s: %s"
+								       : "note: %s: %s -> %s",
+				    each->code, each->message, each->advice);
+			out_name(out, line);
+			out_char(out, '\n');
+		}
 }
 
 void text_write_samples(const struct view *view, struct out *out)
@@ -56,6 +75,9 @@ void text_write_samples(const struct view *view, struct out *out)
 		TEXT_APPEND(text, "; %llu more filtered out", event->unselected.samples);
 	if (report->run.lost)
 		TEXT_APPEND(text, "; %llu lost", report->run.lost);
+	if (view_shows_counts(view))
+		TEXT_APPEND(text, "; it counted %llu, which is no measure of time",
+			    event->busy.weight);
 	vec_each(&report->events, each)
 		if (each != event && report_shows(report, each))
 			TEXT_APPEND(text, "; also -e %s", each->name);
@@ -71,12 +93,21 @@ void text_write_header(const struct view *view, struct out *out)
 	text_write_field(out, "Profile:", view->origin);
 	if (*run->settings && (view->report->profiles == 1 || view->report->is_one_run)) {
 		out_printf(out, "%-*s", LABEL_WIDTH, "Run:");
-		out_name_fitted(out, run->settings, TEXT_WIDTH - LABEL_WIDTH);
+		out_name_fitted(out, run->settings, text_room(LABEL_WIDTH));
 		out_char(out, '\n');
 	}
 	if (run->command_end)
 		text_write_field(out, "Command:", ending_format(ending, run));
 	text_write_samples(view, out);
+	if (event_has_waits(view_event(view)->flags))
+		waits_write_summary(view, out);
+	out_char(out, '\n');
+}
+
+void text_write_footer(const struct view *view, struct out *out)
+{
+	if (event_has_waits(view_event(view)->flags))
+		waits_write_idle(view, out);
 	text_write_findings(view, out);
 }
 
@@ -110,9 +141,12 @@ void line_add_key(struct text_line *line, const struct view *view, struct row_ke
 	if (view->by & FIELD_THREAD)
 		line_add_name(line, "thread", report_text(report, task->thread));
 	if (view->by & FIELD_PROCESS)
-		line_add_name(line, "process", report_text(report, task->process));
+		line_add_name(line, view->by_program ? "program" : "process",
+			      report_text(report, task->process));
 	if (view->by & FIELD_CPU)
 		add_id(line, "cpu", (i32)task->cpu);
+	if (ENABLED(WAITS) && view->by & FIELD_STATE)
+		line_add_name(line, "state", thread_state_name(task->state));
 }
 
 static void fill_line(const void *source, u32 index, struct text_line *line)
@@ -128,8 +162,13 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 	line_add_tenths(line, "+/-", share.margin, "");
 	if (ENABLED(FEATURE_CALL_GRAPH) && view->with_totals)
 		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");
-	line_add(line, "samples", "%llu", row->self.samples);
-	if (!(view->by & CODE_FIELDS)) {
+	if (event_has_waits(view_event(view)->flags))
+		waits_add_times(line, view, &row->self);
+	else
+		line_add(line, "samples", "%llu", row->self.samples);
+	if (view_shows_counts(view))
+		line_add(line, "count", "%llu", row->self.weight);
+	if (view_shows_cpu_use(view)) {
 		struct estimate use = row_cpu_use(report, view->event, view->by, row);
 
 		line_add_tenths(line, "CPU use", use.percent, "%");
@@ -153,31 +192,36 @@ void text_write_rows(const struct view *view, u32 rows, struct out *out)
 	columns_write(out, view->color, rows, fill_line, view);
 }
 
-static int write_text(const struct view *view, struct out *out, struct err *err)
+static void write_table(const struct view *view, struct out *out)
 {
 	u32 shown = view->limit ? MIN(view->limit, view->rows.len) : view->rows.len;
 	struct tally rest = { 0 };
 	char number[DECIMAL_BYTES];
 
-	if (ENABLED(FEATURE_DIFF) && view->diff)
-		return diff_write_text(view, out, err);
-	text_write_header(view, out);
-	if (ENABLED(TIMELINE) && (view->steps || view->bursts)) {
-		(view->steps ? steps_write_text : bursts_write_text)(view, out);
-		return 0;
-	}
 	text_write_rows(view, shown, out);
 	for (u32 i = shown; i < view->rows.len; i++)
 		tally_add(&rest, &view->rows.at[i].self);
 	if (shown < view->rows.len)
-		out_printf(out, "%u more rows hold %s%%; -n 0 shows them all.\n",
-			   view->rows.len - shown,
+		out_printf(out, "%u more row%s, with %s%%; -n 0 shows them all.\n",
+			   view->rows.len - shown, plural(view->rows.len - shown),
 			   text_decimal(number,
 					estimate_share(&rest, &view_event(view)->busy).percent, 1));
 	if (!view->rows.len)
 		out_text(out, "No samples to show.\n");
+}
+
+static int write_text(const struct view *view, struct out *out, struct err *err)
+{
+	if (ENABLED(FEATURE_DIFF) && view->diff)
+		return diff_write_text(view, out, err);
+	text_write_header(view, out);
+	if (ENABLED(TIMELINE) && (view->steps || view->bursts))
+		(view->steps ? steps_write_text : bursts_write_text)(view, out);
+	else
+		write_table(view, out);
+	text_write_footer(view, out);
 	return 0;
 }
 
-FORMAT(text, .fields = FIELD_STACK, .tabular = true, .compares = true, .self_telling = true,
-       .write = write_text);
+FORMAT(text, .fields = FIELD_STACK | FIELD_STATE | FIELD_CAUSE, .tabular = true, .compares = true,
+       .self_telling = true, .write = write_text);

@@ -107,7 +107,7 @@ static void write_branch(const struct tree *tree, const struct branch *branch, c
 		   text_decimal(total, percent_of(tree, branch->total), 1), self, tree->guides,
 		   fork);
 	out_name_fitted(tree->out, report_label(tree->view->report, branch->key.place),
-			TEXT_WIDTH - NUMBERS_WIDTH - (u32)(strlen(tree->guides) + strlen(fork)));
+			text_room(NUMBERS_WIDTH + (u32)(strlen(tree->guides) + strlen(fork))));
 	out_char(tree->out, '\n');
 }
 
@@ -149,6 +149,7 @@ int calls_write_tree(const struct view *view, struct out *out, struct err *err)
 				out,
 				"\nPaths under %s%% are left out; --percent-limit changes that.\n",
 				text_decimal(number, view->min_percent, 2));
+		text_write_footer(view, out);
 	}
 	sys_free(branch_of);
 	table_free(&tree.branches);

@@ -9,6 +9,12 @@
 #define COUNTER_PRECISION 32
 #define TURN_PRECISION 16 /* no lane holds the counter while one hands it to the other */
 #define MIN_DUE_SAMPLES 100
+#define LEAST_JUDGED_NS (500 * MILLISECOND)
+#ifdef CONFIG_WAITS
+#define WAITS_ADVICE "--off-cpu records where it waits."
+#else
+#define WAITS_ADVICE "With CONFIG_WAITS, --off-cpu records where it waits."
+#endif
 #define IDLE_SHARE 20 /* a target is idle when it runs for less than a 20th of the time */
 
 /* Over all CPUs. */
@@ -30,7 +36,10 @@ static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_
 	}
 }
 
-/* A note is what a check adds, only beside a 0, and once: new words would be written out again. */
+/*
+ * At a dump or the end, too few samples are a warning. During the run they are a note, and only while
+ * there are none at all. That note is not updated, since each change would cause a write.
+ */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 {
 	struct sink_totals totals = sink_totals(watchdog->source->sink);
@@ -41,7 +50,9 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	bool idle, live = severity == SEVERITY_NOTE;
 	const struct finding *few;
 
-	if (samples >= ENOUGH_SAMPLES) {
+	/* The length of a wait is exact, however few there are. */
+	if (samples >= ENOUGH_SAMPLES ||
+	    (sink_waits(watchdog->source->sink) && ms >= ENOUGH_SAMPLES)) {
 		finding_clear(findings, FINDING_IDLE_TARGET);
 		finding_clear(findings, FINDING_FEW_SAMPLES);
 		return;
@@ -55,7 +66,7 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	else if (!live || (!samples && !finding_of(findings, FINDING_IDLE_TARGET)))
 		finding_set(
 			findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
-			"Give the target work while recording, or check that it is the right one.",
+			"Give the target work, or check that it is the right one. " WAITS_ADVICE,
 			"The target was idle: it ran for %llu ms in %llu ms.",
 			sum.busy_ns / MILLISECOND, ms);
 	few = finding_of(findings, FINDING_FEW_SAMPLES);
@@ -69,6 +80,24 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 			    watchdog->source->plan->events[0].event.name,
 			    totals.duration_ns / MILLISECOND);
 	}
+}
+
+void judge_waiting(const struct watchdog *watchdog)
+{
+	const struct source *source = watchdog->source;
+	u64 passed = sys_now() - watchdog->judged_since_ns - source->target->idle_tail_ns;
+	struct event_totals sum;
+
+	finding_clear(watchdog->findings, FINDING_MOSTLY_WAITING);
+	sum_totals(watchdog, 0, &sum);
+	if (!source->target->system && !sink_waits(source->sink) &&
+	    (i64)passed >= (i64)LEAST_JUDGED_NS && sum.busy_ns < passed / 2 &&
+	    !finding_of(watchdog->findings, FINDING_IDLE_TARGET) &&
+	    !finding_of(watchdog->findings, FINDING_PROGRAM_HIDDEN))
+		finding_set(watchdog->findings, FINDING_MOSTLY_WAITING, SEVERITY_NOTE, WAITS_ADVICE,
+			    "The target was off the CPU for %llu%% of the time, which this profile "
+			    "leaves out.",
+			    100 - sum.busy_ns * 100 / passed);
 }
 
 void watchdog_explain(const struct watchdog *watchdog)

@@ -178,11 +178,26 @@ static int plan_event(struct source *source, const struct recording *request, co
 	return 0;
 }
 
+static bool names_a_clock(const struct recording *request)
+{
+	vec_each(&request->events, each)
+		if (strcasestr(*each, "clock"))
+			return true;
+	return false;
+}
+
 static int plan_events(struct source *source, const struct recording *request, struct err *err)
 {
 	char text[EVENT_TEXT_BYTES];
 
 	source->plan->event_count = 0;
+	/* Waits are in nanoseconds, so the running must be too. */
+	if (ENABLED(WAITS) && request->off_cpu && !names_a_clock(request) &&
+	    plan_event(source,
+		       &(struct recording){ .rate_hz = request->rate_hz,
+					    .period = request->events.len ? 0 : request->period },
+		       "cpu-clock", err))
+		return -1;
 	vec_each(&request->events, each)
 		for (const char *list = *each; event_next_text(&list, text, sizeof(text));)
 			if (plan_event(source, request, text, err))

@@ -341,4 +341,5 @@ void watchdog_judge(struct watchdog *watchdog)
 	if (ENABLED(FEATURE_TICK_CHECK))
 		judge_ticks(watchdog);
 	judge_sample_count(watchdog, SEVERITY_WARNING);
+	judge_waiting(watchdog);
 }

@@ -34,5 +34,6 @@ bool watchdog_read(const struct watchdog *watchdog, u32 event, u32 cpu,
 
 /* Explains a profile that has too few samples, or takes that back once it has enough. */
 void judge_sample_count(const struct watchdog *watchdog, enum severity severity);
+void judge_waiting(const struct watchdog *watchdog); /* after that */
 void judge_rates(const struct watchdog *watchdog);
 void judge_ticks(const struct watchdog *watchdog);

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/image/demangle_d.h"
 #include "core/image/elf_aliases.h"
+#include "core/image/names.h"
 #include "core/image/symbolizer_private.h"
 
 #define CUT_MARK "..."

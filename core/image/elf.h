@@ -40,13 +40,13 @@ struct elf_file {
 	u32 flags;         /* e_flags */
 	u16 machine, type; /* EM_ and ET_ */
 	bool is_64, big_endian;
-	bool lacks_code;                    /* a debug file that stands in for its binary */
+	bool lacks_code; /* a debug file that stands in for its binary */
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_section) sections; /* none after sstrip */
 	byte_buffer section_names;
 	struct elf_file *debug; /* its separate debug file, once someone has found it */
 	struct elf_cache *caches[ELF_CACHES];
-	struct elf_blocks *blocks; /* between elf_cache_reads and elf_forget_reads */
+	struct elf_blocks *blocks;          /* between elf_cache_reads and elf_forget_reads */
 	char build_id[BUILD_ID_TEXT_BYTES]; /* in hex, or "" */
 };
 

@@ -17,3 +17,6 @@ struct elf_file *minidebug_open(const struct elf_file *elf);
 
 /* Only if the file is of this release, and of a kind that always runs where it was linked. */
 bool names_from_vmlinux(struct lookup *lookup, const char *path, const char *release);
+
+/* False for a name that is not mangled. Needs FEATURE_DEMANGLE. */
+bool demangle(const char *name, bool with_parameters, char *to, size_t size);

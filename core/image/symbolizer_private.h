@@ -81,4 +81,3 @@ bool name_cache_recall(const struct symbolizer *symbolizer, const struct frame_k
 void name_cache_keep(struct symbolizer *symbolizer, const struct profile *profile,
 		     const struct lookup *lookup, u32 binary);
 /* Writes to `to` the demangled form of a name; false when it has none. */
-bool demangle(const char *name, bool with_parameters, char *to, size_t size);

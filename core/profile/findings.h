@@ -18,8 +18,11 @@
 	CODE(RATE_MISMATCH, "rate-mismatch")                                                       \
 	CODE(LOW_RES_TIMER, "low-res-timer")                                                       \
 	CODE(THROTTLED, "throttled")                                                               \
+	CODE(OVERHEAD, "overhead")                                                                 \
 	CODE(CPU_HOTPLUG, "cpu-hotplug")                                                           \
 	CODE(IDLE_TARGET, "idle-target")                                                           \
+	CODE(MOSTLY_WAITING, "mostly-waiting")                                                     \
+	CODE(WAITS_PARTIAL, "waits-partial")                                                       \
 	CODE(KERNEL_HIDDEN, "kernel-hidden")                                                       \
 	CODE(PROGRAM_HIDDEN, "program-hidden")                                                     \
 	CODE(STACKS_CUT, "stacks-cut")                                                             \
@@ -48,6 +51,8 @@ struct finding {
 	char code[24]; /* text, so that a code from a later release survives */
 	u8 severity;
 	bool shown; /* cleared when the severity rises */
+	u8 sides;   /* in a report: a bit for each side of a comparison that has it */
+	u32 file;   /* and the number of the first profile there that does */
 	char message[320];
 	char advice[256];
 };

@@ -2,6 +2,21 @@
 
 #include "core/profile/profile.h"
 
+static u32 keep_thread(const struct profile *from, struct profile *to, u32 thread)
+{
+	return thread == NONE ? NONE : profile_thread(to, &from->threads.at[thread].key);
+}
+
+/* Wakers stay apart, so that a record in the timeline still finds its count. */
+static u32 fold_wait(const struct profile *from, struct profile *to, u32 context, u32 thread)
+{
+	struct wait_key wait = *profile_wait_of(from, context);
+
+	wait.waker = keep_thread(from, to, wait.waker);
+	wait.culprit = keep_thread(from, to, wait.culprit);
+	return profile_wait_context(to, thread, from->contexts.at[context].key.event, &wait);
+}
+
 static u32 fold_context(const struct profile *from, struct profile *to, u32 context,
 			thread_test *alive, void *user)
 {
@@ -13,6 +28,8 @@ static u32 fold_context(const struct profile *from, struct profile *to, u32 cont
 		if (!alive(user, thread.pid))
 			thread.pid = FOLDED_ID;
 	}
+	if (ENABLED(WAITS) && where->wait)
+		return fold_wait(from, to, context, profile_thread(to, &thread));
 	return profile_context(to, profile_thread(to, &thread), where->cpu, where->event);
 }
 
@@ -43,6 +60,10 @@ bool profile_fold_threads(struct profile *profile, thread_test *alive, void *use
 	profile->threads = folded.threads;
 	profile->contexts = folded.contexts;
 	profile->counts = folded.counts;
+	if (ENABLED(WAITS)) {
+		table_free(&profile->waits);
+		profile->waits = folded.waits;
+	}
 	profile->generation++;
 	return true;
 }

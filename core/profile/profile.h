@@ -124,6 +124,7 @@ enum event_kind {
 	EVENT_COUNT = 0,
 	EVENT_CPU_TIME = 1,
 	EVENT_WAITING_TIME = 32,
+	EVENT_WALL_TIME = EVENT_CPU_TIME | EVENT_WAITING_TIME, /* only in reports */
 };
 
 enum event_flag {
@@ -136,6 +137,11 @@ enum event_flag {
 static inline enum event_kind event_kind(u32 flags)
 {
 	return (enum event_kind)(flags & (EVENT_CPU_TIME | EVENT_WAITING_TIME));
+}
+
+static inline bool event_has_waits(u32 flags)
+{
+	return ENABLED(WAITS) && flags & EVENT_WAITING_TIME;
 }
 
 static inline const char *event_unit(u32 flags)
@@ -175,13 +181,14 @@ enum command_end {
 
 /* What is known of a recording as a whole. */
 struct profile_run {
-	u64 start_ns;       /* by the wall clock, as that was last set */
-	u64 boot_ns;        /* the start again, as the time since boot; 0 when unknown */
-	u64 series_ns;      /* the boot_ns of the first file that this collector wrote */
-	u64 duration_ns;    /* spent sampling */
-	u64 paused_ns;      /* suspended, stopped, or between appended runs */
-	u64 time_grain_ns;  /* how much older a sample may be than its time says */
+	u64 start_ns;      /* by the wall clock, as that was last set */
+	u64 boot_ns;       /* the start again, as the time since boot; 0 when unknown */
+	u64 series_ns;     /* the boot_ns of the first file that this collector wrote */
+	u64 duration_ns;   /* spent sampling */
+	u64 paused_ns;     /* suspended, stopped, or between appended runs */
+	u64 time_grain_ns; /* how much older a sample may be than its time says */
 	u64 lost, throttled;
+	u64 own_ns;  /* the collector's CPU time while it sampled; 0 when unknown */
 	u32 cpu_mhz; /* 0 when unknown */
 	i32 collector_pid;
 	bool has_stacks, system_wide;

@@ -9,6 +9,22 @@ static bool holds(const struct time_span *span, u64 time_ns)
 	return time_ns >= span->from_ns && time_ns < span->to_ns;
 }
 
+bool record_clip(struct record *record, u64 from_ns, u64 to_ns)
+{
+	u64 start = MAX(record->time_ns, from_ns), end = MIN(record_end_ns(record), to_ns);
+	u32 length_us;
+
+	if (!record->length_us)
+		return record->time_ns >= from_ns && record->time_ns < to_ns;
+	if (end < start + 1000)
+		return false;
+	length_us = (u32)((end - start) / 1000);
+	record->weight = (u64)((double)record->weight * length_us / record->length_us + 0.5);
+	record->time_ns = start;
+	record->length_us = length_us;
+	return true;
+}
+
 /* Takes as much of the record as it can from the count of this thread. */
 static void take_from(struct profile *profile, const struct thread_key *thread, struct record *rest)
 {
@@ -73,7 +89,7 @@ static bool keep_timed(struct profile *profile, const struct time_span *span)
 	u32 records = 0, marks = 0;
 
 	vec_each(&timeline->records, record) {
-		if (!holds(span, record->time_ns))
+		if (!record_clip(record, span->from_ns, span->to_ns))
 			continue;
 		if (!profile_count(profile, record->stack, record->context, record->samples,
 				   record->weight))

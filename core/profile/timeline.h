@@ -28,6 +28,9 @@ static inline u64 record_end_ns(const struct record *record)
 	return record->time_ns + record->length_us * 1000ULL;
 }
 
+/* Cuts a wait down to a span. False if nothing of the record lies in it. Needs TIMELINE. */
+bool record_clip(struct record *record, u64 from_ns, u64 to_ns);
+
 #define MAX_MARK_BYTES 200
 
 struct timeline_mark {

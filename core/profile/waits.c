@@ -1,6 +1,7 @@
 //kconfig: config WAITS
 //kconfig:	bool "--off-cpu: record and report where threads wait, and for whom"
-//kconfig:	depends on TIMELINE
+//kconfig:	depends on TIMELINE && UNWIND_CODE
+//kconfig:	select TRACEFS
 //kconfig:	default SET_DEFAULT
 #include "core/profile/profile.h"
 
@@ -30,6 +31,23 @@ u32 profile_wait_event(const struct profile *profile)
 		if (event_kind(event->flags) == EVENT_WAITING_TIME)
 			return (u32)(event - profile->events.at);
 	return NONE;
+}
+
+u32 profile_clock_event(const struct profile *profile)
+{
+	vec_each(&profile->events, event)
+		if (event_kind(event->flags) == EVENT_CPU_TIME && !(event->flags & EVENT_IS_TIMING))
+			return (u32)(event - profile->events.at);
+	return NONE;
+}
+
+void wait_tame(struct wait_key *wait)
+{
+	if (wait->state == STATE_RUNNING || wait->state >= THREAD_STATES)
+		wait->state = STATE_SLEEPING;
+	if (wait->waker_kind >= WAKER_KINDS ||
+	    (wait->waker_kind == WAKER_THREAD && wait->waker == NONE))
+		wait->waker_kind = WAKER_UNKNOWN;
 }
 
 const char *thread_state_name(enum thread_state state)

@@ -11,6 +11,7 @@
 #include "core/base/util.h"
 
 #define WAIT_EVENT_NAME "off-cpu"
+#define WALL_EVENT_NAME "wall-time" /* in reports: that and the clock together */
 
 enum thread_state {
 	STATE_RUNNING,  /* never that of a wait */
@@ -33,9 +34,8 @@ enum waker_kind {
 
 /*
  * The cause is what kept the thread waiting, at a random instant of this piece: what its waker was
- * doing, or for STATE_RUNNABLE what held the CPU. Where the waker was itself waiting for a recorded
- * thread, it is that wait's cause. So the weights, summed by cause, cover the whole run. A wait with
- * no culprit, such as a timer's, is its own cause.
+ * doing, or for STATE_RUNNABLE what held the CPU. Where the waker was itself waiting, it is
+ * that wait's cause. A sleep with no culprit, such as a timer's, is its own cause.
  */
 struct profile_wait {
 	struct wait_key {
@@ -57,6 +57,9 @@ u32 profile_wait_context(struct profile *profile, u32 thread, u32 event,
 			 const struct wait_key *wait);
 /* NULL unless the context's event is of waiting time. The pointer lasts until a wait is added. */
 const struct wait_key *profile_wait_of(const struct profile *profile, u32 context);
-/* The event of waiting time, or NONE. */
+/* The event of waiting time, and the clock that has the running time beside it; or NONE. */
 u32 profile_wait_event(const struct profile *profile);
+u32 profile_clock_event(const struct profile *profile);
+/* Reads values that a later release may add as the vaguest that this one knows. */
+void wait_tame(struct wait_key *wait);
 const char *thread_state_name(enum thread_state state);

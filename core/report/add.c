@@ -1,6 +1,7 @@
 /* Names one profile's frames and adds its counts to a report. */
 
 #include "core/base/text.h"
+#include "core/report/adding.h"
 #include "core/report/ending.h"
 #include "core/report/extract.h"
 #include "core/report/idle.h"
@@ -11,16 +12,6 @@
 #define MAX_INLINED 32
 #define CAN_MERGE                                                                                  \
 	(ENABLED(FEATURE_REPORT_MERGE) || ENABLED(FEATURE_DIFF) || ENABLED(FEATURE_ROTATE))
-#define MERGED_FINDINGS_OF_A_CODE 3
-
-struct adding {
-	struct report *report;
-	const struct profile *profile;
-	const struct frame_name *names; /* by frame */
-	u32 *places, *nodes, *tasks;    /* by frame, stack and context: the report's id plus 1 */
-	u32 *counts;                    /* by count, in a build with times: what add_count gave */
-	u32 events[MAX_EVENTS];
-};
 
 static u32 frame_kind(const struct profile *profile, u32 frame)
 {
@@ -132,7 +123,23 @@ static u32 stack_node(const struct adding *adding, u32 stack)
 	return *node - 1;
 }
 
-static u32 sample_task(struct report *report, const struct report_sample *sample)
+u32 adding_node(const struct adding *adding, u32 stack)
+{
+	return stack == NONE ? add_node(adding->report, NONE, 0) : stack_node(adding, stack);
+}
+
+void sample_of_thread(struct report_sample *sample, const struct profile *profile, u32 thread)
+{
+	const struct thread_key *key = &profile->threads.at[thread].key;
+
+	sample->program = profile_text(profile, key->program);
+	sample->process = profile_text(profile, key->process);
+	sample->thread = profile_text(profile, key->name);
+	sample->pid = key->pid;
+	sample->tid = key->tid;
+}
+
+static u32 sample_task(struct report *report, const struct report_sample *sample, u32 state)
 {
 	struct task_key task = {
 		.program = strings_intern(&report->strings, sample->program),
@@ -141,6 +148,7 @@ static u32 sample_task(struct report *report, const struct report_sample *sample
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = sample->cpu,
+		.state = state,
 	};
 	struct report_image_key program = { .path = task.program, .kind = IMAGE_FILE };
 	u32 image = table_intern(&report->images, &program);
@@ -164,36 +172,45 @@ static bool is_idle(const struct adding *adding, u32 frame, u32 kind)
 	return is_idle_function(symbolizer_text(symbolizer, adding->names[frame].name));
 }
 
+/* A wait is worth as many samples as the clock would have taken in its time. */
+static struct tally tally_of(const struct profile_count *count, const struct report_sample *sample,
+			     bool is_wait)
+{
+	struct tally tally = { count->samples, count->weight,
+			       .waited = is_wait ? count->weight : 0 };
+	u64 period = MAX(sample->event->period, 1);
+
+	if (is_wait && tally.weight)
+		tally.samples = MAX((tally.weight + period / 2) / period, 1);
+	/* Some imported recordings have no periods. */
+	tally.weight = MAX(tally.weight, tally.samples);
+	tally.squares = (double)tally.weight * (double)tally.weight / (double)MAX(tally.samples, 1);
+	return tally;
+}
+
 /* Returns the report's count, COUNT_LEFT_OUT or COUNT_IDLE; NONE when memory has run out. */
 static u32 add_count(const struct adding *adding, const struct profile_count *count)
 {
 	struct report *report = adding->report;
 	const struct profile *profile = adding->profile;
 	const struct context_key *context = &profile->contexts.at[count->key.context].key;
-	const struct thread_key *thread = &profile->threads.at[context->thread].key;
-	u32 stack = count->key.stack, *task = &adding->tasks[count->key.context], id;
+	const struct wait_key *wait =
+		ENABLED(WAITS) ? profile_wait_of(profile, count->key.context) : NULL;
+	u32 stack = wait ? waits_shown_stack(adding, count->key.stack) : count->key.stack;
+	u32 *task = &adding->tasks[count->key.context], id;
 	u32 frame = stack == NONE ? NONE : profile->stacks.at[stack].key.frame;
 	u32 kind = frame == NONE ? IMAGE_UNKNOWN : frame_kind(profile, frame);
-	bool idle = !thread->pid && is_idle(adding, frame, kind);
+	bool idle = !profile->threads.at[context->thread].key.pid && is_idle(adding, frame, kind);
 	struct report_count_key key = { .event = adding->events[context->event] };
 	struct report_event *event = &report->events.at[key.event];
-	struct report_sample sample = {
-		.program = profile_text(profile, thread->program),
-		.process = profile_text(profile, thread->process),
-		.thread = profile_text(profile, thread->name),
-		.pid = thread->pid,
-		.tid = thread->tid,
-		.cpu = context->cpu,
-		.event = &profile->events.at[context->event],
-		.in_kernel = kind == IMAGE_KERNEL,
-	};
-	struct tally tally = { count->samples, count->weight };
+	struct report_sample sample = { .cpu = context->cpu,
+					.event = &profile->events.at[context->event],
+					.in_kernel = kind == IMAGE_KERNEL };
+	struct tally tally = tally_of(count, &sample, wait);
 
 	if (!tally.samples)
 		return COUNT_LEFT_OUT;
-	/* Some imported recordings have no periods. */
-	tally.weight = MAX(tally.weight, tally.samples);
-	tally.squares = (double)tally.weight * (double)tally.weight / (double)tally.samples;
+	sample_of_thread(&sample, profile, context->thread);
 	if (frame != NONE)
 		sample.image = symbolizer_text(report->symbolizer, adding->names[frame].image);
 	else if (!(event->flags & EVENT_IS_TIMING))
@@ -207,10 +224,17 @@ static u32 add_count(const struct adding *adding, const struct profile_count *co
 		event->idle_samples += tally.samples;
 		return COUNT_IDLE;
 	}
+	if (event_has_waits(event->flags) && adding->is_idle && adding->is_idle[context->thread]) {
+		event = &report->events.at[key.event = adding->idle_event];
+		key.node = adding_node(adding, stack);
+	} else if (!wait) {
+		key.node = adding_node(adding, stack);
+	} else if (!waits_place(adding, wait, stack, &sample, &key)) {
+		return NONE;
+	}
 	if (!*task)
-		*task = sample_task(report, &sample) + 1;
+		*task = sample_task(report, &sample, wait ? wait->state : STATE_RUNNING) + 1;
 	key.task = *task - 1;
-	key.node = stack == NONE ? add_node(report, NONE, 0) : stack_node(adding, stack);
 	id = key.task == NONE || key.node == NONE ? NONE : table_intern(&report->counts, &key);
 	if (id == NONE)
 		return NONE;
@@ -220,8 +244,8 @@ static u32 add_count(const struct adding *adding, const struct profile_count *co
 }
 
 /* Events of one name are one event, though an ordinary user's recording lacks the kernel. */
-static u32 add_event(struct report *report, const struct profile *profile,
-		     const struct profile_event *from)
+u32 adding_event(struct report *report, const struct profile *profile,
+		 const struct profile_event *from)
 {
 	struct report_event fresh = { .flags = from->flags, .side = report->side }, *event = NULL;
 	bool has_twin = false;
@@ -253,22 +277,27 @@ static u32 add_event(struct report *report, const struct profile *profile,
 /* A thousand files must not bury the report, and together they may have samples enough. */
 static void add_finding(struct report *report, struct finding finding, const char *origin)
 {
-	u32 alike = 0;
-
+	finding.shown = false;
+	finding.sides = (u8)(1 << report->side);
 	if (CAN_MERGE && report->merging && origin) {
 		char message[sizeof(finding.message)];
 
-		vec_each(&report->findings.list, each)
-			alike += !strcmp(each->code, finding.code) &&
-				 each->severity >= finding.severity;
-		if (alike >= MERGED_FINDINGS_OF_A_CODE ||
-		    !strcmp(finding.code, finding_code_name(FINDING_FEW_SAMPLES)))
+		if (!strcmp(finding.code, finding_code_name(FINDING_FEW_SAMPLES)))
 			return;
+		vec_each(&report->findings.list, each)
+			if (!strcmp(each->code, finding.code) &&
+			    each->severity >= finding.severity &&
+			    (each->sides & finding.sides
+				     ? each->file != report->profiles
+				     : !strcmp(each->message, finding.message))) {
+				each->sides |= finding.sides;
+				return;
+			}
 		TEXT_FORMAT(message, "%s: %s", origin, finding.message);
 		if (finding.severity > SEVERITY_NOTE)
 			TEXT_COPY(finding.message, message);
+		finding.file = report->profiles;
 	}
-	finding.shown = false;
 	finding_merge(&report->findings, &finding);
 }
 
@@ -284,6 +313,7 @@ static bool add_run(struct report *report, const struct profile *profile, const 
 	run->duration_ns += before.duration_ns;
 	run->lost += before.lost;
 	run->throttled += before.throttled;
+	run->own_ns += before.own_ns;
 	run->has_stacks |= before.has_stacks;
 	if (CAN_MERGE && ending_is_failure(&before)) {
 		run->command_end = before.command_end;
@@ -312,11 +342,20 @@ static bool add_rows(struct adding *adding)
 	    report_task(report, (struct task_key){ 0 }, 0) == NONE ||
 	    !twins_add(report, profile, adding->names))
 		return false;
+	memset(adding->events, 0xff, sizeof(adding->events));
+	if (ENABLED(WAITS) && !waits_join_events(adding))
+		return false;
+	/* Events that were joined stay as names, for -e. */
 	for (u32 id = 0; id < profile->events.len; id++) {
-		adding->events[id] = add_event(report, profile, &profile->events.at[id]);
-		if (adding->events[id] == NONE)
+		u32 event = adding_event(report, profile, &profile->events.at[id]);
+
+		if (event == NONE)
 			return false;
+		if (adding->events[id] == NONE)
+			adding->events[id] = event;
 	}
+	if (ENABLED(WAITS) && !waits_find_idle(adding))
+		return false;
 	for (u32 id = 0; report->fields & FIELD_STACK && id < profile->stacks.len; id++)
 		if (stack_node(adding, id) == NONE)
 			return false;
@@ -363,6 +402,7 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 			(!ENABLED(TIMELINE) || add_times(&adding));
 	}
 	sys_free(adding.places);
+	sys_free(adding.is_idle);
 	return added ? 0 : err_memory(err);
 }
 

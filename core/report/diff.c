@@ -139,12 +139,14 @@ static struct diff_row *match_row(struct matching *matching, struct diff *diff, 
 	return &diff->rows.at[id];
 }
 
-/* Nanoseconds of CPU time for each unit of the event's weight. */
+/* Nanoseconds for each unit of the event's weight. */
 static double time_per_weight(const struct report *report, u32 event)
 {
 	u32 id = report_clock(report, event);
 	const struct report_event *shown = &report->events.at[event], *clock;
 
+	if (event_has_waits(shown->flags))
+		return 1;
 	if (id == NONE)
 		return NAN;
 	clock = &report->events.at[id];
@@ -172,9 +174,12 @@ static bool add_sides(struct matching *matching, struct diff *diff, unsigned fie
 			if (!row)
 				return false;
 			tally_add(&row->self[side], &from->self);
-			row->time_ns[side] += fields & CODE_FIELDS || __builtin_isnan(pace)
-						      ? pace * (double)from->self.weight
-						      : (double)from->clock.weight;
+			row->time_ns[side] +=
+				fields & CODE_FIELDS || __builtin_isnan(pace) ||
+						event_has_waits(
+							report->events.at[diff->events[side]].flags)
+					? pace * (double)from->self.weight
+					: (double)from->clock.weight;
 		}
 	}
 	return true;

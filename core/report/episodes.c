@@ -148,7 +148,7 @@ static void pass_over_moments(struct search *search)
 
 		for (; moment->time_ns >= span->to_ns; span++)
 			earlier_spans_ns += span->to_ns - span->from_ns;
-		if (count->event != search->event)
+		if (count->event != search->event || !moment->samples)
 			continue;
 		advance(search, &search->lanes[count->task],
 			earlier_spans_ns + moment->time_ns - span->from_ns, moment->samples);
@@ -161,7 +161,8 @@ static void sort_out_threads(struct search *search)
 	const struct report *report = search->report;
 	const struct report_event *event = &report->events.at[search->event];
 	double length = (double)times_length_ns(&report->times), cpu_ns = 0;
-	u32 clock = report_clock(report, search->event);
+	u32 clock =
+		event_has_waits(event->flags) ? search->event : report_clock(report, search->event);
 
 	if (clock != NONE)
 		cpu_ns = (double)(report->events.at[clock].busy.weight +

@@ -3,6 +3,7 @@
 #include "core/report/extract.h"
 
 #include "core/base/text.h"
+#include "core/profile/copy.h"
 #include "core/sys/memory.h"
 
 struct copying {
@@ -17,20 +18,6 @@ struct copying {
 static u32 copy_string(const struct copying *job, u32 string)
 {
 	return profile_string(job->to, profile_text(job->from, string));
-}
-
-static u32 copy_image(const struct copying *job, u32 image)
-{
-	struct image_key key = job->from->images.at[image].key;
-	u32 row = table_find(&job->from->files, &image), id;
-
-	key.path = copy_string(job, key.path);
-	key.identity = copy_string(job, key.identity);
-	id = profile_image(job->to, &key);
-	if (row != NONE && !profile_file(job->to, id, job->from->files.at[row].identity_kind,
-					 job->from->files.at[row].code_shift))
-		return NONE;
-	return id;
 }
 
 static bool copy_name(const struct copying *job, u32 frame, u32 image)
@@ -53,7 +40,7 @@ static bool copy_name(const struct copying *job, u32 frame, u32 image)
 static u32 copy_frame(const struct copying *job, u32 frame)
 {
 	const struct frame_key *key = &job->from->frames.at[frame].key;
-	u32 image = copy_image(job, key->image), known = job->to->frames.len;
+	u32 image = profile_copy_image(job->to, job->from, key->image), known = job->to->frames.len;
 	u32 id = profile_frame(job->to, image, key->offset);
 
 	return id == known && !copy_name(job, frame, image) ? NONE : id;
@@ -82,13 +69,16 @@ static u32 copy_stack(const struct copying *job, u32 stack)
 static u32 copy_context(const struct copying *job, u32 context)
 {
 	const struct context_key *key = &job->from->contexts.at[context].key;
-	struct thread_key thread = job->from->threads.at[key->thread].key;
+	u32 thread = profile_copy_thread(job->to, job->from, key->thread);
+	struct wait_key wait;
 
-	thread.process = copy_string(job, thread.process);
-	thread.name = copy_string(job, thread.name);
-	thread.program = copy_string(job, thread.program);
-	return profile_context(job->to, profile_thread(job->to, &thread), key->cpu,
-			       job->events[key->event]);
+	if (!ENABLED(WAITS) || !key->wait)
+		return profile_context(job->to, thread, key->cpu, job->events[key->event]);
+	wait = job->from->waits.at[key->wait - 1].key;
+	wait.waker = profile_copy_thread(job->to, job->from, wait.waker);
+	wait.culprit = profile_copy_thread(job->to, job->from, wait.culprit);
+	wait.cause_stack = copy_stack(job, wait.cause_stack);
+	return profile_wait_context(job->to, thread, job->events[key->event], &wait);
 }
 
 static bool copy_key(const struct copying *job, struct count_key *key)
@@ -165,9 +155,10 @@ static bool copy_times(const struct copying *job, const u32 *counts)
 			continue;
 		if (!copy_key(job, &key))
 			return false;
-		to->records.at[to->records.len++] =
-			(struct record){ start + record->time_ns, record->weight, key.stack,
-					 key.context, record->samples };
+		to->records.at[to->records.len++] = (struct record){
+			start + record->time_ns, record->weight,   key.stack, key.context,
+			record->samples,         record->length_us
+		};
 	}
 	vec_each(&from->marks, mark) {
 		u32 text = copy_string(job, mark->text);
@@ -208,7 +199,7 @@ static void finish_timeline(struct timeline *timeline, u64 start_ns)
 	vec_sort(&timeline->records, compare_times);
 	vec_sort(&timeline->marks, compare_times);
 	vec_each(&timeline->records, record)
-		if (record->time_ns >= timeline->from_ns) {
+		if (record_clip(record, timeline->from_ns, UINT64_MAX)) {
 			record->time_ns -= start_ns;
 			timeline->records.at[records++] = *record;
 		}

@@ -8,6 +8,8 @@ void tally_add(struct tally *sum, const struct tally *part)
 	sum->samples += part->samples;
 	sum->weight += part->weight;
 	sum->squares += part->squares;
+	if (ENABLED(WAITS))
+		sum->waited += part->waited;
 }
 
 u32 report_place(struct report *report, struct place_key place, unsigned fields)
@@ -41,6 +43,8 @@ u32 report_task(struct report *report, struct task_key task, unsigned fields)
 		task.thread = task.tid = 0;
 	if (!(fields & FIELD_CPU))
 		task.cpu = 0;
+	if (!(fields & FIELD_STATE))
+		task.state = 0;
 	return table_intern(&report->tasks, &task);
 }
 
@@ -129,7 +133,8 @@ u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH
 
 bool report_shows(const struct report *report, const struct report_event *event)
 {
-	return event->side == report->side && !(event->flags & EVENT_IS_TIMING);
+	return event->side == report->side &&
+	       !(event->flags & (EVENT_IS_TIMING | EVENT_IS_SET_ASIDE));
 }
 
 /* Of two events that cover the same time but for their start-up, the first was asked for first. */
@@ -146,7 +151,9 @@ bool event_is_called(const struct report_event *event, const char *name)
 {
 	char bare[sizeof(event->name)], moded[sizeof(event->name) + 2];
 
-	text_copy(bare, strcspn(event->name, ":") + 1, event->name);
+	TEXT_COPY(bare, event->name);
+	if (text_ends_with(bare, ":u") || text_ends_with(bare, ":k"))
+		bare[strlen(bare) - 2] = 0;
 	TEXT_FORMAT(moded, "%s:%c", bare, event->flags & EVENT_NO_USER ? 'k' : 'u');
 	return names_equal(name, event->name) || names_equal(name, bare) ||
 	       (event->flags & (EVENT_NO_USER | EVENT_NO_KERNEL) && names_equal(name, moded));
@@ -160,6 +167,9 @@ u32 report_event(struct report *report, const char *name, struct err *err)
 	vec_each(&report->events, each) {
 		if (!report_shows(report, each))
 			continue;
+		if (!name && report->fields & (FIELD_BLAME | FIELD_WAKER) &&
+		    event_has_waits(each->flags))
+			return (u32)(each - report->events.at);
 		TEXT_APPEND(names, " %s", each->name);
 		if (name && !event_is_called(each, name))
 			continue;
@@ -188,7 +198,7 @@ u32 report_clock(const struct report *report, u32 event)
 	const struct report_event *shown = &report->events.at[event];
 	u32 clock = NONE;
 
-	if (event_kind(shown->flags) == EVENT_CPU_TIME)
+	if (shown->flags & EVENT_CPU_TIME)
 		return event;
 	for (u32 id = 0; id < report->events.len; id++) {
 		const struct report_event *each = &report->events.at[id];

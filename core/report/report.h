@@ -25,6 +25,12 @@ enum report_field {
 	FIELD_CPU = 1 << 8,
 	FIELD_STACK = 1 << 9,   /* the callers, and not only the leaf */
 	FIELD_INLINE = 1 << 10, /* inlined functions are frames of their own */
+	/* Of waits: */
+	FIELD_STATE = 1 << 11,
+	FIELD_WAKER = 1 << 12,       /* the waker takes the place of the thread */
+	FIELD_BLAME = 1 << 13,       /* the cause takes the place of thread and stack */
+	FIELD_CAUSE = 1 << 14,       /* the cause is kept beside the stack */
+	FIELD_WAIT_KERNEL = 1 << 15, /* their stacks go on into the kernel */
 };
 
 #define BY_SYMBOL (FIELD_IMAGE | FIELD_SYMBOL)
@@ -84,6 +90,7 @@ struct report_task {
 		u32 program, process, thread;
 		i32 pid, tid; /* FOLDED_ID when the row stands for several */
 		u32 cpu;      /* NONE when unknown */
+		u32 state;    /* an enum thread_state */
 	} key;
 };
 
@@ -99,11 +106,13 @@ struct tally {
 	u64 samples;
 	u64 weight;     /* the samples' periods, summed */
 	double squares; /* their squares, summed, for margins */
+	u64 waited;     /* the part of the weight that was spent off the CPU */
 };
 
 struct report_count {
 	struct report_count_key {
 		u32 node, task, event;
+		u32 cause; /* with FIELD_CAUSE, a wait's: a node plus 1 */
 	} key;
 	struct tally tally;
 };
@@ -112,14 +121,16 @@ struct report_count {
 #define COUNT_LEFT_OUT (NONE - 1)
 #define COUNT_IDLE (NONE - 2)
 
+#define EVENT_IS_SET_ASIDE (1U << 16) /* a flag: its counts are those of threads that only waited */
+
 struct report_event {
-	u32 flags;     /* enum event_flag */
+	u32 flags; /* enum event_flag */
 	u32 side;
 	u64 period, covered_ns;
 	struct tally busy;       /* what shares are shares of */
 	u64 idle_samples;        /* selected too, but in no count */
 	struct tally unselected; /* busy, and left out by the filter */
-	char name[64]; /* with :u or :k where a profile holds both */
+	char name[64];           /* with :u or :k where a profile holds both */
 };
 
 /* A sample as filters see it. Its image is that of its leaf. */
@@ -138,6 +149,8 @@ struct report {
 	bool by_name;    /* processes and threads of one name are one, and have no ids */
 	u32 side;        /* events added under different sides stay apart, for comparing */
 	bool keep_mangled;
+	bool joins_waits;              /* with the clock, as the event "wall-time" */
+	bool sets_idle_aside;          /* threads that only waited, if others worked */
 	struct symbolizer *symbolizer; /* not freed with the report */
 	/* Chooses samples, or is NULL. Those of timing events have a NULL image. */
 	bool (*select)(const void *filter, const struct report_sample *sample);
@@ -145,8 +158,9 @@ struct report {
 	struct extract *extract; /* or NULL */
 
 	u32 profiles;
-	bool is_one_run;        /* they are the files of one series */
-	u64 end_ns;             /* by the wall clock */
+	bool knows_wakers;
+	bool is_one_run; /* they are the files of one series */
+	u64 end_ns;      /* by the wall clock */
 	struct findings findings;
 	VEC(struct report_event) events;
 	VEC(struct profile_cpu) cpus;
@@ -175,7 +189,7 @@ void report_free(struct report *report);
 u32 report_event(struct report *report, const char *name, struct err *err);
 bool event_is_called(const struct report_event *event, const char *name);         /* as with -e */
 bool report_shows(const struct report *report, const struct report_event *event); /* could it? */
-/* The event whose weights give the times beside `event`, or NONE. */
+/* The event whose weights, less their waits, give the CPU times beside `event`; or NONE. */
 u32 report_clock(const struct report *report, u32 event);
 
 /* The same place or task with only some fields kept; NONE when memory has run out. */

@@ -4,6 +4,17 @@
 
 #define Z_95 1.96
 
+static struct tally tally_of_running(const struct tally *tally)
+{
+	struct tally running = *tally;
+
+	if (ENABLED(WAITS) && tally->waited) {
+		running.weight -= tally->waited;
+		running.squares *= (double)running.weight / (double)tally->weight;
+	}
+	return running;
+}
+
 static bool add_count(struct report *report, u32 count_id, unsigned fields, bool is_clock,
 		      row_table *rows)
 {
@@ -24,7 +35,9 @@ static bool add_count(struct report *report, u32 count_id, unsigned fields, bool
 			return false;
 		row = &rows->at[id];
 		if (is_clock) {
-			tally_add(&row->clock, &count->tally);
+			struct tally running = tally_of_running(&count->tally);
+
+			tally_add(&row->clock, &running);
 			break;
 		}
 		if (node == count->key.node)

@@ -63,7 +63,7 @@ static void add_moments(struct steps *steps, const struct report *report, u32 ev
 
 		while (step->key < moment->time_ns / steps->step_ns)
 			step++;
-		if (key->event == clock)
+		if (key->event == clock && !moment->is_wait)
 			step->clock_ns += moment->weight;
 		if (key->event != event)
 			continue;

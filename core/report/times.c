@@ -3,26 +3,76 @@
 #include "core/report/report.h"
 #include "core/sys/clock.h"
 
-#define SEAM_NS MILLISECOND /* the files of a series join more closely than this */
+#define MOST_SPREAD (1U << 20) /* moments, for the waits of one profile */
+#define SEAM_NS MILLISECOND    /* the files of a series join more closely than this */
+
+struct spreading {
+	u64 period_ns, step_ns;
+	u64 owed_ns; /* waited, and in no sample yet */
+};
+
+static struct spreading plan_spreading(const struct profile *profile)
+{
+	u32 event = profile_wait_event(profile);
+	u64 period = event == NONE ? 1 : MAX(profile->events.at[event].period, 1), waited = 0;
+
+	vec_each(&profile->timeline.records, record)
+		waited += record->length_us ? record->weight : 0;
+	return (struct spreading){ period, MAX(period, waited / MOST_SPREAD), period / 2 };
+}
+
+/* Turns a wait into the samples that a clock would have taken of it. Some may get none. */
+static bool spread(struct report_times *times, struct moment wait, struct spreading *spreading)
+{
+	u64 steps = MAX((wait.weight + spreading->step_ns / 2) / spreading->step_ns, 1);
+	u64 gap_ns = wait.length_us * MICROSECOND / steps;
+
+	if (!vec_reserve(&times->moments, (size_t)steps))
+		return false;
+	for (u64 step = 0; step < steps; step++) {
+		u64 weight = wait.weight / steps + (step < wait.weight % steps);
+
+		spreading->owed_ns += weight;
+		times->moments.at[times->moments.len++] = (struct moment){
+			wait.time_ns + step * gap_ns + gap_ns / 2, weight, wait.count,
+			(u32)(spreading->owed_ns / spreading->period_ns), .is_wait = true
+		};
+		spreading->owed_ns %= spreading->period_ns;
+	}
+	return true;
+}
 
 static bool take_moments(struct report *report, const struct profile *profile, const u32 *counts,
 			 u64 shift)
 {
 	const struct timeline *timeline = &profile->timeline;
 	struct report_times *times = &report->times;
+	struct spreading spreading =
+		ENABLED(WAITS) ? plan_spreading(profile) : (struct spreading){ 0 };
 
-	if (!vec_reserve(&times->moments, timeline->records.len))
-		return false;
 	vec_each(&timeline->records, record) {
 		struct count_key key = { record->stack, record->context };
 		u32 id = table_find(&profile->counts, &key);
+		u64 time = CLAMP(record->time_ns, timeline->from_ns, timeline->to_ns - 1);
+		struct moment moment = { shift + time,
+					 MAX(record->weight, record->samples),
+					 id == NONE ? NONE : counts[id],
+					 record->samples,
+					 (u32)MIN(record->length_us,
+						  (timeline->to_ns - 1 - time) / MICROSECOND),
+					 record->length_us };
 
-		if (id != NONE && counts[id] < report->counts.len)
-			times->moments.at[times->moments.len++] =
-				(struct moment){ shift + CLAMP(record->time_ns, timeline->from_ns,
-							       timeline->to_ns - 1),
-						 MAX(record->weight, record->samples), counts[id],
-						 record->samples };
+		if (moment.count >= report->counts.len)
+			continue;
+		if (ENABLED(WAITS) && moment.is_wait && !times->takes_any) {
+			times->is_unsorted = true;
+			if (!spread(times, moment, &spreading))
+				return false;
+		} else if (vec_reserve(&times->moments, 1)) {
+			times->moments.at[times->moments.len++] = moment;
+		} else {
+			return false;
+		}
 	}
 	return true;
 }
@@ -49,7 +99,8 @@ bool times_take(struct report *report, const struct profile *profile, const u32 
 			return false;
 		*mark = (struct timeline_mark){ shift + from->time_ns, text };
 	}
-	return !times->wants_moments || take_moments(report, profile, counts, shift);
+	return !(times->wants_moments || times->takes_any) ||
+	       take_moments(report, profile, counts, shift);
 }
 
 int compare_times(const void *first, const void *second)
@@ -68,10 +119,11 @@ void times_finish(struct report_times *times)
 	vec_each(&times->spans, span)
 		*span = (struct time_span){ span->from_ns - times->zero_ns,
 					    span->to_ns - times->zero_ns };
+	if (times->spans.len > 1 || times->is_unsorted)
+		vec_sort(&times->moments, compare_times);
 	if (times->spans.len < 2)
 		return;
 	vec_sort(&times->spans, compare_times);
-	vec_sort(&times->moments, compare_times);
 	vec_sort(&times->marks, compare_times);
 	vec_each(&times->spans, span) {
 		struct time_span *last = &times->spans.at[kept];

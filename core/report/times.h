@@ -13,12 +13,16 @@ struct report;
 struct moment {
 	u64 time_ns, weight;
 	u32 count, samples;
+	u32 length_us; /* of a wait that is kept whole */
+	bool is_wait;
 };
 
 struct report_times {
 	bool wants_moments; /* each profile must then have been cut down to its timeline */
+	bool takes_any;     /* the moments that there are, with the waits kept whole */
 	u64 zero_ns;        /* that start, by the wall clock; no profile begins before it */
 	u64 grain_ns;
+	bool is_unsorted;
 	/* Until times_finish these are by the wall clock. Then they are in order, and no spans overlap. */
 	VEC(struct time_span) spans; /* in which every sample has its time */
 	VEC(struct moment) moments;
@@ -43,5 +47,7 @@ static inline struct time_span times_reach(const struct report_times *times)
 /* That of one of its samples. */
 static inline u64 moment_weight(const struct moment *moment, u32 sample)
 {
-	return moment->weight / moment->samples + (sample < moment->weight % moment->samples);
+	u32 samples = MAX(moment->samples, 1);
+
+	return moment->weight / samples + (sample < moment->weight % samples);
 }

@@ -1,7 +1,6 @@
 #include "core/session/daemon.h"
 
 #include "core/base/file.h"
-#include "core/base/parse.h"
 #include "core/store/guard.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
@@ -12,33 +11,6 @@
 #define REMOVAL_NS (300 * MILLISECOND)
 #define CAN_RENEW (ENABLED(FEATURE_ROTATE) || ENABLED(APPLET_OPCONTROL)) /* and has hooks */
 #define RETRY_MS 1000
-#define BLIND_CLOSES 4096 /* without /proc */
-
-static void close_unless(int fd, int first, int second)
-{
-	if (fd > STDERR_FILENO && fd != first && fd != second)
-		sys_close(fd);
-}
-
-/* Whoever reads our caller's output waits until every copy of it is closed. */
-static void drop_descriptors(int keep, int keep_too)
-{
-	int null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
-	const char *name;
-	struct dir dir;
-	u64 number;
-
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (sys_dup2(null < 0 ? keep : null, fd) < 0)
-			sys_close(fd);
-	dir_open(&dir, "/proc/self/fd");
-	while ((name = dir_next(&dir)))
-		if (parse_u64(name, &number) && (int)number != dir.fd)
-			close_unless((int)number, keep, keep_too);
-	dir_close(&dir);
-	for (int fd = 0; dir.error && fd < BLIND_CLOSES; fd++)
-		close_unless(fd, keep, keep_too);
-}
 
 /* Once the lock file is gone nobody can reach this collector, and another may start. */
 static bool is_orphaned(const struct daemon *daemon)
@@ -186,7 +158,7 @@ static _Noreturn void live(struct session *session, const struct daemon_plan *pl
 	struct err err;
 	int rc;
 
-	drop_descriptors(session->dir, report);
+	file_drop_descriptors(session->dir, report);
 	rc = daemon ? begin(daemon, session, plan, &err) : err_memory(&err);
 	if (!rc) {
 		u64 due_ns = tend(daemon);

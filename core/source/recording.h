@@ -13,7 +13,7 @@ struct recording {
 	u64 period;
 	bool fixed_period;
 	const char *interval; /* MIN..MAX */
-	bool stacks;
+	bool stacks, off_cpu;
 	const char *unwind;
 	u64 stack_bytes;
 	const char *source;

@@ -1,6 +1,7 @@
 #include "core/source/sink.h"
 
 #include "core/source/harm.h"
+#include "core/source/waits/waits.h"
 #include "core/sys/memory.h"
 
 struct sink {
@@ -8,11 +9,20 @@ struct sink {
 	struct image_set *images;
 	struct tasks *tasks;
 	struct unwinder *unwinder;
+	struct waits *waits; /* or NULL */
 };
 
-static void add_names(void *images, bool thorough)
+static void add_names(void *user, bool thorough)
 {
-	image_set_save_names(images, thorough);
+	const struct sink *sink = user;
+
+	image_set_save_names(sink->images, thorough);
+}
+
+static void carry_over(void *sink)
+{
+	if (ENABLED(WAITS))
+		waits_carry_over(sink_waits(sink));
 }
 
 struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool foreign,
@@ -36,8 +46,22 @@ struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool for
 	}
 	profile->run.has_stacks = unwind != UNWIND_NONE;
 	segment->add_names = foreign ? NULL : add_names;
-	segment->user = sink->images;
+	segment->user = sink;
 	return sink;
+}
+
+int sink_record_waits(struct sink *sink, bool foreign, struct err *err)
+{
+	if (ENABLED(WAITS)) {
+		sink->waits = waits_new(sink->segment, sink->tasks, sink->unwinder, foreign);
+		sink->segment->carry_over = sink->waits ? carry_over : NULL;
+	}
+	return sink->waits ? 0 : err_memory(err);
+}
+
+struct waits *sink_waits(const struct sink *sink)
+{
+	return ENABLED(WAITS) ? sink->waits : NULL;
 }
 
 void sink_free(struct sink *sink)
@@ -45,6 +69,10 @@ void sink_free(struct sink *sink)
 	if (!sink)
 		return;
 	sink->segment->add_names = NULL;
+	if (ENABLED(WAITS) && sink->waits) {
+		sink->segment->carry_over = NULL;
+		waits_free(sink->waits);
+	}
 	if (sink->unwinder)
 		unwinder_free(sink->unwinder);
 	if (sink->tasks)
@@ -57,7 +85,8 @@ void sink_free(struct sink *sink)
 size_t sink_bytes(const struct sink *sink)
 {
 	return profile_bytes(&sink->segment->profile) + image_set_bytes(sink->images) +
-	       tasks_bytes(sink->tasks) + unwinder_bytes(sink->unwinder);
+	       tasks_bytes(sink->tasks) + unwinder_bytes(sink->unwinder) +
+	       (ENABLED(WAITS) && sink->waits ? waits_bytes(sink->waits) : 0);
 }
 
 void sink_begin_segment(struct sink *sink)
@@ -128,10 +157,13 @@ static void take(struct sink *sink, const struct sample *sample, bool placed, u3
 				 .weight = sample->weight,
 				 .samples = samples };
 
-	if (!sink->segment->starved && make_record(sink, sample, placed, whose, &record))
-		segment_add(sink->segment, &record);
-	else
+	if (sink->segment->starved || !make_record(sink, sample, placed, whose, &record)) {
 		segment_drop(sink->segment, sample->cpu, samples);
+		return;
+	}
+	if (ENABLED(WAITS) && sink->waits && whose == WORK_OF_THREAD)
+		waits_note_sample(sink->waits, sample, &record);
+	segment_add(sink->segment, &record);
 }
 
 void sink_sample(struct sink *sink, const struct sample *sample)
@@ -232,4 +264,6 @@ void sink_judge(const struct sink *sink)
 			    "Free some memory and disk space.",
 			    "%llu samples were dropped for lack of memory.", dropped);
 	unwinder_judge(sink->unwinder, &profile->findings);
+	if (ENABLED(WAITS) && sink->waits)
+		waits_judge(sink->waits, &profile->findings);
 }

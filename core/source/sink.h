@@ -6,11 +6,15 @@
 #include "core/unwind/unwind.h"
 
 struct sink;
+struct waits;
 
 /* segment->profile.run.isa must be set. `foreign` is for another machine's recording. */
 struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool foreign,
 		      struct err *err);
 void sink_free(struct sink *sink); /* takes NULL */
+/* From now on it has an account of waits, for the source to fill: see waits/waits.h. */
+int sink_record_waits(struct sink *sink, bool foreign, struct err *err);
+struct waits *sink_waits(const struct sink *sink); /* or NULL */
 size_t sink_bytes(const struct sink *sink);
 /* The segment has begun anew, so what the sink has tallied for its findings does too. */
 void sink_begin_segment(struct sink *sink);

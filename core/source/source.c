@@ -14,6 +14,14 @@ u32 source_event_id(const struct source *source, const struct planned_event *pla
 	return sink_event(source->sink, event->name, flags, event->period);
 }
 
+static int check_kind(const struct source *source, const struct source_kind *kind, struct err *err)
+{
+	if (sink_waits(source->sink) && !kind->follows_waits)
+		return err_set(err, "the %s source cannot record waits; use --source poll",
+			       kind->name);
+	return kind->usable(source->machine, source->target, err);
+}
+
 static int choose_named(struct source *source, const char *name, struct err *err)
 {
 	const char *symbol = feature_symbol("SOURCE_", name);
@@ -21,7 +29,7 @@ static int choose_named(struct source *source, const char *name, struct err *err
 	registry_each(sources, each)
 		if (names_equal((*each)->name, name)) {
 			source->kind = *each;
-			return source->kind->usable(source->machine, source->target, err);
+			return check_kind(source, source->kind, err);
 		}
 	if (symbol)
 		return err_set(err, "this build has no %s source; build it with %s=y", name,
@@ -50,7 +58,7 @@ int source_choose(struct source *source, const char *name, struct err *err)
 	err_set(err, "this build has no source of samples that works here; "
 		     "build it with CONFIG_SOURCE_PERF=y and CONFIG_SOURCE_POLL=y");
 	while ((kind = next_kind(kind))) {
-		if (!kind->usable(source->machine, source->target, reason)) {
+		if (!check_kind(source, kind, reason)) {
 			source->kind = kind;
 			return 0;
 		}

@@ -20,6 +20,7 @@ struct planned_event {
 struct plan {
 	u32 event_count;
 	bool fixed_period, strict;
+	bool chooses_rate;          /* the user has left it to opbox */
 	u32 stack_bytes;            /* to copy for unwinding, if the user has chosen */
 	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
 	struct planned_event events[MAX_SAMPLED_EVENTS];
@@ -50,7 +51,8 @@ struct source_kind {
 	const char *name;
 	u8 rank; /* --source auto tries the lowest first */
 	const char *default_event;
-	bool reports_exits;   /* it tells the sink of an exit as soon as that happens */
+	bool reports_exits; /* it tells the sink of an exit as soon as that happens */
+	bool follows_waits;
 	bool counts_coverage; /* it keeps profile->cpus; else all online CPUs count as watched */
 	/* 0 if this kernel and user can use it for that target; else says why not. Changes nothing. */
 	int (*usable)(const struct machine *machine, const struct target *target, struct err *err);

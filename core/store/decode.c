@@ -132,6 +132,8 @@ static void read_course(struct decoder *decoder, struct cursor *in)
 	run->command_end = (u8)cursor_uleb(in);
 	run->command_code = (u8)cursor_uleb(in);
 	run->time_grain_ns = cursor_uleb(in);
+	decoder->run_own_ns = 0;
+	decode_add(in, &decoder->run_own_ns, cursor_uleb(in));
 	if (decoder->runs > 1) /* there may have been a reboot since the start */
 		run->boot_ns = run->series_ns = 0;
 }
@@ -156,7 +158,8 @@ int decode_close_run(struct decoder *decoder)
 		rc = read_state(decoder, &in, true);
 	}
 	decoder->profile->run.paused_ns += decoder->run_paused_ns;
-	decoder->run_paused_ns = 0;
+	decoder->profile->run.own_ns += decoder->run_own_ns;
+	decoder->run_paused_ns = decoder->run_own_ns = 0;
 	decoder->findings.len = decoder->state.len = decoder->ids[FIELD_EVENT].len = 0;
 	forget_ids(decoder, 0);
 	return rc;
@@ -190,6 +193,7 @@ union any_row {
 	struct profile_file file;
 	struct frame_key frame;
 	struct context_key context;
+	struct wait_key wait;
 };
 
 /* Values that a later release may add are read as the vaguest that this one knows. */
@@ -204,6 +208,8 @@ static void tame_row(const struct profile *profile, u32 table, union any_row *ro
 		row->frame.offset = CUT_NO_RULE;
 	if (table == ROWS_CONTEXTS && row->context.cpu >= MAX_CPUS)
 		row->context.cpu = NONE;
+	if (ENABLED(WAITS) && table == ROWS_WAITS)
+		wait_tame(&row->wait);
 }
 
 /* The first release had no table of files, and marked the kind in the identity's first letter. */
@@ -240,11 +246,20 @@ static int read_fields(struct decoder *decoder, struct cursor *in, u32 table, u6
 			field += sizeof(u64);
 			continue;
 		}
-		word = type == FIELD_U32 ? (u32)previous[i]
-					 : decode_id(decoder, in, type, previous[i]);
+		if (ENABLED(WAITS) && type & FIELD_OR_NONE)
+			word = previous[i] ? decode_id(decoder, in, type - FIELD_OR_NONE,
+						       previous[i] - 1)
+					   : NONE;
+		else
+			word = type == FIELD_U32 ? (u32)previous[i]
+						 : decode_id(decoder, in, type, previous[i]);
 		memcpy(field, &word, sizeof(word));
 		field += sizeof(word);
 	}
+	if (ENABLED(WAITS) && table == ROWS_CONTEXTS && row.context.cpu >= FIRST_WAIT_AS_CPU &&
+	    row.context.cpu != NONE)
+		row.context.wait =
+			decode_id(decoder, in, ROWS_WAITS, row.context.cpu - FIRST_WAIT_AS_CPU) + 1;
 	if (in->failed)
 		return -EINVAL;
 	tame_row(decoder->profile, table, &row);

@@ -28,6 +28,7 @@ struct decoder {
 
 	u32 runs, unclean_runs;
 	u64 run_offset_ns, run_paused_ns; /* the open run's start in the whole, and its pauses */
+	u64 run_own_ns;
 	struct time_decoder times;
 	bool has_state;
 	u64 stated_samples; /* what the states of the closed runs said there were */

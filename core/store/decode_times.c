@@ -4,6 +4,7 @@
 
 #include "core/base/cpuset.h"
 #include "core/store/decode.h"
+#include "core/sys/clock.h"
 
 #define MAX_TIME (MAX_TOTAL / TIME_UNIT_NS)
 
@@ -23,29 +24,56 @@ static u64 read_time(struct cursor *in, u64 after)
 	return after;
 }
 
-static int read_track(struct decoder *decoder, struct cursor *in)
+/* Without records, the thread is only passed over. */
+static u32 read_thread(struct decoder *decoder, struct cursor *in)
 {
-	struct block_state *block = &decoder->times.block;
-	u64 weight = block->tracks.len ? block->tracks.at[block->recent[0]].weight : 0;
 	struct thread_key thread = { .pid = (i32)cursor_uleb(in) };
-	struct track *track = vec_push(&block->tracks);
-	u32 cpu, event;
 
 	thread.tid = (i32)((u32)thread.pid + (u32)cursor_uleb(in));
 	thread.process = decode_id(decoder, in, ROWS_STRINGS, cursor_uleb(in));
 	thread.name = decode_id(decoder, in, ROWS_STRINGS, cursor_uleb(in));
 	thread.program = decode_id(decoder, in, ROWS_STRINGS, cursor_uleb(in));
-	cpu = (u32)cursor_uleb(in) - 1;
-	event = decode_id(decoder, in, FIELD_EVENT, cursor_uleb(in));
+	return decoder->with_records ? profile_thread(decoder->profile, &thread) : NONE;
+}
+
+static struct wait_key read_wait(struct decoder *decoder, struct cursor *in)
+{
+	struct wait_key wait = { .state = (u32)cursor_uleb(in) };
+	u64 culprit, stack;
+
+	wait.waker_kind = (u32)cursor_uleb(in);
+	wait.waker = cursor_uleb(in) ? read_thread(decoder, in) : NONE;
+	culprit = cursor_uleb(in);
+	wait.culprit = culprit == CULPRIT_FOLLOWS    ? read_thread(decoder, in)
+		       : culprit == CULPRIT_IS_WAKER ? wait.waker
+						     : NONE;
+	stack = cursor_uleb(in);
+	wait.cause_stack = stack ? decode_id(decoder, in, ROWS_STACKS, stack - 1) : NONE;
+	if (ENABLED(WAITS))
+		wait_tame(&wait);
+	return wait;
+}
+
+static int read_track(struct decoder *decoder, struct cursor *in, bool is_of_waits)
+{
+	struct block_state *block = &decoder->times.block;
+	u64 weight = block->tracks.len ? block->tracks.at[block->recent[0]].weight : 0;
+	u32 thread = read_thread(decoder, in), cpu = (u32)cursor_uleb(in) - 1;
+	u32 event = decode_id(decoder, in, FIELD_EVENT, cursor_uleb(in));
+	struct wait_key wait = is_of_waits ? read_wait(decoder, in) : (struct wait_key){ 0 };
+	struct track *track = vec_push(&block->tracks);
+
 	if (!track || in->failed)
 		return track ? -EINVAL : -ENOMEM;
 	track->weight = weight;
+	track->is_of_waits = is_of_waits;
 	block_promote(block, block->tracks.len - 1, RECENT_TRACKS);
 	if (!decoder->with_records)
 		return 0;
-	track->context =
-		profile_context(decoder->profile, profile_thread(decoder->profile, &thread),
-				cpu < MAX_CPUS ? cpu : NONE, event);
+	track->context = ENABLED(WAITS) && is_of_waits
+				 ? profile_wait_context(decoder->profile, thread, event, &wait)
+				 : profile_context(decoder->profile, thread,
+						   cpu < MAX_CPUS ? cpu : NONE, event);
 	return track->context == NONE ? -ENOMEM : 0;
 }
 
@@ -67,7 +95,8 @@ static int read_order(struct decoder *decoder, struct cursor *in, u64 order,
 {
 	switch (order) {
 	case ORDER_TRACK:
-		return read_track(decoder, in);
+	case ORDER_WAIT_TRACK:
+		return read_track(decoder, in, order == ORDER_WAIT_TRACK);
 	case ORDER_WEIGHT:
 		next->weight_change = unzigzag(cursor_uleb(in));
 		return 0;
@@ -101,6 +130,16 @@ static u32 read_stack(struct decoder *decoder, struct cursor *in, struct track *
 	return ours;
 }
 
+static void read_length(struct cursor *in, struct record *record)
+{
+	u64 length_us = cursor_uleb(in), weight = cursor_uleb(in);
+
+	in->failed |= length_us > LONGEST_RECORD_NS / MICROSECOND;
+	record->weight = weight ? weight - 1 : length_us * MICROSECOND;
+	record->length_us = (u32)MIN(length_us, record->time_ns / MICROSECOND);
+	record->time_ns -= record->length_us * MICROSECOND;
+}
+
 static int read_sample(struct decoder *decoder, struct cursor *in, u64 head,
 		       const struct entry_orders *orders)
 {
@@ -124,6 +163,8 @@ static int read_sample(struct decoder *decoder, struct cursor *in, u64 head,
 		.context = track->context,
 		.samples = orders->samples ? (u32)orders->samples : 1,
 	};
+	if (track->is_of_waits)
+		read_length(in, &record);
 	decode_add(in, &decoder->times.total, record.weight);
 	decode_add(in, &decoder->times.total, record.samples);
 	if (in->failed || !decoder->with_records)
@@ -193,9 +234,11 @@ void decode_finish_times(struct decoder *decoder)
 	timeline->to_ns = MIN(shift + decoder->times.until * TIME_UNIT_NS, length);
 	timeline->from_ns = MIN(shift + from, timeline->to_ns);
 	vec_each(&timeline->records, record) {
-		if (record->time_ns < from)
+		if (!record_clip(record, from, UINT64_MAX))
 			continue;
 		record->time_ns = MIN(shift + record->time_ns, length);
+		record->length_us =
+			(u32)MIN(record->length_us, (length - record->time_ns) / MICROSECOND);
 		in_order &= !kept || timeline->records.at[kept - 1].time_ns <= record->time_ns;
 		timeline->records.at[kept++] = *record;
 	}

@@ -122,6 +122,7 @@ static void put_course(struct encoder *encoder, const struct profile_run *run)
 	put(encoder, run->command_end);
 	put(encoder, run->command_code);
 	put(encoder, run->time_grain_ns);
+	put(encoder, run->own_ns);
 	close_chunk(encoder, &encoder->written.course_crc);
 }
 
@@ -181,7 +182,8 @@ static void put_fields(struct encoder *encoder, const struct row_shape *shape, c
 		} else {
 			memcpy(&word, row, sizeof(word));
 			row += sizeof(word);
-			value = word;
+			value = ENABLED(WAITS) && shape->fields[i] & FIELD_OR_NONE ? word + 1
+										   : word;
 		}
 		put(encoder, zigzag(value - previous[i]));
 		previous[i] = value;
@@ -200,6 +202,13 @@ static void put_stack(struct encoder *encoder, const struct stack_key *key, u32 
 	*new_frame = MAX(*new_frame, key->frame + 1ULL);
 }
 
+static void put_context(struct encoder *encoder, struct context_key context, u64 *previous)
+{
+	if (context.wait)
+		context.cpu = FIRST_WAIT_AS_CPU + context.wait - 1;
+	put_fields(encoder, &row_shapes[ROWS_CONTEXTS], (const u8 *)&context, previous);
+}
+
 static void put_rows(struct encoder *encoder, struct profile *profile, enum row_table table)
 {
 	const struct row_shape *shape = &row_shapes[table];
@@ -215,6 +224,8 @@ static void put_rows(struct encoder *encoder, struct profile *profile, enum row_
 				put_text(encoder, profile_text(profile, id + 1));
 			else if (table == ROWS_STACKS)
 				put_stack(encoder, &profile->stacks.at[id].key, id, previous);
+			else if (ENABLED(WAITS) && table == ROWS_CONTEXTS)
+				put_context(encoder, profile->contexts.at[id].key, previous);
 			else
 				put_fields(encoder, shape, rows->at + (size_t)id * shape->row_bytes,
 					   previous);
@@ -310,8 +321,11 @@ static void put_counts(struct encoder *encoder, struct count_walk *walk)
 
 void encode_data(struct encoder *encoder, struct profile *profile, bool whole)
 {
-	for (enum row_table table = 0; table < ROW_TABLES; table++)
+	for (enum row_table table = 0; table < ROW_TABLES; table++) {
+		if (ENABLED(WAITS) && table == ROWS_CONTEXTS)
+			put_rows(encoder, profile, ROWS_WAITS);
 		put_rows(encoder, profile, table);
+	}
 	for (u32 event = 0; event < profile->events.len; event++)
 		put_counts(encoder, &(struct count_walk){
 					    .profile = profile, .event = event, .whole = whole });

@@ -22,6 +22,11 @@ const struct row_shape row_shapes[ROW_TABLES] = {
 	SHAPE(threads, 5, { FIELD_U32, FIELD_U32, ROWS_STRINGS, ROWS_STRINGS, ROWS_STRINGS }),
 	SHAPE(contexts, 3, { ROWS_THREADS, FIELD_U32, FIELD_EVENT }),
 	SHAPE(files, 3, { ROWS_IMAGES, FIELD_U32, FIELD_U64 }),
+#ifdef CONFIG_WAITS
+	SHAPE(waits, 5,
+	      { FIELD_U32, FIELD_U32, ROWS_THREADS | FIELD_OR_NONE, ROWS_THREADS | FIELD_OR_NONE,
+		ROWS_STACKS | FIELD_OR_NONE }),
+#endif
 };
 
 _Static_assert(sizeof(struct profile_file) == 16 && sizeof(struct profile_image) == 32 &&

@@ -14,7 +14,7 @@
 #define CHUNK_CRC_BYTES 4
 #define MAX_CHUNK_BYTES (1U << 20)
 
-/* The tables of rows. A row refers only to tables before its own, and a stack to older stacks. */
+/* The tables of rows. A row refers only to rows that were written before it. */
 enum row_table {
 	ROWS_STRINGS,
 	ROWS_IMAGES,
@@ -24,7 +24,8 @@ enum row_table {
 	ROWS_THREADS,
 	ROWS_CONTEXTS,
 	ROWS_FILES,
-	ROW_TABLES,
+	ROWS_WAITS,
+	ROW_TABLES = ROWS_WAITS + ENABLED(WAITS),
 };
 
 enum chunk_kind {
@@ -47,6 +48,9 @@ enum { COUNT_HAS_CONTEXT = 1, COUNT_HAS_SAMPLES = 2, COUNT_HAS_WEIGHT = 4, COUNT
 
 /* A field of a row is one of these, or an enum row_table for an id in that table. */
 enum { FIELD_EVENT = ROW_TABLES, FIELD_U32, FIELD_U64 };
+#define FIELD_OR_NONE 0x80 /* beside a table: the id plus 1, or 0 */
+
+#define FIRST_WAIT_AS_CPU (1U << 16) /* a context names its wait in place of a CPU */
 
 /* A table's rows in memory, whose fields lie one after another. */
 struct row_shape {

@@ -235,7 +235,7 @@ void segment_clear(struct segment *segment)
 
 	table_free(&profile->counts);
 	profile->samples = profile->idle_task_samples = segment->dropped = 0;
-	profile->run.duration_ns = profile->run.paused_ns = 0;
+	profile->run.duration_ns = profile->run.paused_ns = profile->run.own_ns = 0;
 	profile->run.lost = profile->run.throttled = 0;
 	profile->run.ended_by = END_UNKNOWN;
 	profile->cpus.len = 0;
@@ -244,10 +244,17 @@ void segment_clear(struct segment *segment)
 	findings_copy(&profile->findings, &segment->lasting);
 }
 
+static void carry_over(struct segment *segment)
+{
+	if (ENABLED(WAITS) && segment->carry_over)
+		segment->carry_over(segment->user);
+}
+
 static int spill(struct segment *segment, struct err *err)
 {
 	if (segment_write(segment, STORE_SYNC, err))
 		return -1;
+	carry_over(segment);
 	store_forget(segment->store, &segment->profile);
 	note_saved(segment);
 	return 0;
@@ -271,6 +278,7 @@ int segment_close(struct segment *segment, enum segment_close how, const struct 
 		return -1;
 	store_close(segment->store);
 	segment->store = store;
+	carry_over(segment);
 	profile_forget(&segment->profile);
 	segment_clear(segment);
 	return begin_file(segment, ends_ns, err);

@@ -21,11 +21,13 @@ struct segment {
 	struct {
 		u64 samples, lost, until_ns;
 	} saved;
-	u64 write_at_cost;    /* if not 0: when the rows have grown so, a write cannot wait */
+	u64 write_at_cost; /* if not 0: when the rows have grown so, a write cannot wait */
 
 	struct findings lasting; /* true of the whole recording */
 	/* Called before each write. It may take its time when the write is `thorough`. */
 	void (*add_names)(void *user, bool thorough);
+	/* Called before the rows are dropped, to take out those that the next will need. */
+	void (*carry_over)(void *user);
 	void *user;
 	struct profile profile;
 	char rescued_as[256]; /* where the profile went, if its own place was gone; else "" */

@@ -120,11 +120,36 @@ static u64 advance(struct times *times, u64 time_ns)
 	return time - before;
 }
 
-/* A track spells out its thread, as folding threads changes their ids but not those of strings. */
+/* A track spells out its threads, as folding threads changes their ids but not those of strings. */
+static void put_thread(struct times *times, const struct thread_key *thread)
+{
+	put(times, (u32)thread->pid);
+	put(times, (u32)thread->tid - (u32)thread->pid);
+	put(times, thread->process);
+	put(times, thread->name);
+	put(times, thread->program);
+}
+
+static void put_wait(struct times *times, const struct profile *profile,
+		     const struct wait_key *wait)
+{
+	put(times, wait->state);
+	put(times, wait->waker_kind);
+	put(times, wait->waker != NONE);
+	if (wait->waker != NONE)
+		put_thread(times, &profile->threads.at[wait->waker].key);
+	put(times, wait->culprit == NONE          ? CULPRIT_IS_NONE
+		   : wait->culprit == wait->waker ? CULPRIT_IS_WAKER
+						  : CULPRIT_FOLLOWS);
+	if (wait->culprit != NONE && wait->culprit != wait->waker)
+		put_thread(times, &profile->threads.at[wait->culprit].key);
+	put(times, (u32)(wait->cause_stack + 1));
+}
+
 static u32 add_track(struct times *times, const struct profile *profile, u32 context)
 {
 	const struct context_key *where = &profile->contexts.at[context].key;
-	const struct thread_key *thread = &profile->threads.at[where->thread].key;
+	const struct wait_key *wait = ENABLED(WAITS) ? profile_wait_of(profile, context) : NULL;
 	struct block_state *block = &times->block;
 	u64 weight = block->tracks.len ? block->tracks.at[block->recent[0]].weight : 0;
 	struct track *track;
@@ -135,16 +160,15 @@ static u32 add_track(struct times *times, const struct profile *profile, u32 con
 	track = vec_push(&block->tracks);
 	if (!track)
 		return NONE;
-	*track = (struct track){ .context = context, .weight = weight };
+	*track = (struct track){ .context = context, .weight = weight, .is_of_waits = wait };
 	times->track_of.at[context] = block->tracks.len;
 	block_promote(block, block->tracks.len - 1, RECENT_TRACKS);
-	put_order(times, ORDER_TRACK, (u32)thread->pid);
-	put(times, (u32)thread->tid - (u32)thread->pid);
-	put(times, thread->process);
-	put(times, thread->name);
-	put(times, thread->program);
+	put(times, (wait ? ORDER_WAIT_TRACK : ORDER_TRACK) << ENTRY_BITS | ENTRY_IS_ORDER);
+	put_thread(times, &profile->threads.at[where->thread].key);
 	put(times, (u32)(where->cpu + 1));
 	put(times, where->event);
+	if (wait)
+		put_wait(times, profile, wait);
 	return block->tracks.len - 1;
 }
 
@@ -182,17 +206,22 @@ static void put_record(struct times *times, const struct profile *profile,
 	if (record->samples != 1) {
 		put_order(times, ORDER_SAMPLES, record->samples);
 		put(times, record->weight);
-	} else if (record->weight != track->weight) {
+	} else if (record->weight != track->weight && !track->is_of_waits) {
 		put_order(times, ORDER_WEIGHT, zigzag(record->weight - track->weight));
 		track->weight = record->weight;
 	}
-	step = advance(times, record->time_ns);
+	step = advance(times, record_end_ns(record));
 	while (rank < RECENT_TRACKS && block->recent[rank] != id)
 		rank++;
 	put(times, stack_code(block, track, record->stack + 1) << ENTRY_BITS | rank);
 	if (rank == ENTRY_NAMES_TRACK)
 		put(times, id);
 	put(times, step);
+	if (ENABLED(WAITS) && track->is_of_waits) {
+		put(times, record->length_us);
+		put(times,
+		    record->weight == record->length_us * MICROSECOND ? 0 : record->weight + 1);
+	}
 	block_promote(block, id, rank);
 }
 

@@ -18,14 +18,18 @@ enum time_order {
 	ORDER_SAMPLES, /* the next entry stands for so many */
 	ORDER_EARLIER, /* the next entry lies so far before the clock */
 	ORDER_MARK,
-	ORDER_UNTIL, /* no sample before this time is missing */
+	ORDER_UNTIL,      /* no sample before this time is missing */
+	ORDER_WAIT_TRACK, /* as ORDER_TRACK; its entries are dated by their ends, and have lengths */
 };
+
+enum { CULPRIT_IS_NONE, CULPRIT_IS_WAKER, CULPRIT_FOLLOWS };
 
 /* The samples of one context within a block. */
 struct track {
 	u32 context;
 	u32 stack; /* the last one, plus 1 */
 	u64 weight;
+	bool is_of_waits;
 };
 
 /* What the writer and the reader of a block both follow. */

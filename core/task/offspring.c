@@ -1,6 +1,7 @@
 #include "core/task/offspring.h"
 
 #include "core/base/text.h"
+#include "core/event/traced.h"
 #include "core/sys/orphans.h"
 #include "core/sys/process.h"
 
@@ -43,6 +44,8 @@ bool offspring_includes(const struct offspring *offspring, i32 pid)
 {
 	struct proc_stat stat;
 
+	if (ENABLED(FEATURE_TRACEPOINTS) && pid == probes_guard_pid())
+		return false;
 	for (u32 i = 0; i < MAX_GENERATIONS && offspring->command_pid; i++) {
 		if (proc_read_stat(pid, pid, &stat) || !is_younger(offspring, pid, &stat))
 			return false;

@@ -29,6 +29,7 @@ enum stat_field {
 	STAT_CODE_START = 26,
 	STAT_CODE_END = 27,
 	STAT_STACK_START = 28,
+	STAT_SP = 29,
 	STAT_PC = 30,
 	STAT_CPU = 39,
 	STAT_FIELDS,

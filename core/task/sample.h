@@ -23,6 +23,7 @@ struct sample {
 	/* User registers in perf_event's numbering: a value for each bit of the mask; or none. */
 	const u64 *registers;
 	u64 register_mask;
+	u64 peeked_sp; /* in their place, for a thread that sleeps: all that is known beside ip */
 	bool is_32_bit;
 	/* User memory from the stack pointer up; or none. */
 	const u8 *stack;

@@ -178,8 +178,7 @@ int target_open(struct target *target, const struct target_request *request, str
 		return err_usage(err, "%s needs a name; add -p NAME",
 				 request->wait ? "--wait" : "--follow");
 	if (request->follow_names && !ENABLED(FEATURE_FOLLOW))
-		return err_set(err,
-			       "this build has no --follow; build it with CONFIG_FEATURE_FOLLOW=y");
+		return err_lacks(err, "--follow", "FEATURE_FOLLOW");
 	if (proc_require(err) || choose_cpus(target, request->cpus, err) ||
 	    (attach && add_items(target, threads ? &request->threads : &request->processes,
 				 request->wait, err)) ||

@@ -53,8 +53,8 @@ struct target_tid {
 
 /* Beside -p or -t too, a command only sets the time: it is then not among `threads`. */
 struct target {
-	bool system;        /* all that runs on `cpus`; a command then only sets the time */
-	bool follow;        /* new threads and children belong to it: not so for -t */
+	bool system; /* all that runs on `cpus`; a command then only sets the time */
+	bool follow; /* new threads and children belong to it: not so for -t */
 	VEC(struct target_thread) threads; /* those of a process stand together */
 	i32 command_pid;                   /* 0 without a command */
 	bool command_held;                 /* forked, and waiting for target_release to exec */

@@ -31,6 +31,7 @@ struct search {
 	isa_word goal; /* or 0, to look for a return */
 	bool is_caller;
 	bool is_generated; /* so a jump through a register is likelier to dispatch than to leave */
+	bool seeks_call;   /* any call is its goal */
 
 	struct path path; /* where it ended */
 	u32 steps;
@@ -187,6 +188,8 @@ static enum outcome step(struct search *search)
 	}
 	search->met_exit = true;
 	if (machine->flow == FLOW_CALL) {
+		if (ENABLED(WAITS) && search->seeks_call)
+			return SUCCEEDS;
 		if (link != NO_REGISTER)
 			machine_forget(machine, link);
 		if (!path->passed_call || sp.offset >= path->sp_at_call.offset) {
@@ -393,4 +396,38 @@ bool analyse_generated_code(struct analysis *analysis, struct code *code, isa_wo
 		return false;
 	rule_from_return(&forward, rule);
 	return true;
+}
+
+/* False unless both are known in terms of the stack pointer at the function's start. */
+static bool offset_from_sp(const struct search *search, struct value value, i32 *offset)
+{
+	struct value sp = in_slot(search, &search->path.machine.state, SLOT_SP);
+
+	*offset = value.offset - sp.offset;
+	return sp.base == SLOT_SP && !sp.loaded && value.base == SLOT_SP;
+}
+
+bool analyse_frame_base(struct analysis *analysis, struct code *code, isa_word start,
+			isa_word address, u32 slot, i32 *offset)
+{
+	struct search search = { analysis, code, address };
+	struct value base;
+	struct rule unused;
+
+	if (start ? !explore(&search, start) : !run_backward(&search, &unused, false))
+		return false;
+	base = in_slot(&search, &search.path.machine.state, slot);
+	return !base.loaded && offset_from_sp(&search, base, offset);
+}
+
+isa_word analyse_first_call(struct analysis *analysis, struct code *code, isa_word start,
+			    i32 *link_offset)
+{
+	struct search search = { analysis, code, .goal = 1, .seeks_call = true };
+	const struct machine *machine = &search.path.machine;
+
+	if (!explore(&search, start) || !machine->state.saved[SLOT_LINK - SLOT_FP].place.loaded ||
+	    !offset_from_sp(&search, machine->state.saved[SLOT_LINK - SLOT_FP].place, link_offset))
+		return 0;
+	return machine->pc;
 }

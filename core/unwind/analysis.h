@@ -29,3 +29,12 @@ bool analyse_code(struct analysis *analysis, struct code *code, isa_word address
 /* Only by a path to a return: compilers that run in a process have prologues of their own. */
 bool analyse_generated_code(struct analysis *analysis, struct code *code, isa_word address,
 			    bool is_caller, struct rule *rule);
+/*
+ * How far above the stack pointer a function's prologue has put a register, at an address. `start`
+ * is the function's, or 0 on an ISA with a link register.
+ */
+bool analyse_frame_base(struct analysis *analysis, struct code *code, isa_word start,
+			isa_word address, u32 slot, i32 *offset);
+/* Where a function's first call returns to, or 0; and where its own return address then lies. */
+isa_word analyse_first_call(struct analysis *analysis, struct code *code, isa_word start,
+			    i32 *link_offset);

@@ -158,7 +158,7 @@ const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller
 	struct frame_list *frames = walk->frames;
 	struct cached_site *cached;
 
-	if (frames->count >= MAX_STACK_DEPTH - 1)
+	if (frames->count >= MAX_WALKED_DEPTH)
 		return fail(walk, CUT_DEPTH);
 	if (!find_mapping(walk, address - is_caller) && !find_signed_mapping(walk, &address))
 		return fail(walk, CUT_BAD_CALLER);

@@ -19,7 +19,7 @@ void cut_tally_add(struct cut_tally *tally, const struct sample *sample, const s
 	const char *file;
 
 	tally->ended[end->ending]++;
-	tally->ended_with_chain += end->ending == CUT_DEPTH && depth < MAX_STACK_DEPTH - 1;
+	tally->ended_with_chain += end->ending == CUT_DEPTH && depth < MAX_WALKED_DEPTH;
 	tally->has_had_copy |= sample->stack_bytes > 0;
 	if (end->ending == STACK_IS_WHOLE || !end->image)
 		return;

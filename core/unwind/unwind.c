@@ -168,7 +168,7 @@ static struct walk_end add_final_chain(struct unwinder *unwinder, struct process
 		if (is_marker(address) || !address)
 			continue;
 		may_repeat_leaf = false;
-		if (frames->count >= MAX_STACK_DEPTH - 1)
+		if (frames->count >= MAX_WALKED_DEPTH)
 			end.ending = CUT_DEPTH;
 		else if (!is_leaf && !(process && process_mapping(process, address)))
 			end.ending = CUT_BAD_CALLER;

@@ -33,6 +33,11 @@ static bool load_registers(struct walk *walk)
 	for (u32 slot = 0; walk->isa && walk->sample->registers && slot < SLOTS; slot++)
 		if (sampled_register(walk, walk->isa->perf_register[slot], &walk->registers[slot]))
 			walk->known |= 1U << slot;
+	if (ENABLED(WAITS) && walk->isa && walk->sample->peeked_sp) {
+		walk->registers[SLOT_SP] = (isa_word)walk->sample->peeked_sp;
+		walk->registers[SLOT_PC] = (isa_word)walk->sample->ip;
+		walk->known = 1U << SLOT_SP | 1U << SLOT_PC;
+	}
 	walk->stack_start = walk->registers[SLOT_SP];
 	walk->first_frame_pointer = walk->registers[SLOT_FP];
 	return walk->stack_start && walk->registers[SLOT_PC];
@@ -251,6 +256,8 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 		    !step_plainly(walk, &site->rule)) {
 			if (isa_scratch_count(walk->isa) && rule_uses_scratch(&site->rule))
 				load_scratch(walk, site->rule.scratch, depth);
+			if (ENABLED(WAITS) && walk->sample->peeked_sp)
+				site = walk_recover(walk, site, is_caller, &room);
 			if (!step(walk, site, is_caller))
 				return end_without_caller(walk, site, is_caller);
 		}

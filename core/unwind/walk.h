@@ -8,7 +8,8 @@
 #include "core/unwind/site.h"
 
 #define STACK_IS_WHOLE CUT_REASONS
-#define NEARLY_MOST_COPY (60U << 10) /* the rest of a record takes some of the room */
+#define MAX_WALKED_DEPTH (MAX_STACK_DEPTH - 2) /* leaves room for [cut], and for a wait channel */
+#define NEARLY_MOST_COPY (60U << 10)           /* the rest of a record takes some of the room */
 
 struct cached_site {
 	u64 key; /* the image, the offset and whether it is a caller; 0 when free */

@@ -65,5 +65,12 @@ u32 walk_follow_chain(struct walk *walk, const struct site *site);
 /* Goes on by the chain, if that is sound, from a site whose rule has failed with `ending`. */
 u32 walk_change_to_chain(struct walk *walk, const struct site *site, u32 ending);
 
+/*
+ * recover.c: infers a register that the site's rule needs and the sample lacks. Returns the site to
+ * step by, which it puts in `room`.
+ */
+const struct site *walk_recover(struct walk *walk, const struct site *site, bool is_caller,
+				struct site *room);
+
 /* stack_top.c: whether nothing in the stack from this address up can be a caller's frame. */
 bool walk_is_at_stack_top(struct walk *walk, isa_word address);

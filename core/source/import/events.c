@@ -13,7 +13,7 @@
 #define BRANCH_HW_INDEX (1U << 17)
 
 /* Bit fields of perf_event_attr. */
-enum { EXCLUDE_USER = 4, EXCLUDE_KERNEL = 5, FREQUENCY = 10, SAMPLE_ID_ALL = 18 };
+enum { EXCLUDE_USER = 4, EXCLUDE_KERNEL = 5, FREQUENCY = 10, SAMPLE_ID_ALL = 18, SWITCHES = 26 };
 
 /* A big-endian compiler fills each byte from its highest bit. */
 static bool flag(const struct perf_data *data, const u8 *flags, unsigned bit)
@@ -73,6 +73,8 @@ int data_add_event(struct perf_data *data, struct cursor *cursor, u64 attribute_
 	event->layout.sample_id_all = flag(data, flags, SAMPLE_ID_ALL);
 	event->flags |= (flag(data, flags, EXCLUDE_USER) ? EVENT_NO_USER : 0) |
 			(flag(data, flags, EXCLUDE_KERNEL) ? EVENT_NO_KERNEL : 0);
+	data->has_switches |=
+		ENABLED(WAITS) && event->layout.sample_id_all && flag(data, flags, SWITCHES);
 	if (flag(data, flags, FREQUENCY))
 		event->period = event_kind(event->flags) == EVENT_CPU_TIME
 					? SECOND / MAX(event->period, 1)
@@ -125,10 +127,17 @@ void data_name_events(struct perf_data *data, struct cursor *cursor)
 	}
 }
 
+bool data_gives_wait_stacks(const struct perf_data *data, const struct data_event *event)
+{
+	return data->has_switches && event->period == 1 &&
+	       (!strcmp(event->name, "sched:sched_switch") ||
+		!strcmp(event->name, "context-switches"));
+}
+
 int data_enter_events(struct perf_data *data)
 {
 	vec_each(&data->events, event) {
-		if (event->is_dummy || event->id != NONE)
+		if (event->is_dummy || event->id != NONE || data_gives_wait_stacks(data, event))
 			continue;
 		event->id = profile_event(data->profile, event->name, event->flags, event->period);
 		if (event->id == NONE && data->profile->events.len == MAX_EVENTS)

@@ -5,6 +5,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/source/import/private.h"
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
@@ -77,6 +78,33 @@ static u64 take_bytes(struct perf_data *data, struct input *input, u8 *to, u64 c
 	return done;
 }
 
+static struct waits *waits_of(const struct perf_data *data)
+{
+	return ENABLED(WAITS) ? sink_waits(data->sink) : NULL;
+}
+
+static int follow_waits(struct perf_data *data)
+{
+	struct wait_means means = { .switches = true, .clock_is_whole = true };
+
+	vec_each(&data->events, event)
+		means.stacks |= data_gives_wait_stacks(data, event);
+	if (data_enter_events(data) || sink_record_waits(data->sink, true, data->err))
+		return -1;
+	if (waits_of(data)) {
+		waits_use(waits_of(data), means);
+		waits_explain(waits_of(data), &data->profile->findings);
+	}
+	return 0;
+}
+
+static void note_time(struct perf_data *data, u64 time)
+{
+	if (time && !data->first_ns)
+		data->first_ns = data->segment->anchor.zero_ns = time;
+	data->last_ns = MAX(data->last_ns, time);
+}
+
 static int open_sink(struct perf_data *data)
 {
 	enum unwind_mode unwind = UNWIND_NONE;
@@ -90,7 +118,7 @@ static int open_sink(struct perf_data *data)
 	if (!data->sink)
 		return -1;
 	data_lend_code(data);
-	return 0;
+	return data->has_switches ? follow_waits(data) : 0;
 }
 
 static int take_sample(struct perf_data *data, struct data_event *event, u8 *record, u32 bytes)
@@ -118,12 +146,12 @@ static int take_sample(struct perf_data *data, struct data_event *event, u8 *rec
 		sample->ip = 0;
 	if (sample->cpu != NONE && !profile_cpu(data->profile, sample->cpu))
 		sample->cpu = NONE;
-	if (parsed.time) {
-		if (!data->first_ns)
-			data->first_ns = data->segment->anchor.zero_ns = parsed.time;
-		data->last_ns = MAX(data->last_ns, parsed.time);
-	}
+	note_time(data, parsed.time);
 	sample->time_ns = parsed.time;
+	if (waits_of(data) && data_gives_wait_stacks(data, event)) {
+		waits_take_stack(waits_of(data), sample, &(struct departure){ STATE_RUNNING });
+		return 0;
+	}
 	sample->event = event->id;
 	event->samples++;
 	event->weight += sample->weight;
@@ -174,6 +202,12 @@ static int deliver(void *user, u8 *record, u32 bytes, u64 time)
 		 !is_made_up_fork(&header, cursor, event, time))
 		data->unreadable +=
 			!perf_apply_record(data->sink, &event->layout, record, bytes, NONE);
+	if (header.type == PERF_RECORD_SWITCH || header.type == PERF_RECORD_SWITCH_CPU_WIDE)
+		note_time(data, time);
+	if (waits_of(data) && data->first_ns) {
+		perf_apply_to_waits(waits_of(data), &event->layout, record, bytes, NONE, time);
+		waits_tend(waits_of(data), time);
+	}
 	if (header.type == PERF_RECORD_LOST)
 		data->lost_in_rings += data->profile->run.lost - lost;
 	return 0;
@@ -316,7 +350,7 @@ static void judge(struct perf_data *data)
 			    "%llu records came too late to be put in order, so some samples may be "
 			    "charged to the wrong code.",
 			    data->order.late);
-	if (samples < ENOUGH_SAMPLES)
+	if (samples < ENOUGH_SAMPLES && !data->has_switches)
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise the rate with -F.",
 			    "%llu samples are too few to trust any share.", samples);
@@ -363,6 +397,11 @@ static int import(struct perf_data *data, struct input *input)
 	if (!data->profile->events.len)
 		return data_refuse(data, "describes no event that can be sampled",
 				   "copy or record it again");
+	if (waits_of(data)) {
+		waits_flush(waits_of(data), data->last_ns);
+		data->profile->events.at[waits_event(waits_of(data))].covered_ns =
+			data->last_ns - data->first_ns;
+	}
 	describe_run(data);
 	if (data_save_names(data))
 		return -1;

@@ -58,7 +58,7 @@ struct perf_data {
 	u64 file_bytes, modified_ns; /* 0 for a pipe */
 	struct section records;      /* in a stream or an unfinished file they run to the end */
 	struct section symbols[2];   /* simpleperf's, in their older and newer form */
-	bool unfinished, cut_short, has_trace, is_simpleperf;
+	bool unfinished, cut_short, has_trace, has_switches, is_simpleperf;
 	u64 stated_end_ns; /* by the wall clock, if the recording tells it */
 	u64 wall_ahead_ns; /* of the samples' clock, if it tells that */
 
@@ -92,6 +92,7 @@ int data_take_feature(struct perf_data *data, u64 feature, struct cursor *cursor
 int data_add_event(struct perf_data *data, struct cursor *cursor, u64 attribute_bytes);
 int data_add_id(struct perf_data *data, u64 id, u64 event);
 void data_name_events(struct perf_data *data, struct cursor *cursor);
+bool data_gives_wait_stacks(const struct perf_data *data, const struct data_event *event);
 int data_enter_events(struct perf_data *data); /* in the profile */
 struct data_event *data_event_of(struct perf_data *data, const u8 *record, u32 bytes); /* or NULL */
 

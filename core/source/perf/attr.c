@@ -7,12 +7,20 @@
 #define TIMING_PERIOD_NS (4 * MILLISECOND)
 #define WEIGHT_STEPS 125
 #define FORMAT_LOST (1U << 4)
+#define SMALL_COPY 1024
 
 static u64 plain_sample_type(const struct perf_source *perf)
 {
 	return PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 	       PERF_SAMPLE_STREAM_ID |
 	       (perf->source->machine->perf.pid_with_cpu ? 0 : PERF_SAMPLE_CPU);
+}
+
+static bool is_fault(const struct event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
 }
 
 static void shape_stream(struct perf_source *perf, struct stream *stream, bool with_stacks)
@@ -30,6 +38,12 @@ static void shape_stream(struct perf_source *perf, struct stream *stream, bool w
 		plan->fixed_period || plan_has_interval(plan) || perf->lean || stream->kernel_rate
 			? 1
 			: 2;
+	/* Faults come in bursts that no ring could hold with copies of the stack. */
+	stream->takes_all = ENABLED(FEATURE_RARE_EVENTS) && stream->kernel_rate &&
+			    plan->chooses_rate && !perf->lean &&
+			    !(is_fault(event) && perf->needs.stack_bytes > SMALL_COPY);
+	if (stream_takes_all(stream))
+		stream->lanes = 2;
 	stream->weight_unit = event->is_clock && event->period % WEIGHT_STEPS == 0
 				      ? event->period / WEIGHT_STEPS
 				      : 1;
@@ -129,8 +143,8 @@ static void fill_sampling(const struct perf_source *perf, const struct descripto
 	const struct planned_event *planned = &stream->planned;
 
 	attr->sample_type = stream->layout.sample_type;
-	attr->freq = stream->kernel_rate;
-	attr->sample_period = stream->kernel_rate ? planned->rate_hz : descriptor->period;
+	attr->freq = stream->kernel_rate && (!stream_takes_all(stream) || descriptor->lane);
+	attr->sample_period = attr->freq ? planned->rate_hz : descriptor->period;
 	attr->wakeup_events = plan_has_interval(perf->source->plan); /* each gap is drawn anew */
 	if (!planned->filter_modes) {
 		attr->exclude_user = planned->event.exclude_user;
@@ -148,7 +162,10 @@ static void fill_sampling(const struct perf_source *perf, const struct descripto
 
 bool perf_has_turn(const struct perf_source *perf, const struct descriptor *descriptor)
 {
-	return perf->streams[descriptor->stream].lanes == 1 || descriptor->lane == perf->lane;
+	const struct stream *stream = &perf->streams[descriptor->stream];
+
+	return stream->lanes == 1 ||
+	       descriptor->lane == (stream_takes_all(stream) ? stream->is_frequent : perf->lane);
 }
 
 u32 perf_copies_of(const struct perf_source *perf, u32 stream)

@@ -2,6 +2,7 @@
 /* Takes the records out of the rings, in the order of their times. */
 
 #include "core/source/perf/perf.h"
+#include "core/source/perf/switches.h"
 #include "core/sys/clock.h"
 
 #define DRAINED (~0ULL) /* a post's next_time */
@@ -169,6 +170,10 @@ static void take_record(struct perf_source *perf, struct post *post)
 		tasks_set_time(sink_tasks(sink), perf->record_ns);
 		perf_apply_record(sink, &perf->streams[0].layout, record, header.size,
 				  (u32)post->cpu);
+		if (ENABLED(WAITS) && sink_waits(sink) &&
+		    (header.type != PERF_RECORD_FORK || perf->source->target->follow))
+			perf_apply_to_waits(sink_waits(sink), &perf->streams[0].layout, record,
+					    header.size, (u32)post->cpu, perf->record_ns);
 	}
 	ring_release(&post->ring, header.size);
 }
@@ -180,6 +185,8 @@ static void take_record(struct perf_source *perf, struct post *post)
  */
 void perf_drain_rings(struct perf_source *perf)
 {
+	u64 began_ns = perf_switches(perf) ? sys_now() : 0;
+
 	vec_each(&perf->posts, post)
 		post->due = post->ring.control ? ring_head(&post->ring) : 0;
 	vec_each(&perf->posts, post) {
@@ -190,6 +197,8 @@ void perf_drain_rings(struct perf_source *perf)
 		post->overflowed |= post->full;
 		look_at_tail(perf, post);
 	}
+	if (perf_switches(perf))
+		switches_look_ahead(perf->switches);
 	if (ENABLED(FEATURE_OLD_PERF_CLOCK))
 		perf_clock_tie(&perf->clock);
 	else if (!perf->source->machine->perf.clockid)
@@ -205,7 +214,13 @@ void perf_drain_rings(struct perf_source *perf)
 		}
 		if (!any_due)
 			break;
+		if (perf_switches(perf))
+			switches_take_until(perf, first->next_time);
 		take_record(perf, first);
 		look_at_tail(perf, first);
+	}
+	if (perf_switches(perf)) {
+		switches_take_until(perf, began_ns);
+		switches_shift(perf, began_ns);
 	}
 }

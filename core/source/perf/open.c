@@ -2,6 +2,7 @@
 /* Opens the trackers and lanes on the target's threads. */
 
 #include "core/source/perf/perf.h"
+#include "core/source/perf/switches.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
@@ -99,6 +100,8 @@ static int watch_thread_at(struct perf_source *perf, u32 post, i32 tid, struct e
 		return 0;
 	if (!perf->lean)
 		rc = open_one(perf, post, tid, TRACKER, 0, 0);
+	if (!rc && perf_switches(perf))
+		rc = switches_watch(perf, post, tid);
 	for (u32 i = 0; i < perf->stream_count && !rc; i++)
 		for (u32 copy = 0; copy < perf_copies_of(perf, i); copy++)
 			for (u32 lane = 0; lane < perf->streams[i].lanes && !rc; lane++)
@@ -191,6 +194,8 @@ static u64 descriptors_needed(const struct perf_source *perf, u32 threads)
 
 	for (u32 i = 0; i < perf->stream_count; i++)
 		each += perf->streams[i].lanes * perf_copies_of(perf, i);
+	if (perf_switches(perf))
+		each += switches_descriptors(perf->switches) + 1;
 	if (posts && perf->posts.at[0].cpu < 0)
 		threads = 1;
 	return (each * threads + 1) * posts + OTHER_DESCRIPTORS + (perf->lean ? 0 : MAX_ANCHORS);
@@ -268,6 +273,8 @@ int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 
 void perf_close_events(struct perf_source *perf, u32 post)
 {
+	if (perf_switches(perf))
+		switches_unwatch(perf->switches, post);
 	for (u32 i = perf->descriptors.len; i--;)
 		if (post == NONE || perf->descriptors.at[i].post == post) {
 			sys_close(perf->descriptors.at[i].fd);

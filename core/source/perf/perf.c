@@ -6,6 +6,7 @@
 #include "core/source/perf/perf.h"
 
 #include "core/base/file.h"
+#include "core/source/perf/switches.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
@@ -41,8 +42,8 @@ static int perf_admit(struct source *source, struct event *event, struct err *er
 		return machine_explain(source->machine, -EACCES, 0, err);
 	if (!event->exclude_kernel)
 		finding_add(sink_findings(source->sink), FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
-			    KERNEL_ADVICE,
-			    "This user may not see the kernel, so its time is left out.");
+			    KERNEL_ADVICE, "This user may not see the kernel, so its time %s.",
+			    sink_waits(source->sink) ? "has no functions" : "is left out");
 	event->exclude_kernel = true;
 	return 0;
 }
@@ -122,6 +123,8 @@ static int perf_open(struct source *source, struct err *err)
 		return -1;
 	}
 	learn_running_tasks(source);
+	if (ENABLED(WAITS) && sink_waits(source->sink))
+		switches_begin(perf);
 	begin_turns(perf);
 	return 0;
 }
@@ -135,6 +138,8 @@ static void perf_drain(struct source *source, bool all)
 	perf_drain_rings(perf);
 	if (ENABLED(FEATURE_STACK_FIT))
 		perf_fit_copy(perf, now);
+	if (ENABLED(FEATURE_RARE_EVENTS))
+		perf_follow_rarity(perf, now);
 	if (all || now >= perf->surveyed_at_ns + survey_ns) {
 		perf_survey_cpus(perf);
 		perf_follow_rates(perf);
@@ -229,7 +234,7 @@ static void judge_kernel_time(struct perf_source *perf)
 static void perf_judge(struct source *source)
 {
 	perf_judge_lives(source->state);
-	if (!source->machine->perf.kernel_mode)
+	if (!source->machine->perf.kernel_mode && !sink_waits(source->sink))
 		judge_kernel_time(source->state);
 }
 
@@ -250,6 +255,7 @@ static const struct source_kind perf_kind = {
 	.rank = 0,
 	.default_event = "cycles",
 	.reports_exits = true,
+	.follows_waits = true,
 	.counts_coverage = true,
 	.usable = perf_usable,
 	.admit = perf_admit,

@@ -31,8 +31,12 @@ struct stream {
 	u64 periods[2];   /* what each lane should have next */
 	u64 weight_unit;  /* weights are rounded to it, which makes them small to store */
 	bool kernel_rate; /* the kernel chooses its periods */
-	bool redraws;     /* its periods can be changed during the run */
-	u64 owed;         /* to the first samples of new threads; see young.c */
+	/* Lane 0 takes every event, for as long as they are rare; see rare.c. */
+	bool takes_all, is_frequent;
+	u64 paced_ns, paced_weight;
+	i64 allowance;
+	bool redraws;                   /* its periods can be changed during the run */
+	u64 owed;                       /* to the first samples of new threads; see young.c */
 	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
 	struct perf_layout layout;
 	struct planned_event planned; /* its period follows the rate */
@@ -41,6 +45,11 @@ struct stream {
 static inline u64 perf_round(const struct stream *stream, u64 weight)
 {
 	return (weight + stream->weight_unit / 2) / stream->weight_unit * stream->weight_unit;
+}
+
+static inline bool stream_takes_all(const struct stream *stream)
+{
+	return ENABLED(FEATURE_RARE_EVENTS) && stream->takes_all;
 }
 
 /* What one stream has given on one post. */
@@ -145,12 +154,18 @@ struct perf_source {
 	u64 short_life_ns; /* about the shortest of late */
 	u64 unseen_ns;     /* in this segment: their time whose place in the code is unknown */
 	u64 busy_before_segment_ns, counted_before_segment_ns; /* by samples, and by trackers */
-	void *spare; /* for a record that wraps */
+	void *spare;                                           /* for a record that wraps */
+	struct switches *switches;                             /* or NULL */
 	struct copy_fit fit;
 	struct hiding hiding;
 	struct cpuset online, hotplugged;
 	struct stream streams[MAX_STREAMS];
 };
+
+static inline struct switches *perf_switches(const struct perf_source *perf)
+{
+	return ENABLED(WAITS) ? perf->switches : NULL;
+}
 
 /* perf.c */
 u32 perf_rate_limit_hz(void);
@@ -190,6 +205,9 @@ void perf_redraw(struct descriptor *descriptor, u64 period);
 void perf_take_turn(struct perf_source *perf);
 void perf_follow_rates(struct perf_source *perf);
 u64 perf_mean_gap_ns(const struct perf_source *perf);
+
+/* rare.c */
+void perf_follow_rarity(struct perf_source *perf, u64 now); /* after each drain */
 
 /* brief.c */
 void perf_expect_threads(struct perf_source *perf, u32 threads); /* before they are attached */

@@ -58,12 +58,15 @@ static void skip_counter_values(struct cursor *cursor, u64 format)
 					   (1 + bits_in(format & (PERF_FORMAT_ID | FORMAT_LOST))));
 }
 
-static void skip_raw_and_branches(const struct perf_layout *layout, struct cursor *cursor)
+static void take_raw_and_branches(const struct perf_layout *layout, struct cursor *cursor,
+				  struct cursor *raw)
 {
 	if (layout->sample_type & PERF_SAMPLE_RAW) {
 		/* With its length, the data fills whole words. */
 		u64 bytes = cursor_u32(cursor);
 
+		*raw = cursor_over(cursor->at, (size_t)MIN(bytes, cursor_left(cursor)),
+				   cursor->big_endian);
 		cursor_take(cursor, (bytes + sizeof(u32) + WORD - 1) / WORD * WORD - sizeof(u32));
 	}
 	if (layout->sample_type & PERF_SAMPLE_BRANCH_STACK) {
@@ -133,8 +136,8 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 		sample->chain = take_words(&cursor, length);
 		sample->chain_length = (u32)length;
 	}
-	if (ENABLED(APPLET_IMPORT))
-		skip_raw_and_branches(layout, &cursor);
+	if (ENABLED(APPLET_IMPORT) || ENABLED(WAITS))
+		take_raw_and_branches(layout, &cursor, &parsed->raw);
 	take_user_state(layout, &cursor, sample);
 	return !cursor.failed;
 }

@@ -18,6 +18,7 @@ struct perf_layout {
 struct perf_sample {
 	struct sample sample; /* the caller sets `event`; `weight` is the period, if there is one */
 	u64 time, id, stream_id;
+	struct cursor raw; /* a tracepoint's fields */
 	bool in_guest;
 };
 
@@ -34,3 +35,7 @@ u32 perf_time_offset(const struct perf_layout *layout, u32 type, u32 bytes);
 /* Gives the sink what a record other than a sample says. False if it is malformed. */
 bool perf_apply_record(struct sink *sink, const struct perf_layout *layout, const void *record,
 		       u32 bytes, u32 cpu);
+
+/* switch_records.c: tells the account of waits of a switch, a fork or an exit. Needs WAITS. */
+void perf_apply_to_waits(struct waits *waits, const struct perf_layout *layout, const void *record,
+			 u32 bytes, u32 cpu, u64 time_ns);

@@ -3,6 +3,7 @@
 
 #include "core/base/file.h"
 #include "core/source/perf/perf.h"
+#include "core/source/perf/switches.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
@@ -55,6 +56,10 @@ static u32 wanted_bytes(const struct perf_source *perf)
 	for (u32 i = 0; i < perf->stream_count; i++) {
 		const struct stream *stream = &perf->streams[i];
 
+		if (stream_takes_all(stream)) {
+			largest = LARGEST_FOR_STACKS;
+			per_second += (u64)LARGEST_FOR_STACKS * 4; /* for a burst */
+		}
 		per_second += rate_of(stream) *
 			      (stream->layout.sample_type & PERF_SAMPLE_CALLCHAIN ? 256 : 64);
 	}
@@ -147,9 +152,13 @@ int perf_open_rings(struct perf_source *perf, struct err *err)
 
 	if (!list_posts(perf))
 		return err_memory(err);
+	if (ENABLED(WAITS) && sink_waits(perf->source->sink) && switches_open(perf, err))
+		return -1;
 	for (u32 bytes = wanted_bytes(perf); bytes >= least; bytes /= 2) {
 		int rc = map_rings(perf, bytes, err);
 
+		if (!rc && perf_switches(perf) && switches_add_fds(perf))
+			return err_memory(err);
 		if (rc <= 0)
 			return rc;
 		unmap_rings(perf);
@@ -159,6 +168,8 @@ int perf_open_rings(struct perf_source *perf, struct err *err)
 
 void perf_close_rings(struct perf_source *perf)
 {
+	if (ENABLED(WAITS))
+		switches_close(perf);
 	unmap_rings(perf);
 	vec_each(&perf->posts, post)
 		sys_free(post->yields);

@@ -27,8 +27,8 @@ void perf_draw_periods(struct perf_source *perf, struct stream *stream)
 	const struct event *event = &stream->planned.event;
 	u64 mean = stream->redraws ? MAX(event->period / perf->speedup, 1) : event->period;
 
-	if (perf->source->plan->fixed_period)
-		stream->periods[0] = mean;
+	if (perf->source->plan->fixed_period || stream_takes_all(stream))
+		stream->periods[0] = stream->periods[1] = mean;
 	else if (stream->lanes == 2)
 		periods_draw_pair(&perf->random, mean, event->is_clock, stream->periods);
 	else
@@ -85,7 +85,7 @@ static void hand_over(struct perf_source *perf, struct descriptor *starting)
 {
 	const struct stream *stream = &perf->streams[starting->stream];
 
-	if (!perf_has_turn(perf, starting))
+	if (!perf_has_turn(perf, starting) || stream_takes_all(stream))
 		return;
 	renew_period(stream, starting);
 	if (stream->lanes == 2 && perf_has_present_copy(perf, starting)) {

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/source/poll/cadence.h"
 #include "core/source/poll/look.h"
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
@@ -86,6 +87,9 @@ static void look(struct source *source)
 	poller->own_ns = own;
 	poller->looks++;
 	looker->prompt_ns = MAX(PROMPT, 2 * poller->cost_ns) + poller->timer_ns;
+	/* First, while no thread is stopped. The collector has no turn for as long as looks are near. */
+	if (ENABLED(WAITS) && sink_waits(source->sink))
+		waits_tend(sink_waits(source->sink), now);
 	looker_look(looker);
 	plan_look(source);
 	/* A look finds the time that a thread has used since the one before. */
@@ -207,6 +211,10 @@ static int poll_open(struct source *source, struct err *err)
 	source->state = poller = sys_alloc(sizeof(*poller));
 	if (!poller)
 		return err_memory(err);
+	if (ENABLED(WAITS) && sink_waits(source->sink)) {
+		waits_use(sink_waits(source->sink), (struct wait_means){ .clock_is_whole = true });
+		waits_explain(sink_waits(source->sink), sink_findings(source->sink));
+	}
 	rc = looker_open(&poller->looker, source);
 	if (rc < 0 || (rc = sys_signal_catch(SIGALRM)) < 0) {
 		release(source);
@@ -284,6 +292,7 @@ static const struct source_kind poll_source = {
 	.name = "poll",
 	.rank = 200,
 	.default_event = "cpu-clock",
+	.follows_waits = true,
 	.usable = poll_usable,
 	.admit = poll_admit,
 	.probe = poll_probe,

@@ -3,6 +3,7 @@
 #include "core/source/poll/watch.h"
 
 #include "core/base/parse.h"
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 #include "core/sys/process.h"
 
@@ -104,6 +105,11 @@ static int add_thread(struct watch *watch, i32 pid, i32 tid)
 		watch_read_runtime(watch, thread, &stat, &thread->runtime_ns);
 	if (watch->started || stat.state == 'R' || pid == watch->source->target->command_pid)
 		thread->active_ns = sys_now();
+	if (ENABLED(WAITS) && sink_waits(watch->source->sink)) {
+		watch_note_changes(watch, thread, &stat);
+		waits_add_thread(sink_waits(watch->source->sink), pid, tid, sys_now(),
+				 watch->started);
+	}
 	return 0;
 }
 
