@@ -87,39 +87,19 @@ static bool next_function(struct annotating *job)
 	return job->first < last;
 }
 
-static int refuse_name(struct annotating *job, const row_table *rows, const char *name,
-		       struct err *err)
-{
-	u32 best = NONE, best_distance = 3;
-
-	vec_each(rows, row) {
-		const char *label = report_label(&job->report, row->key.place);
-		u32 distance = strstr(label, name) ? 2 : names_distance(label, name);
-
-		if (distance < best_distance) {
-			best_distance = distance;
-			best = row->key.place;
-		}
-	}
-	if (best == NONE)
-		return err_set(err,
-			       "no function '%s' has samples; `opbox report` lists those that do",
-			       name);
-	return err_set(err, "no function '%s' has samples; did you mean '%s'?", name,
-		       report_label(&job->report, best));
-}
-
 /* Gathers the hits of all functions of that name, the hottest function first. */
 static int gather(struct annotating *job, const char *name, struct err *err)
 {
 	row_table rows = { 0 };
 	bool fits = report_rows(&job->report, job->event, ANNOTATION_FIELDS, &rows);
+	char whole_name[MAX_NAME_BYTES];
 	int rc;
 
+	name = rows_find_function(&job->report, &rows, name, whole_name, err);
 	vec_each(&rows, row) {
 		struct hit *hit;
 
-		if (!fits || !report_is_called(&job->report, row->key.place, name))
+		if (!fits || !name || !report_is_called(&job->report, row->key.place, name))
 			continue;
 		hit = vec_push(&job->hits);
 		fits = hit;
@@ -127,7 +107,7 @@ static int gather(struct annotating *job, const char *name, struct err *err)
 			*hit = (struct hit){ job->report.places.at[row->key.place].key,
 					     row->key.place, row->self };
 	}
-	rc = !fits ? err_memory(err) : job->hits.len ? 0 : refuse_name(job, &rows, name, err);
+	rc = !fits ? err_memory(err) : name ? 0 : -1;
 	table_free(&rows);
 	if (rc)
 		return rc;
@@ -315,8 +295,8 @@ static void write_title(struct annotating *job)
 	out_name(&standard_output, report_label(report, job->first->id));
 	out_text(&standard_output, " in ");
 	out_name(&standard_output, report_image_path(report, job->first->id));
-	out_printf(&standard_output, "\n%llu samples, %s%% of the profile\n", job->whole.samples,
-		   text_decimal(text, percent, 1));
+	out_printf(&standard_output, "\n%llu sample%s, %s%% of the profile\n", job->whole.samples,
+		   plural(job->whole.samples), text_decimal(text, percent, 1));
 }
 
 static void write_function(struct annotating *job)

@@ -66,7 +66,7 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 		reading_tell(&request->reading, &report);
 		applet_say("Archived it with %u binaries, %llu KiB in all. To read it anywhere:",
 			   archive.binaries, (archive.bytes + 1023) / 1024);
-		applet_say("  opbox report -i %s/profile --symfs %s", word, word);
+		applet_say("  opbox report -i %s", word);
 		status = EXIT_DONE;
 	}
 	archive_free(&archive);
@@ -76,7 +76,6 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 
 APPLET(archive, .name = "archive",
        .summary = "Gather a profile and its binaries for another machine",
-       .usage = "-o DIR [OPTIONS]",
-       .example = "opbox archive -o run1\nopbox report -i run1/profile --symfs run1",
+       .usage = "-o DIR [OPTIONS]", .example = "opbox archive -o run1\nopbox report -i run1",
        .options = archive_options, .request_bytes = sizeof(struct archive_request),
        .run = archive_run);

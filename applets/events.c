@@ -6,16 +6,19 @@
 #include "applets/applet.h"
 #include "core/base/text.h"
 #include "core/event/tables.h"
+#include "core/event/traced.h"
 #include "core/health/catalog.h"
 
 #define NAME_COLUMNS 26
 
 struct events_request {
-	const char *cpu, *format;
+	const char *cpu, *group, *format;
 };
 
 static const struct option events_options[] = {
 	OPTION(TEXT, 0, "cpu", struct events_request, cpu, "NAME", "another core's, or 'list'"),
+	OPTION(TEXT, 'e', "event", struct events_request, group, "GROUP",
+	       "the tracepoints of a group"),
 	OPTION(TEXT, 0, "format", struct events_request, format, "FORMAT", "text or json"),
 	OPTIONS_END,
 };
@@ -93,6 +96,38 @@ static void write_section(const struct machine *machine, const struct pmu *pmu,
 	catalog_walk(machine, pmu, findings, write_tried, &listing);
 }
 
+static void write_tracepoint(void *user, const char *name)
+{
+	struct json *json = user;
+
+	if (json) {
+		json_text(json, NULL, name);
+		return;
+	}
+	out_text(out, "  ");
+	out_name(out, name);
+	out_char(out, '\n');
+}
+
+/* There are thousands, so text names only their groups until one is asked for. */
+static int list_tracepoints(const char *group, struct json *json, struct err *err)
+{
+	int rc;
+
+	if (!ENABLED(FEATURE_TRACEPOINTS))
+		return err_lacks(err, "tracepoints", "FEATURE_TRACEPOINTS");
+	if (json)
+		json_open(json, "tracepoints", '[');
+	else if (!group)
+		out_text(out, "\nTracepoints (-e GROUP lists a group):\n");
+	rc = traced_list(group, json || group, write_tracepoint, json, err);
+	if (json)
+		json_close(json, ']');
+	else if (rc < 0 && !group)
+		out_wrapped(out, err->text, 0, 0);
+	return rc;
+}
+
 static void list_here(struct json *json)
 {
 	struct findings findings = { 0 };
@@ -116,8 +151,10 @@ static void list_here(struct json *json)
 	write_section(&machine, NULL, &findings, json);
 	for (u32 i = 0; i < machine.pmu_count; i++)
 		write_section(&machine, &machine.pmus[i], &findings, json);
-	if (json) {
+	if (json)
 		json_close(json, ']');
+	list_tracepoints(NULL, json, &why);
+	if (json) {
 		findings_write_json(&findings, json);
 	} else {
 		out_flush(out);
@@ -259,14 +296,16 @@ static int events_run(void *data, char **operands, struct err *err)
 		write_core(backend, json);
 	else if (request->cpu)
 		write_core_names(json);
-	else
+	else if (!request->group)
 		list_here(json);
+	else if (list_tracepoints(request->group, json, err) < 0)
+		return -1;
 	if (json)
 		json_close(json, '}');
 	return EXIT_DONE;
 }
 
 APPLET(events, .name = "events", .summary = "List what can be counted and sampled here",
-       .usage = "[--cpu NAME] [--format json]",
+       .usage = "[--cpu NAME] [-e GROUP] [--format json]",
        .example = "opbox events\nopbox events --cpu cortex-a9", .options = events_options,
        .request_bytes = sizeof(struct events_request), .run = events_run);

@@ -42,8 +42,8 @@ static int convert(int fd, const char *input, const struct import_request *reque
 
 		text_append_word(word, sizeof(word), strcmp(output, "-") ? output : "FILE");
 		applet_show_findings(&profile->findings);
-		applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox report -i %s",
-			   profile->samples, profile->run.lost,
+		applet_say("opbox: %llu sample%s, %llu lost, verdict %s; next: opbox report -i %s",
+			   profile->samples, plural(profile->samples), profile->run.lost,
 			   findings_verdict(&profile->findings), word);
 	}
 	segment_free(&segment);

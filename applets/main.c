@@ -4,6 +4,7 @@
 #include "core/base/feature.h"
 #include "core/base/text.h"
 #include "core/sys/file.h"
+#include "core/sys/name.h"
 #include "core/sys/signal.h"
 
 static void write_overview(struct out *out)
@@ -86,6 +87,9 @@ int main(int argc, char **argv)
 	sys_signal_ignore(SIGXFSZ);
 	if (!applet && feature_symbol("APPLET_", program))
 		return refuse_applet(program);
+	/* OProfile's scripts look for its names, which all begin so. */
+	if (applet && *applet->name != 'o')
+		sys_set_name("opbox");
 	if (!applet && argv[1]) {
 		applet = strcmp(argv[1], "--install") ? applet_named(argv[1]) : &install_applet;
 		argv += applet != NULL;

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "applets/applet.h"
+#include "core/base/calendar.h"
 #include "core/base/text.h"
 #include "core/report/namesakes.h"
 #include "core/session/session.h"
@@ -40,11 +41,14 @@ static void describe_age(struct reading *reading, u64 end_ns)
 		char name[7];
 	} units[] = { { 60, "s" }, { 60, "min" }, { 24, "hours" }, { 0, "days" } };
 	u64 now = sys_clock(CLOCK_REALTIME), age = (now - MIN(now, end_ns)) / SECOND;
+	char date[CALENDAR_BYTES];
 	u32 i = 0;
 
 	for (; units[i].per_next && age >= 2U * units[i].per_next; i++)
 		age /= units[i].per_next;
-	if (!end_ns || end_ns > now + 60 * SECOND)
+	if (ENABLED(FORMAT_FLAMEGRAPH) + ENABLED(FORMAT_SVG) && reading->wants_date && end_ns)
+		TEXT_APPEND(reading->origin, ", of %s", calendar_format(date, end_ns));
+	else if (!end_ns || end_ns > now + 60 * SECOND)
 		TEXT_APPEND(reading->origin, ", of unknown age");
 	else
 		TEXT_APPEND(reading->origin, ", %llu %s old", age, units[i].name);
@@ -112,7 +116,7 @@ static void judge_amount(const struct reading *reading, struct report *report,
 		 !finding_of(findings, FINDING_FEW_SAMPLES))
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise -F. If it still runs, 'opbox dump' first.",
-			    "%llu samples were written.", samples);
+			    "The profile has %llu sample%s.", samples, plural(samples));
 }
 
 static int check_choices(struct reading *reading, struct report *report, struct err *err)
@@ -134,6 +138,9 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 	report->keep_mangled |= reading->keep_mangled;
 	if (check_choices(reading, report, err))
 		return NONE;
+	if (ENABLED(APPLET_ARCHIVE) && !report->symbolizer &&
+	    reading_open_archives(&reading->inputs, &reading->symfs, err))
+		return NONE;
 	if (!report->symbolizer)
 		report->symbolizer = symbolizer_new(&reading->symfs, err);
 	if (!report->symbolizer || load_files(reading, report, err))
@@ -146,6 +153,27 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 	if (event != NONE)
 		judge_amount(reading, report, &report->events.at[event]);
 	return event;
+}
+
+static void append_option(char *text, size_t size, const char *option, const char *value)
+{
+	if (value)
+		text_append(text, size, "%s%s %s", *text ? " " : "", option, value);
+}
+
+const char *reading_selection(const struct reading *reading, char *text, size_t size)
+{
+	*text = 0;
+	vec_each(&reading->filter.processes, name)
+		append_option(text, size, "-p", *name);
+	vec_each(&reading->filter.threads, name)
+		append_option(text, size, "-t", *name);
+	vec_each(&reading->filter.images, name)
+		append_option(text, size, "--image", *name);
+	append_option(text, size, "-C", reading->filter.cpus);
+	append_option(text, size, "--since", reading->span.since);
+	append_option(text, size, "--until", reading->span.until);
+	return text;
 }
 
 void reading_tell(const struct reading *reading, struct report *report)

@@ -14,6 +14,7 @@ struct reading {
 	struct span span;
 	struct report_filter filter;
 	bool keep_mangled;
+	bool wants_date;  /* in the origin, in place of the age */
 	bool with_series; /* of a session that rotates, and not only its newest file */
 
 	/* Set by reading_load: the file, its age, and a newer one if there is one. */
@@ -27,7 +28,11 @@ extern const struct option reading_options[]; /* for OPTIONS_OF */
  * or NONE. A report with a `select` of its own keeps it. Call reading_close whatever the result.
  */
 u32 reading_load(struct reading *reading, struct report *report, struct err *err);
+/* Puts the profiles of an archive in the place of its directory. Needs APPLET_ARCHIVE. */
+int reading_open_archives(word_list *inputs, word_list *symfs, struct err *err);
 /* Says on standard error what was read, and the findings. */
 void reading_tell(const struct reading *reading, struct report *report);
+/* The options that leave samples out, as they were typed. Returns `text`. */
+const char *reading_selection(const struct reading *reading, char *text, size_t size);
 void reading_close(struct report *report);
 int reading_lacks(const char *symbol, struct err *err); /* refuses what was left out */

@@ -45,9 +45,9 @@ static void show_news(struct recorder *recorder)
 	    profile->run.duration_ns < PROGRESS_AFTER_NS)
 		return;
 	/* The cursor goes back, so that the command's own output writes over this line. */
-	out_printf(&standard_error, "opbox: %llu s, %llu samples, %llu lost, %s\r",
-		   profile->run.duration_ns / SECOND, profile->samples, profile->run.lost,
-		   findings_verdict(&profile->findings));
+	out_printf(&standard_error, "opbox: %llu s, %llu sample%s, %llu lost, %s\r",
+		   profile->run.duration_ns / SECOND, profile->samples, plural(profile->samples),
+		   profile->run.lost, findings_verdict(&profile->findings));
 	out_flush(&standard_error);
 	recorder->progress_shown = true;
 }
@@ -73,8 +73,8 @@ static void show_summary(const struct segment *segment, const struct record_requ
 	}
 	text_append_word(word, sizeof(word), place);
 	text_decimal(seconds, (double)profile->run.duration_ns / SECOND, 1);
-	applet_say("opbox: %llu samples in %s s, %llu lost, verdict %s; next: opbox report%s%s",
-		   profile->samples, seconds, profile->run.lost,
+	applet_say("opbox: %llu sample%s in %s s, %llu lost, verdict %s; next: opbox report%s%s",
+		   profile->samples, plural(profile->samples), seconds, profile->run.lost,
 		   findings_verdict(&profile->findings), option, word);
 }
 

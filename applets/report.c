@@ -44,6 +44,7 @@ struct workings {
 	struct steps steps;
 	struct episodes bursts;
 	struct extract extract;
+	char selection[256], function[MAX_NAME_BYTES];
 };
 
 #define ROW(kind, letter, name, field, value, help)                                                \
@@ -131,7 +132,6 @@ static int check_views(const struct report_request *request, const struct format
 			return err_usage(
 				err, "--tree (with --percent-limit) and --callers are text "
 				     "views by symbol; give one, without --by, --diff or --format");
-		view->function = request->callers;
 		view->min_percent = TREE_PERCENT;
 		return parse_percent("percent-limit", request->percent_limit, &view->min_percent,
 				     err);
@@ -143,6 +143,8 @@ static int check_views(const struct report_request *request, const struct format
 				 "--fail-over needs a profile to compare with; add --diff OLD");
 	if (request->old && request->by_total)
 		return err_usage(err, "--diff compares each row's own cost; leave out --children");
+	if (request->old && format->compares && !format->tabular && view->by != BY_SYMBOL)
+		return err_usage(err, "the page compares functions; leave out --by");
 	if (request->old && (!format->compares || view->by & FIELD_LINE))
 		return err_usage(err, "--diff cannot be shown %s; leave that option out",
 				 format->compares ? "--by line, as lines move"
@@ -231,6 +233,11 @@ static int plan(struct report_request *request, const struct format *format,
 	view->color = ENABLED(FEATURE_COLOR) && terminal && !sys_env("NO_COLOR") && term &&
 		      strcmp(term, "dumb");
 	view->path = request->output;
+	if (ENABLED(FORMAT_FLAMEGRAPH) + ENABLED(FORMAT_SVG) && format->is_sent) {
+		request->reading.wants_date = true;
+		view->selection = reading_selection(&request->reading, workings->selection,
+						    sizeof(workings->selection));
+	}
 	if (ENABLED(FORMAT_OPBOX) && format->extracts) {
 		report->extract = &workings->extract;
 		report->extract->event = request->reading.event;
@@ -245,7 +252,9 @@ static int plan(struct report_request *request, const struct format *format,
 		report->fields &= ~(unsigned)FIELD_STACK;
 	if (plan_waits(request, format, view, err))
 		return -1;
-	if (request->inlined || view->by & FIELD_LINE)
+	if (ENABLED(FEATURE_LINES) && format->wants_lines)
+		report->fields |= FIELD_LINE;
+	if (request->inlined || report->fields & FIELD_LINE)
 		report->fields |= FIELD_INLINE;
 	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES)
 		       ? reading_lacks("FEATURE_LINES", err)
@@ -316,7 +325,9 @@ static int show(struct report_request *request, const struct format *format,
 	if (ENABLED(FEATURE_CALL_GRAPH) && (request->tree || request->callers)) {
 		if (!view->report->run.has_stacks)
 			return err_set(err, "the profile has no stacks; record with -g");
-		if (request->callers && calls_find_function(view, err))
+		if (request->callers && !(view->function = rows_find_function(
+						  view->report, &view->rows, request->callers,
+						  workings->function, err)))
 			return -1;
 		write = request->tree ? calls_write_tree : calls_write_neighbours;
 	}
@@ -391,11 +402,24 @@ static int show_diff(struct report_request *request, const struct format *format
 {
 	struct reading *old = &request->old_reading;
 	struct diff *diff = &workings->diff;
+	word_list inputs = { 0 };
+	const char **input = vec_push(&inputs);
 
+	if (!input)
+		return err_memory(err);
+	*input = request->old;
+	/* The two sides share one list of places to look for binaries. */
+	if (ENABLED(APPLET_ARCHIVE) &&
+	    (reading_open_archives(&inputs, &request->reading.symfs, err) ||
+	     reading_open_archives(&request->reading.inputs, &request->reading.symfs, err))) {
+		vec_free(&inputs);
+		return -1;
+	}
 	*old = request->reading;
-	old->inputs = (word_list){ &request->old, 1, 1 };
+	old->inputs = inputs;
 	old->span = (struct span){ 0 };
 	diff->fail_over = -1;
+	diff->wants_frames = !format->tabular;
 	if (parse_percent("fail-over", request->fail_over, &diff->fail_over, err) ||
 	    load_sides(old, &request->reading, workings, err) || check_waits(request, view, err) ||
 	    diff_compare(diff, view->report, view->by, err))
@@ -443,7 +467,10 @@ static int run_report(void *parsed, char **operands, struct err *err)
 		vec_free(&workings.bursts.list);
 		profile_free(&workings.extract.profile);
 	}
-	table_free(&workings.diff.rows);
+	if (ENABLED(FEATURE_DIFF)) {
+		diff_free(&workings.diff);
+		vec_free(&request->old_reading.inputs);
+	}
 	table_free(&view.rows);
 	reading_close(&workings.report);
 	return status;

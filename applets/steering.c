@@ -53,8 +53,9 @@ static void show_summary(const struct session_state *state, const char *output)
 
 	if (output)
 		text_append_word(word, sizeof(word), output);
-	applet_say("opbox: %llu samples, %llu lost, verdict %s; next: opbox %sreport%s%s",
-		   state->reply.samples, state->reply.run.lost, findings_verdict(&state->findings),
+	applet_say("opbox: %llu sample%s, %llu lost, verdict %s; next: opbox %sreport%s%s",
+		   state->reply.samples, plural(state->reply.samples), state->reply.run.lost,
+		   findings_verdict(&state->findings),
 		   output && state->holding ? "stop, and opbox " : "", output ? " -i " : "", word);
 }
 

@@ -106,10 +106,11 @@ static void write_summary(const struct frame *frame, struct out *out)
 	const struct report *report = &frame->report;
 	char busy[DECIMAL_BYTES], margin[DECIMAL_BYTES], seconds[DECIMAL_BYTES];
 
-	out_printf(out, "Busy %s%% +/- %s of %u CPU%s; %llu samples in %s s by %s; %s\n",
+	out_printf(out, "Busy %s%% +/- %s of %u CPU%s; %llu sample%s in %s s by %s; %s\n",
 		   text_decimal(busy, frame->busy.percent, 1),
-		   text_decimal(margin, frame->busy.margin, 1), frame->cpus,
-		   frame->cpus == 1 ? "" : "s", view_event(frame->views)->busy.samples,
+		   text_decimal(margin, frame->busy.margin, 1), frame->cpus, plural(frame->cpus),
+		   view_event(frame->views)->busy.samples,
+		   plural(view_event(frame->views)->busy.samples),
 		   text_decimal(seconds, (double)report->run.duration_ns / SECOND, 1),
 		   report->run.source, findings_verdict(&report->findings));
 }

@@ -41,9 +41,16 @@ bool text_append_word(char *to, size_t size, const char *from)
 {
 	bool fits = true;
 
-	for (; *from && fits; from++)
-		fits = text_append(to, size,
-				   strchr(" !\"#$&'()*;<>?[\\`{|~", *from) ? "\\%c" : "%c", *from);
+	for (u32 length; *from && fits; from += MAX(length, 1)) {
+		length = (u8)*from < ' ' || *from == 0x7f ? 0 : utf8_length(from);
+		if (!length)
+			fits = text_append(to, size, "$'\\%03o'", (u8)*from);
+		else
+			fits = text_append(to, size,
+					   strchr(" !\"#$&'()*;<>?[\\`{|~", *from) ? "\\%.*s"
+										   : "%.*s",
+					   (int)length, from);
+	}
 	return fits;
 }
 

@@ -43,7 +43,7 @@ static int find_tracepoint(struct event *event, const char *root, const char *ty
 	TEXT_COPY(name, typed_name);
 	distance = find_nearest(root, "", group, sizeof(group));
 	if (distance <= 2)
-		distance += MIN(find_nearest(root, group, name, sizeof(name)), 8);
+		distance += (u8)find_nearest(root, group, name, sizeof(name));
 	if (distance && distance <= 3)
 		return err_usage(err, "there is no tracepoint %s:%s; did you mean %s:%s?",
 				 typed_group, typed_name, group, name);
@@ -95,4 +95,33 @@ int traced_parse(struct event *event, const char *group, char **rest, struct err
 	}
 	event->config = (u64)id;
 	return MIN(id, 0);
+}
+
+int traced_list(const char *only, bool in_full, void (*visit)(void *user, const char *name),
+		void *user, struct err *err)
+{
+	const char *root = tracefs_root(err);
+	char last[EVENT_TEXT_BYTES] = "", group[EVENT_TEXT_BYTES];
+	struct lines all;
+	u32 count = 0;
+
+	if (!root)
+		return -1;
+	lines_open(&all, "%s/available_events", root);
+	for (const char *name; (name = lines_next(&all)); TEXT_COPY(last, group)) {
+		TEXT_FORMAT(group, "%.*s", (int)strcspn(name, ":"), name);
+		if (only && !names_equal(only, group) && !names_equal(only, name))
+			continue;
+		count++;
+		if (in_full || strcmp(group, last) != 0)
+			visit(user, in_full ? name : group);
+	}
+	lines_close(&all);
+	if (all.error)
+		return err_sys(err, all.error, "list the tracepoints in %s", root);
+	return only && !count
+		       ? err_usage(err,
+				   "there are no tracepoints '%s'; 'opbox events' lists the groups",
+				   only)
+		       : 0;
 }

@@ -47,7 +47,7 @@ static void write_marks(const struct view *view, struct out *out)
 	for (u32 i = 0; i < shown; i++)
 		times_write_mark(view->report, &times->marks.at[i], 0, out);
 	if (shown < times->marks.len)
-		out_printf(out, "%u more marks; -n 0 shows them all.\n", times->marks.len - shown);
+		text_write_rest(out, times->marks.len - shown, "mark");
 }
 
 void bursts_write_text(const struct view *view, struct out *out)
@@ -57,7 +57,7 @@ void bursts_write_text(const struct view *view, struct out *out)
 
 	columns_write(out, view->color, shown, fill_line, view);
 	if (shown < bursts->list.len)
-		out_printf(out, "%u more rows; -n 0 shows them all.\n", bursts->list.len - shown);
+		text_write_rest(out, bursts->list.len - shown, "row");
 	if (!shown)
 		out_text(out,
 			 "No bursts: no function bunches beyond chance and its own routine.\n");

@@ -142,7 +142,7 @@ int diff_write_text(const struct view *view, struct out *out, struct err *err)
 	out_char(out, '\n');
 	columns_write(out, view->color, shown, fill_line, view);
 	if (shown < diff->rows.len)
-		out_printf(out, "%u more rows; -n 0 shows them all.\n", diff->rows.len - shown);
+		text_write_rest(out, diff->rows.len - shown, "row");
 	out_printf(out, "\n* beyond sampling noise: %u of the %u rows compared.\n",
 		   diff->significant, diff->rows.len);
 	text_write_findings(view, out);

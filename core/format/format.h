@@ -13,13 +13,14 @@ struct steps;
 struct view {
 	struct report *report;
 	u32 event;
-	unsigned by;          /* enum report_field */
-	bool by_program;      /* processes of one name are one row */
-	row_table rows;       /* sorted; filled for formats that are `tabular` */
-	bool with_totals;     /* the rows' totals include callees */
-	const char *origin;   /* which file was read, and how old it is */
-	const char *function; /* whose callers and callees are wanted */
-	u32 limit;            /* rows of text, or 0 for all */
+	unsigned by;           /* enum report_field */
+	bool by_program;       /* processes of one name are one row */
+	row_table rows;        /* sorted; filled for formats that are `tabular` */
+	bool with_totals;      /* the rows' totals include callees */
+	const char *origin;    /* which file was read, and how old it is */
+	const char *selection; /* the options that leave some of it out */
+	const char *function;  /* whose callers and callees are wanted */
+	u32 limit;             /* rows of text, or 0 for all */
 	bool color;
 	double min_percent;      /* of a path in the tree */
 	const struct diff *diff; /* shown in place of the rows, or NULL */
@@ -41,6 +42,8 @@ struct format {
 	bool compares; /* it can show a diff */
 	bool binary;
 	bool shows_times;  /* it takes the moments that there are */
+	bool is_sent;      /* to people, later: it tells its date and its selection */
+	bool wants_lines;  /* where there are any */
 	bool timed;        /* it needs the moments */
 	bool extracts;     /* it needs the report's `extract`, and writes to view->path itself */
 	bool self_telling; /* it shows the origin and findings to people, who need no second copy */

@@ -1,4 +1,5 @@
-//build: FORMAT_PPROF
+//kconfig: config GZIP_STORED
+//kconfig:	def_bool FORMAT_PPROF && !FEATURE_DEFLATE
 
 #include "core/format/gzip.h"
 
@@ -10,7 +11,7 @@ static void put_little_endian(struct out *out, u32 value)
 		out_char(out, (char)(value >> shift));
 }
 
-void gzip_write(struct out *out, const u8 *bytes, u32 count)
+bool gzip_write(struct out *out, const u8 *bytes, u32 count)
 {
 	/* The magic, the method "deflate", no flags and no time, and the system "Unix". */
 	static const u8 header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3 };
@@ -28,4 +29,5 @@ void gzip_write(struct out *out, const u8 *bytes, u32 count)
 	} while (done < count);
 	put_little_endian(out, layout_crc(0, bytes, count));
 	put_little_endian(out, count);
+	return true;
 }

@@ -2,5 +2,5 @@
 
 #include "core/base/out.h"
 
-/* A gzip file of stored blocks: every reader takes it, and it needs no compressor. */
-void gzip_write(struct out *out, const u8 *bytes, u32 count);
+/* Without FEATURE_DEFLATE its blocks are stored, which every reader takes. False for lack of memory. */
+bool gzip_write(struct out *out, const u8 *bytes, u32 count);

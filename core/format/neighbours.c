@@ -57,22 +57,6 @@ static bool write_list(const struct view *view, const struct report_row *functio
 	return listed;
 }
 
-int calls_find_function(const struct view *view, struct err *err)
-{
-	vec_each(&view->rows, row)
-		if (report_is_called(view->report, row->key.place, view->function))
-			return 0;
-	vec_each(&view->rows, row) {
-		const char *label = report_label(view->report, row->key.place);
-
-		if (strstr(label, view->function) || names_distance(label, view->function) <= 2)
-			return err_set(err, "no sample has %s on its stack; did you mean %s?",
-				       view->function, label);
-	}
-	return err_set(err, "no sample has %s on its stack; --children lists the functions",
-		       view->function);
-}
-
 int calls_write_neighbours(const struct view *view, struct out *out, struct err *err)
 {
 	arc_table arcs = { 0 };

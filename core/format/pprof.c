@@ -33,6 +33,9 @@ enum {
 	MAPPING_FILE = 5,
 	MAPPING_BUILD_ID,
 	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINED,
 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
@@ -49,6 +52,7 @@ struct function {
 struct mapping {
 	u32 key; /* the report's image */
 	u64 limit;
+	bool has_functions, has_lines;
 };
 
 /* A failure sticks in `failed`, and is checked once at the end. */
@@ -121,15 +125,15 @@ static void put_type(struct pprof *pprof, u32 field, const char *name, const cha
 	end(pprof, start);
 }
 
-static void put_label(struct pprof *pprof, const char *key, u32 string, i32 number)
+static void put_label(struct pprof *pprof, const char *key, const char *text, i32 number)
 {
 	u32 start;
 
-	if (!string && number <= 0)
+	if (!*text && number <= 0)
 		return;
 	start = begin(pprof, SAMPLE_LABEL);
 	put_string(pprof, LABEL_KEY, key);
-	put_string(pprof, LABEL_TEXT, report_text(pprof->report, string));
+	put_string(pprof, LABEL_TEXT, text);
 	put_number(pprof, LABEL_NUMBER, (u64)number);
 	end(pprof, start);
 }
@@ -150,10 +154,12 @@ static void put_sample(struct pprof *pprof, const struct report_count *count)
 	put_varint(pprof, count->tally.samples);
 	put_varint(pprof, count->tally.weight);
 	end(pprof, list);
-	put_label(pprof, "process", task->process, 0);
-	put_label(pprof, "thread", task->thread, 0);
-	put_label(pprof, "pid", 0, task->pid);
-	put_label(pprof, "tid", 0, task->tid);
+	put_label(pprof, "process", report_text(report, task->process), 0);
+	put_label(pprof, "thread", report_text(report, task->thread), 0);
+	if (event_has_waits(report->events.at[count->key.event].flags))
+		put_label(pprof, "state", thread_state_name(task->state), 0);
+	put_label(pprof, "pid", "", task->pid);
+	put_label(pprof, "tid", "", task->tid);
 	end(pprof, sample);
 }
 
@@ -174,6 +180,8 @@ static void put_location(struct pprof *pprof, u32 id)
 		return;
 	pprof->mappings.at[mapping].limit =
 		MAX(pprof->mappings.at[mapping].limit, place->offset + 1);
+	pprof->mappings.at[mapping].has_functions |= place->symbol != 0;
+	pprof->mappings.at[mapping].has_lines |= place->line != 0;
 	put_number(pprof, LOCATION_ID, id + 1);
 	put_number(pprof, LOCATION_MAPPING, mapping + 1);
 	put_number(pprof, LOCATION_ADDRESS, place->offset);
@@ -196,7 +204,9 @@ static void put_mapping(struct pprof *pprof, u32 id)
 	put_number(pprof, MAPPING_LIMIT, pprof->mappings.at[id].limit);
 	put_string(pprof, MAPPING_FILE, report_text(report, image->path));
 	put_string(pprof, MAPPING_BUILD_ID, report_text(report, image->build_id));
-	put_number(pprof, MAPPING_HAS_FUNCTIONS, true);
+	put_number(pprof, MAPPING_HAS_FUNCTIONS, pprof->mappings.at[id].has_functions);
+	for (u32 field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINED; field++)
+		put_number(pprof, field, pprof->mappings.at[id].has_lines);
 	end(pprof, start);
 }
 
@@ -269,8 +279,7 @@ static int write_pprof(const struct view *view, struct out *out, struct err *err
 		pprof.failed |= !buffer_append_name(&pprof.bytes, strings_get(&pprof.strings, id));
 		end(&pprof, start);
 	}
-	if (!pprof.failed)
-		gzip_write(out, pprof.bytes.at, pprof.bytes.len);
+	pprof.failed = pprof.failed || !gzip_write(out, pprof.bytes.at, pprof.bytes.len);
 	vec_free(&pprof.bytes);
 	strings_free(&pprof.strings);
 	table_free(&pprof.functions);
@@ -279,5 +288,5 @@ static int write_pprof(const struct view *view, struct out *out, struct err *err
 	return pprof.failed ? err_memory(err) : 0;
 }
 
-FORMAT(pprof, .fields = BY_SYMBOL | FIELD_ADDRESS | BY_THREAD | FIELD_STACK, .binary = true,
-       .write = write_pprof);
+FORMAT(pprof, .fields = BY_SYMBOL | FIELD_ADDRESS | BY_THREAD | FIELD_STACK | FIELD_STATE,
+       .binary = true, .wants_lines = true, .write = write_pprof);

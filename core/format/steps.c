@@ -9,6 +9,7 @@
 #include "core/base/calendar.h"
 #include "core/format/columns.h"
 #include "core/format/names.h"
+#include "core/format/text.h"
 #include "core/format/times.h"
 
 #define START_WIDTH 10
@@ -99,6 +100,6 @@ void steps_write_text(const struct view *view, struct out *out)
 			times_write_mark(report, &report->times.marks.at[mark], START_WIDTH, out);
 	}
 	if (shown < steps->rows.len)
-		out_printf(out, "%u more rows; -n 0 shows them all.\n", steps->rows.len - shown);
+		text_write_rest(out, steps->rows.len - shown, "row");
 	times_write_zero(report, out);
 }

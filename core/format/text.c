@@ -225,3 +225,8 @@ static int write_text(const struct view *view, struct out *out, struct err *err)
 
 FORMAT(text, .fields = FIELD_STACK | FIELD_STATE | FIELD_CAUSE, .tabular = true, .compares = true,
        .self_telling = true, .write = write_text);
+
+void text_write_rest(struct out *out, u32 count, const char *what)
+{
+	out_printf(out, "%u more %s%s; -n 0 shows them all.\n", count, what, plural(count));
+}

@@ -14,3 +14,4 @@ void text_write_header(const struct view *view, struct out *out);
 void text_write_footer(const struct view *view, struct out *out);
 void text_write_rows(const struct view *view, u32 rows, struct out *out);
 void line_add_key(struct text_line *line, const struct view *view, struct row_key key);
+void text_write_rest(struct out *out, u32 count, const char *what); /* that -n has left out */

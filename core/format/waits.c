@@ -127,6 +127,17 @@ static void write_sites(const struct report *report, u32 event, const char *labe
 	table_free(&sites.rows);
 }
 
+/* Else the causes would only repeat the waits. */
+static bool others_are_to_blame(const struct view *view)
+{
+	u64 weight = 0;
+
+	vec_each(&view->report->counts, count)
+		if (count->key.event == view->event && count->key.cause != count->key.node + 1)
+			weight += count->tally.waited;
+	return 100 * (double)weight >= LEAST_SHOWN_PERCENT * (double)view_event(view)->busy.weight;
+}
+
 void waits_write_summary(const struct view *view, struct out *out)
 {
 	const struct report *report = view->report;
@@ -148,7 +159,7 @@ void waits_write_summary(const struct view *view, struct out *out)
 	if (!(report->fields & FIELD_STACK) || report->fields & FIELD_BLAME)
 		return;
 	write_sites(report, view->event, "Waits:", false, out);
-	if (report->knows_wakers)
+	if (report->knows_wakers && others_are_to_blame(view))
 		write_sites(report, view->event, "Causes:", true, out);
 }
 

@@ -1,5 +1,6 @@
 /* What the totals of a run say about its profile. */
 
+#include "core/base/text.h"
 #include "core/health/timing.h"
 #include "core/health/watchdog.h"
 #include "core/source/harm.h"
@@ -76,8 +77,8 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	} else if (!live || !few) {
 		finding_set(findings, FINDING_FEW_SAMPLES, severity,
 			    "Record for longer, or raise -F.",
-			    "%llu samples of %s in %llu ms are too few to trust.", samples,
-			    watchdog->source->plan->events[0].event.name,
+			    "Too few to trust: %llu sample%s of %s in %llu ms.", samples,
+			    plural(samples), watchdog->source->plan->events[0].event.name,
 			    totals.duration_ns / MILLISECOND);
 	}
 }

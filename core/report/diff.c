@@ -111,21 +111,21 @@ static bool match_names(struct matching *matching)
  * Namesakes that lack a counterpart are compared as one: a rebuild may have changed a function's
  * parameters or its hash, and twins that only one side has hit shift the numbers of the others.
  */
-static struct diff_row *match_row(struct matching *matching, struct diff *diff, struct row_key from)
+static struct diff_row *match_row(struct matching *matching, diff_table *rows, struct row_key from)
 {
 	struct report *report = matching->report;
 	struct place_key place = report->places.at[from.place].key;
-	const u64 *twins;
 	struct diff_key key;
-	u32 known = diff->rows.len, id;
+	u32 known = rows->len, id;
 
 	if (!key_of_row(matching, from, &key))
 		return NULL;
-	twins = matching->names.at[table_find(&matching->names, &key)].twins;
-	if (twins[SIDE_NEW] != twins[SIDE_OLD])
+	id = table_find(&matching->names, &key);
+	if (id == NONE ||
+	    matching->names.at[id].twins[SIDE_NEW] != matching->names.at[id].twins[SIDE_OLD])
 		key.mangled = 0;
 	key.twin = key.mangled ? place.twin : 0;
-	id = table_intern(&diff->rows, &key);
+	id = table_intern(rows, &key);
 	/* Offsets move with each build, so code without a name is compared as a whole. */
 	if (!key.symbol) {
 		from.place = report_place(report, place, FIELD_IMAGE);
@@ -135,8 +135,22 @@ static struct diff_row *match_row(struct matching *matching, struct diff *diff, 
 	}
 	if (id == NONE || from.place == NONE)
 		return NULL;
-	diff->rows.at[id].shown = from;
-	return &diff->rows.at[id];
+	rows->at[id].shown = from;
+	return &rows->at[id];
+}
+
+static bool match_frames(struct matching *matching, struct diff *diff)
+{
+	for (u32 place = 0, known = matching->report->places.len; place < known; place++) {
+		const struct diff_row *row =
+			match_row(matching, &diff->frames, (struct row_key){ place });
+		u32 *frame = row ? vec_push(&diff->frame_of_place) : NULL;
+
+		if (!frame)
+			return false;
+		*frame = (u32)(row - diff->frames.at);
+	}
+	return true;
 }
 
 /* Nanoseconds for each unit of the event's weight. */
@@ -169,7 +183,7 @@ static bool add_sides(struct matching *matching, struct diff *diff, unsigned fie
 		diff->whole.self[side] = report->events.at[diff->events[side]].busy;
 		diff->whole.time_ns[side] = pace * (double)diff->whole.self[side].weight;
 		vec_each(&matching->rows[side], from) {
-			struct diff_row *row = match_row(matching, diff, from->key);
+			struct diff_row *row = match_row(matching, &diff->rows, from->key);
 
 			if (!row)
 				return false;
@@ -224,8 +238,7 @@ static void judge(struct diff *diff, struct diff_row *row)
 		const struct tally *whole = &diff->whole.self[side];
 
 		cost[side] = (double)row->self[side].weight;
-		cost_step[side] = whole->squares / (double)whole->weight;
-		diff->largest_step = MAX(diff->largest_step, cost_step[side]);
+		cost_step[side] = diff_cost_step(diff, side);
 		share[side] = cost[side] / (double)whole->weight;
 		share_step[side] = cost_step[side] / (double)whole->weight;
 	}
@@ -281,7 +294,9 @@ int diff_compare(struct diff *diff, struct report *report, unsigned fields, stru
 			       "the old profile is of %s and the new one of %s, which cannot "
 			       "be compared; record both with the same -e",
 			       old->name, new->name);
-	added = add_sides(&matching, diff, fields);
+	added = add_sides(&matching, diff, fields) &&
+		(!ENABLED(FORMAT_FLAMEGRAPH) || !diff->wants_frames ||
+		 match_frames(&matching, diff));
 	table_free(&matching.rows[SIDE_NEW]);
 	table_free(&matching.rows[SIDE_OLD]);
 	table_free(&matching.images);
@@ -301,4 +316,11 @@ int diff_compare(struct diff *diff, struct report *report, unsigned fields, stru
 	}
 	vec_sort(&diff->rows, compare_changes);
 	return 0;
+}
+
+void diff_free(struct diff *diff)
+{
+	table_free(&diff->rows);
+	table_free(&diff->frames);
+	vec_free(&diff->frame_of_place);
 }

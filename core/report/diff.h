@@ -19,17 +19,29 @@ struct diff_row {
 	bool regressed;
 };
 
+typedef TABLE(struct diff_row) diff_table;
+
 struct diff {
 	/* Set these, zero the rest, and call diff_compare. */
 	u32 events[SIDES];
 	double fail_over; /* percent of growth that is a regression, or negative */
+	bool wants_frames;
 
-	double critical_z;   /* standard errors that a change must pass */
-	double largest_step; /* the weight of a sample, on the side where it is larger */
+	double critical_z; /* standard errors that a change must pass */
 	struct diff_row whole;
-	TABLE(struct diff_row) rows; /* the significant first, then by the size of the change */
-	u32 significant, regressed;  /* rows, the whole among the second */
+	diff_table rows;            /* the significant first, then by the size of the change */
+	u32 significant, regressed; /* rows, the whole among the second */
+	/* Every place as the rows would match it, callers too. Only `shown` is set in a frame. */
+	diff_table frames;
+	id_list frame_of_place;
 };
 
 /* `fields` are those of report_rows. Refuses sides of different events. */
 int diff_compare(struct diff *diff, struct report *report, unsigned fields, struct err *err);
+void diff_free(struct diff *diff);
+
+/* What one sample is worth on that side. */
+static inline double diff_cost_step(const struct diff *diff, u32 side)
+{
+	return diff->whole.self[side].squares / (double)diff->whole.self[side].weight;
+}

@@ -137,6 +137,11 @@ static void advance(const struct search *search, struct lane *lane, u64 now_ns, 
 	lane->last_ns = now_ns;
 }
 
+static bool is_whole_wait(const struct moment *moment)
+{
+	return ENABLED(WAITS) && moment->length_us;
+}
+
 static void pass_over_moments(struct search *search)
 {
 	const struct report *report = search->report;
@@ -148,7 +153,7 @@ static void pass_over_moments(struct search *search)
 
 		for (; moment->time_ns >= span->to_ns; span++)
 			earlier_spans_ns += span->to_ns - span->from_ns;
-		if (count->event != search->event || !moment->samples)
+		if (count->event != search->event || !moment->samples || is_whole_wait(moment))
 			continue;
 		advance(search, &search->lanes[count->task],
 			earlier_spans_ns + moment->time_ns - span->from_ns, moment->samples);
@@ -169,9 +174,12 @@ static void sort_out_threads(struct search *search)
 				  report->events.at[clock].unselected.weight);
 	search->episodes->pace_ns = (cpu_ns > 0 ? cpu_ns : length) /
 				    (double)(event->busy.samples + event->unselected.samples);
-	vec_each(&report->counts, count)
-		if (count->key.event == search->event)
-			search->lanes[count->key.task].samples += (double)count->tally.samples;
+	vec_each(&report->times.moments, moment) {
+		const struct report_count_key *count = &report->counts.at[moment->count].key;
+
+		if (count->event == search->event && !is_whole_wait(moment))
+			search->lanes[count->task].samples += moment->samples;
+	}
 	for (struct lane *lane = search->lanes; lane < search->lanes + report->tasks.len; lane++)
 		lane->sleeps = lane->samples * search->episodes->pace_ns < BUSY_PART * length;
 }

@@ -122,6 +122,17 @@ bool report_is_called(const struct report *report, u32 place, const char *name)
 									 true)))));
 }
 
+enum code_kind report_code_kind(const struct report *report, u32 place)
+{
+	const struct report_image *image = &report->images.at[report->places.at[place].key.image];
+
+	if (image->key.kind == IMAGE_CUT)
+		return CODE_IS_CUT;
+	if (image->key.kind == IMAGE_KERNEL)
+		return CODE_OF_KERNEL;
+	return image->is_program ? CODE_OF_PROGRAM : CODE_OF_LIBRARY;
+}
+
 u32 report_path(const struct report *report, u32 node, u32 places[MAX_PATH_DEPTH])
 {
 	u32 depth = 0;

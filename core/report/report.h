@@ -201,6 +201,13 @@ u32 report_copy_text(struct report *report, u32 text, bool demangle);
 const char *report_text(const struct report *report, u32 string);
 const char *report_image_path(const struct report *report, u32 place);
 bool report_is_cut(const struct report *report, u32 place); /* the mark of an unfinished stack */
+enum code_kind {
+	CODE_OF_PROGRAM,
+	CODE_OF_LIBRARY,
+	CODE_OF_KERNEL,
+	CODE_IS_CUT
+}; /* as in data.js */
+enum code_kind report_code_kind(const struct report *report, u32 place);
 /*
  * The symbol, with what tells it from its namesakes; else "image+0xSTART", else "[image]". Valid until
  * the next call.

@@ -27,6 +27,13 @@ bool report_rows(struct report *report, u32 event, unsigned fields, row_table *r
 void rows_sort(const struct report *report, row_table *rows, bool by_total);
 int rows_compare_names(const struct report *report, struct row_key a, struct row_key b);
 
+/*
+ * The name of the function among the rows that `typed` is, or else is a part of; it may lie in `room`.
+ * NULL, with `err` set, for none or several.
+ */
+const char *rows_find_function(const struct report *report, const row_table *rows,
+			       const char *typed, char room[MAX_NAME_BYTES], struct err *err);
+
 /* The mean square of the periods over their squared mean: 1 if all are equal. */
 double tally_unevenness(const struct tally *tally);
 /* For layouts with room only for samples: deals out the event's again by weight, some to none. */

@@ -64,8 +64,8 @@ static bool take_moments(struct report *report, const struct profile *profile, c
 
 		if (moment.count >= report->counts.len)
 			continue;
+		times->is_unsorted |= moment.is_wait;
 		if (ENABLED(WAITS) && moment.is_wait && !times->takes_any) {
-			times->is_unsorted = true;
 			if (!spread(times, moment, &spreading))
 				return false;
 		} else if (vec_reserve(&times->moments, 1)) {

@@ -60,6 +60,14 @@ static inline bool proc_is_dead(const struct proc_stat *stat)
 	return stat->state == 'Z' || stat->state == 'X';
 }
 
+/* The scheduler's own books on a thread. */
+struct books {
+	u64 ran_ns, delayed_ns, arrivals;
+};
+
+bool proc_read_books(i32 pid, i32 tid, struct books *books);
+bool proc_books_are_fine(void); /* they may be missing, all zeros, or in jiffies */
+
 /* True for an executable mapping in a line of a maps file. The path then points into the line. */
 bool proc_parse_mapping(char *line, struct mapping_record *mapping);
 

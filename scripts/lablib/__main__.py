@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--icount", action="store_true", help="one CPU, with time taken from its instructions")
     add("--append", metavar="TEXT", default="", help="more kernel arguments")
     add("--module", metavar="NAME", action="append", default=[], help="load a kernel module")
+    add("--tracing", action="store_true", help="boot with tracefs and kprobes")
     add("--perf", action="store_true", help="add Debian's perf")
     add("--timeout", metavar="SECONDS", type=float, default=600, help="default: 600")
     return parser
@@ -71,7 +72,15 @@ def _main(args: argparse.Namespace) -> int:
     if args.binary != "none":
         files["opbox"] = Path(args.binary or _build(args.arch or board.arch, args.config))
     guest = Guest(
-        board, files, args.cpus, args.memory, args.icount, args.append, args.module, args.perf
+        board,
+        files,
+        args.cpus,
+        args.memory,
+        args.icount,
+        args.append,
+        args.module,
+        args.perf,
+        args.tracing,
     )
     if not args.command:
         return guest.shell()

@@ -24,10 +24,9 @@ END = re.compile(rb"\x01lab end (\d+) (\d+)\n")
 
 # Work that takes an emulated boot seconds and has no bearing on perf_event.
 QUICK_BOOT = "quiet panic=-1 cryptomgr.notests mitigations=off init_on_alloc=0 audit=0 lsm="
+TRACING_INITCALLS = ["tracer_init_tracefs", "init_kprobe_trace"]
 SKIPPED_INITCALLS = [
     "trace_eval_init",
-    "tracer_init_tracefs",
-    "init_kprobe_trace",
     "ftrace_check_for_weak_functions",
     "load_system_certificate_list",
     "crypto_kdf108_init",
@@ -60,6 +59,7 @@ class Guest:
     append: str = ""
     modules: Sequence[str] = ()
     perf: bool = False
+    tracing: bool = False
     debian_programs: Sequence[str] = ()
 
     def _machine(self) -> list[str]:
@@ -114,8 +114,9 @@ class Guest:
         append = [f"console={board.console}", f"maxcpus={self._cpus()}", QUICK_BOOT]
         if self._counts_instructions():
             append += board.icount_append
+        skipped = SKIPPED_INITCALLS + ([] if self.tracing else TRACING_INITCALLS)
         # The list comes last: Malta's firmware cuts the line at 255 bytes.
-        append += [*board.append, self.append, "initcall_blacklist=" + ",".join(SKIPPED_INITCALLS)]
+        append += [*board.append, self.append, "initcall_blacklist=" + ",".join(skipped)]
         argv: list[str | Path] = [*self._machine(), "-kernel", kernel.image(board)]
         argv += ["-initrd", self._initramfs(work, command)]
         argv += ["-append", " ".join(append)]

@@ -25,12 +25,12 @@ static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z
 	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
-# A page that the binary holds becomes a list of bytes, without its indentation and comments.
-pages := $(wildcard core/format/*.html)
-page_bytes := $(pages:core/format/%=$(O)/generated/%.inc)
-$(O)/generated/%.html.inc: core/format/%.html
+# The binary holds the page as a list of bytes.
+page_bytes := $(O)/generated/page.html.inc
+$(page_bytes): $(wildcard $(addprefix core/format/page/*.,html css js)) scripts/lib/join-page.awk
 	$(call announce,GEN,$@)
-	$(Q)sed 's/^[[:space:]]*//; /^\/\//d; /^$$/d' $< | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(Q)awk -f scripts/lib/join-page.awk core/format/page/page.html >$(basename $@)
+	$(Q)od -An -v -tu1 $(basename $@) | sed 's/[0-9][0-9]*/&,/g' >$@
 
 # $(call object_rules,DIR,COMMAND): compiles any source file into $(O)/DIR, and again when the
 # command changes.

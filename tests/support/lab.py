@@ -77,7 +77,8 @@ def programs(arch, *workloads, config="full"):
 def boot(board, script, files=None, timeout=600, **options):
     """`files` maps guest paths (a bare name: in /bin) to Paths, bytes or text.
 
-    The options are Guest's: cpus, memory, icount, append, modules, perf and debian_programs.
+    The options are Guest's: cpus, memory, icount, append, modules, perf, tracing and
+    debian_programs.
     """
     outcome = Guest(boards.load(board), files or {}, **options).run(script, timeout)
     return Boot(board, outcome.status, outcome.console.decode(errors="replace"), outcome.files)

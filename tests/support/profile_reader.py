@@ -4,7 +4,7 @@ import collections
 import io
 import zlib
 
-STRINGS, IMAGES, NAMES, FRAMES, STACKS, THREADS, CONTEXTS = range(7)
+STRINGS, IMAGES, NAMES, FRAMES, STACKS, THREADS, CONTEXTS, FILES, WAITS = range(9)
 # For each field, the table that it refers to.
 FIELDS = {
     IMAGES: [STRINGS, None, STRINGS, None, None, None],
@@ -12,9 +12,11 @@ FIELDS = {
     FRAMES: [None, IMAGES],
     THREADS: [None, None, STRINGS, STRINGS, STRINGS],
     CONTEXTS: [THREADS, None, None],
+    WAITS: [None] * 5,
 }
 WORD = 2**64
 TIME_UNIT = 10000
+FIRST_WAIT = 2**16
 
 
 class Payload(io.BytesIO):
@@ -52,13 +54,14 @@ def chunks(data, live):
 class Profile:
     """`samples` and `weights` are by (event, thread, cpu, frames from the outermost on).
 
+    A wait has its state and its kind of waker in place of the cpu.
     `records` are (time, such a key, samples, weight). A `live` file may end within a chunk.
     """
 
     def __init__(self, data, live=False):
         self.samples, self.weights = collections.Counter(), collections.Counter()
         self.runs, self.names, self.ended = [], set(), False
-        self.tables = [[] for _ in range(7)]
+        self.tables = [[] for _ in range(9)]
         self.records, self.marks, self.until, self.serial, self.times_bytes = [], [], 0, None, 0
         readers = {1: self.run, 2: self.info, 3: self.state, 4: self.findings, 6: self.counts}
         readers |= {8: self.course, 9: self.times}
@@ -68,11 +71,11 @@ class Profile:
                 readers[kind](payload)
             elif kind == 5:
                 self.restart(payload.number())
-            elif 16 <= kind < 23:
+            elif kind - 16 in (STRINGS, STACKS, *FIELDS):
                 self.rows(kind - 16, payload)
 
     def restart(self, first):
-        for table in range(first, 7):
+        for table in range(first, 9):
             self.tables[table] = [""] if table == STRINGS else []
 
     def run(self, _):
@@ -132,6 +135,8 @@ class Profile:
             samples = payload.number() if head & 2 else 1
             miss = payload.difference() if head & 4 else 0
             thread, cpu, event = self.tables[CONTEXTS][context]
+            if FIRST_WAIT <= cpu < 2**32 - 1:
+                cpu = self.tables[WAITS][cpu - FIRST_WAIT][:2]
             frames = self.tables[STACKS][stack - 1] if stack else ()
             key = (self.runs[-1]["events"][event][0], thread, cpu, frames)
             self.samples[key] += samples
@@ -159,18 +164,33 @@ class Profile:
             frames = self.tables[STACKS][track["stack"] - 1] if track["stack"] else ()
             worth = orders.get("several", (1, track["weight"]))
             time = (clock - orders.get("earlier", 0)) * TIME_UNIT
+            if track["waits"]:
+                length, weight = 1000 * payload.number(), payload.number()
+                time, worth = time - length, (1, weight - 1 if weight else length)
             self.records.append((time, (*track["context"], frames), *worth))
             orders.clear()
 
+    def thread(self, payload):
+        pid, step = payload.number(), payload.number()
+        names = [self.tables[STRINGS][payload.number()] for _ in range(3)]
+        return pid, (pid + step) % 2**32, *names
+
+    def wait(self, payload):
+        state, waker_kind = payload.number(), payload.number()
+        if payload.number():
+            self.thread(payload)
+        if payload.number() == 2:
+            self.thread(payload)
+        payload.number()
+        return state, waker_kind
+
     def order(self, code, payload, tracks, recent, orders):
-        if code == 0:
-            pid, step = payload.number(), payload.number()
-            names = [self.tables[STRINGS][payload.number()] for _ in range(3)]
-            cpu = (payload.number() - 1) % 2**32
+        if code in (0, 6):
+            thread, cpu = self.thread(payload), (payload.number() - 1) % 2**32
             event = self.runs[-1]["events"][payload.number()][0]
-            context = event, (pid, (pid + step) % 2**32, *names), cpu
+            context = event, thread, self.wait(payload) if code else cpu
             weight = recent[0]["weight"] if recent else 0
-            tracks.append({"context": context, "stack": 0, "weight": weight})
+            tracks.append({"context": context, "stack": 0, "weight": weight, "waits": code})
             recent[:] = [tracks[-1], *recent[:5]]
         elif code == 1:
             orders["change"] = payload.difference()

@@ -9,7 +9,7 @@ import tempfile
 from functools import cache
 
 import pytest
-from support.browser import Browser
+from support.browser import Chromium
 from support.builds import BUILD, check_run, locked
 from support.opbox import wait_until
 
@@ -66,7 +66,7 @@ def firefox_profiler(path):
 def speedscope(path):
     """What speedscope makes of that file, in its own format."""
     environment()
-    with contextlib.closing(Browser()) as browser:
+    with contextlib.closing(Chromium()) as browser:
         browser.open(HOME / "node_modules/speedscope/dist/release/index.html")
         loader = path.with_name("loader.js")
         content = base64.b64encode(path.read_bytes()).decode()

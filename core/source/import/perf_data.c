@@ -353,7 +353,7 @@ static void judge(struct perf_data *data)
 	if (samples < ENOUGH_SAMPLES && !data->has_switches)
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Record for longer, or raise the rate with -F.",
-			    "%llu samples are too few to trust any share.", samples);
+			    "Too few to trust any share: %llu sample%s.", samples, plural(samples));
 	sink_lost(data->sink, NONE,
 		  data->lost_in_all - MIN(data->lost_in_all, data->lost_in_rings));
 	sink_judge(data->sink);

@@ -15,29 +15,36 @@
 #define LINES_AMONG_TIMERS 5000
 #define MOST_LOCAL_TIDS 65536
 
-/* A wake with one of these among its callers comes from a timer. They lie close together. */
-static void find_timer_code(struct scheduler *scheduler)
+/* What a wake with this function among its callers comes from. The end of a process ends no wait. */
+static enum waker_kind kind_of_caller(const char *name)
 {
-	u32 found = 0, left = NONE;
-	bool is_open = false;
+	if (!strcmp(name, "hrtimer_wakeup") || !strcmp(name, "__hrtimer_run_queues") ||
+	    text_after(name, "call_timer_fn"))
+		return WAKER_TIMER;
+	return strcmp(name, "zap_other_threads") != 0 ? WAKER_THREAD : WAKER_NOT_YET;
+}
+
+/* The timers' functions come last, and lie close together. */
+static void find_waking_code(struct scheduler *scheduler)
+{
+	struct waking_code *next = scheduler->waking_code, *open = NULL;
+	u32 left = NONE;
 	struct lines lines;
 	const char *line;
 	u64 address;
 
 	lines_open(&lines, "/proc/kallsyms");
-	while (left-- && (is_open || found < TIMER_FUNCTIONS) && (line = lines_next(&lines))) {
+	while (left-- && (line = lines_next(&lines))) {
 		if (!scan_u64(&line, 16, &address) || strlen(line) < 4)
 			continue;
-		if (is_open)
-			scheduler->timer_code[found - 1].end = address;
-		line += strlen(" t ");
-		is_open = found < TIMER_FUNCTIONS && (!strcmp(line, "hrtimer_wakeup") ||
-						      !strcmp(line, "__hrtimer_run_queues") ||
-						      text_after(line, "call_timer_fn"));
-		if (is_open) {
-			scheduler->timer_code[found++].start = address;
+		if (open)
+			open->end = address;
+		if (next == scheduler->waking_code + WAKING_FUNCTIONS)
+			break;
+		*next = (struct waking_code){ address, 0, kind_of_caller(line + strlen(" t ")) };
+		open = next->kind == WAKER_THREAD ? NULL : next++;
+		if (open && open->kind == WAKER_TIMER)
 			left = LINES_AMONG_TIMERS;
-		}
 	}
 	lines_close(&lines);
 }
@@ -77,7 +84,7 @@ void scheduler_find(struct scheduler *scheduler)
 			find_usable(root, "sched_wakeup", scheduler->wake_fields, WAKE_FIELDS);
 	sys_close(own);
 	if (scheduler->wake_id)
-		find_timer_code(scheduler);
+		find_waking_code(scheduler);
 }
 
 void scheduler_free(struct scheduler *scheduler)
@@ -137,25 +144,24 @@ struct departure scheduler_read_switch(struct scheduler *scheduler,
 	return departure;
 }
 
-static bool is_from_timer(const struct scheduler *scheduler, const struct sample *sample)
+static enum waker_kind kind_of_chain(const struct scheduler *scheduler, const struct sample *sample)
 {
+	const struct waking_code *all = scheduler->waking_code;
+
 	for (u32 i = 0; i < sample->chain_length; i++)
-		for (u32 j = 0; j < TIMER_FUNCTIONS; j++)
-			if (sample->chain[i] > scheduler->timer_code[j].start &&
-			    sample->chain[i] <= scheduler->timer_code[j].end)
-				return true;
-	return false;
+		for (const struct waking_code *code = all; code < all + WAKING_FUNCTIONS; code++)
+			if (sample->chain[i] > code->start && sample->chain[i] <= code->end)
+				return code->kind;
+	return WAKER_THREAD;
 }
 
 void scheduler_read_wake(const struct scheduler *scheduler, const struct perf_sample *parsed,
 			 struct waits *waits)
 {
 	const struct trace_field *fields = scheduler->wake_fields;
-	enum waker_kind kind = WAKER_THREAD;
+	enum waker_kind kind = kind_of_chain(scheduler, &parsed->sample);
 
-	if (is_from_timer(scheduler, &parsed->sample))
-		kind = WAKER_TIMER;
-	else if (number_in(parsed->raw, &fields[WAKE_FLAGS]) & IN_INTERRUPT)
+	if (kind == WAKER_THREAD && number_in(parsed->raw, &fields[WAKE_FLAGS]) & IN_INTERRUPT)
 		kind = WAKER_INTERRUPT;
 	waits_wake(waits, local_tid(scheduler, (i32)number_in(parsed->raw, &fields[WAKE_PID])),
 		   kind, &parsed->sample);

@@ -10,7 +10,7 @@
 enum { SWITCH_PREV_PID, SWITCH_PREV_STATE, SWITCH_NEXT_NAME, SWITCH_NEXT_PID, SWITCH_FIELDS };
 enum { WAKE_FLAGS, WAKE_PID, WAKE_FIELDS };
 
-#define TIMER_FUNCTIONS 3
+#define WAKING_FUNCTIONS 4
 
 struct local_tid {
 	i32 key, tid;
@@ -19,9 +19,10 @@ struct local_tid {
 struct scheduler {
 	int switch_id, wake_id; /* 0 for one that cannot be had */
 	struct trace_field switch_fields[SWITCH_FIELDS], wake_fields[WAKE_FIELDS];
-	struct {
+	struct waking_code {
 		u64 start, end;
-	} timer_code[TIMER_FUNCTIONS];
+		enum waker_kind kind;
+	} waking_code[WAKING_FUNCTIONS];
 	/* Tracepoints give the ids of the first pid namespace. In any other, switches tell ours. */
 	TABLE(struct local_tid) local_tids;
 	char next_name[17];

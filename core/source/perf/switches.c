@@ -46,6 +46,7 @@ struct switches {
 	struct perf_layout layouts[RINGS_A_POST];
 	VEC(struct queue) queues; /* by post, then kind */
 	VEC(struct opened) opened;
+	bool watches_all_wakes;
 	u32 copy_bytes;
 	u32 periods[GEARS], gear;
 	u64 next_ns, window_ns;
@@ -90,13 +91,14 @@ static void fill_attr(const struct perf_source *perf, const struct switches *swi
 		attr->sample_stack_user = switches->copy_bytes;
 }
 
-static bool can_open(const struct perf_source *perf, const struct switches *switches, u32 role)
+static bool can_open(const struct perf_source *perf, const struct switches *switches, u32 role,
+		     i32 tid)
 {
 	struct perf_event_attr attr;
 	int fd;
 
 	fill_attr(perf, switches, role, &attr);
-	fd = sys_perf_open(&attr, 0, -1, -1);
+	fd = sys_perf_open(&attr, tid, tid ? perf->posts.at->cpu : -1, -1);
 	sys_close(fd);
 	return fd >= 0;
 }
@@ -128,19 +130,21 @@ static void find_means(struct perf_source *perf, struct switches *switches)
 			       (perf->needs.stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
 	switches->copy_bytes = perf->needs.stack_bytes;
 	means->hides_kernel = !support->kernel_mode;
-	means->switches = support->clockid && can_open(perf, switches, ROLE_SWITCHES);
+	means->switches = support->clockid && can_open(perf, switches, ROLE_SWITCHES, 0);
 	if (!means->switches || !support->kernel_mode)
 		return;
 	scheduler_find(&switches->scheduler);
 	means->states = switches->scheduler.switch_id;
-	means->stacks = means->states && can_open(perf, switches, 0);
+	means->stacks = means->states && can_open(perf, switches, 0, 0);
 	means->wakers = means->stacks && switches->scheduler.wake_id &&
-			can_open(perf, switches, ROLE_WAKES);
+			can_open(perf, switches, ROLE_WAKES, 0);
+	/* In Linux 6.1 and later a thread's events miss the wakes that come from elsewhere. */
+	switches->watches_all_wakes = means->wakers && can_open(perf, switches, ROLE_WAKES, -1);
 	if (means->stacks)
 		return;
 	means->states = false;
 	stacks->sample_type &= ~(u64)PERF_SAMPLE_RAW;
-	means->stacks = can_open(perf, switches, 0);
+	means->stacks = can_open(perf, switches, 0, 0);
 }
 
 /* A quarter of what this user may lock, and no more than the device can spare. */
@@ -281,7 +285,7 @@ static int open_role(struct perf_source *perf, u32 post, i32 tid, u32 role)
 	if (!vec_reserve(&switches->opened, 1))
 		return -ENOMEM;
 	fill_attr(perf, switches, role, &attr);
-	attr.inherit = !target->system && target->follow;
+	attr.inherit = tid >= 0 && target->follow;
 	attr.enable_on_exec =
 		is_on(switches, role) && target->command_held && tid == target->command_pid;
 	attr.disabled = !is_on(switches, role) || attr.enable_on_exec;
@@ -292,13 +296,25 @@ static int open_role(struct perf_source *perf, u32 post, i32 tid, u32 role)
 	return sys_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)queue->fd);
 }
 
+static bool is_open(const struct switches *switches, u32 post, u32 role)
+{
+	vec_each(&switches->opened, each)
+		if (each->post == post && each->role == role)
+			return true;
+	return false;
+}
+
 int switches_watch(struct perf_source *perf, u32 post, i32 tid)
 {
+	const struct switches *switches = perf->switches;
 	int rc = 0;
 
-	for (u32 role = 0; role <= ROLE_WAKES && rc >= 0; role++)
-		if (is_used(perf->switches, role))
-			rc = open_role(perf, post, tid, role);
+	for (u32 role = 0; role <= ROLE_WAKES && rc >= 0; role++) {
+		bool is_for_all = role == ROLE_WAKES && switches->watches_all_wakes;
+
+		if (is_used(switches, role) && !(is_for_all && is_open(switches, post, role)))
+			rc = open_role(perf, post, is_for_all ? -1 : tid, role);
+	}
 	return MIN(rc, 0);
 }
 

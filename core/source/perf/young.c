@@ -161,7 +161,9 @@ void perf_judge_lives(struct perf_source *perf)
 	u64 gap_ns = perf_mean_gap_ns(perf), unseen_ns = perf->unseen_ns;
 	u64 ran_ns = MAX(perf_busy_ns(perf) - perf->busy_before_segment_ns, unseen_ns);
 
-	if (shortfall_matters((ran_ns - unseen_ns) / gap_ns, ran_ns / gap_ns, UNSEEN_PRECISION))
+	/* A young thread loses none of an event that is taken every time. */
+	if (!stream_takes_all(&perf->streams[0]) &&
+	    shortfall_matters((ran_ns - unseen_ns) / gap_ns, ran_ns / gap_ns, UNSEEN_PRECISION))
 		finding_add(
 			sink_findings(perf->source->sink), FINDING_RATE_MISMATCH, SEVERITY_WARNING,
 			"Record with -a, or raise -F.",

@@ -42,11 +42,39 @@ static void tally(struct looker *looker, const struct sample *sample)
 	}
 }
 
+/*
+ * A thread that got a CPU only after the look, and had not lost one, was still waking from this call
+ * or has since fallen asleep in it. The time stays owed to a later sample.
+ */
+static bool was_running(void *user, const struct sample *sample)
+{
+	struct looker *looker = user;
+	u32 row = table_find(&looker->watch.threads, &sample->tid);
+	struct watched *thread;
+	struct books books;
+	u64 before;
+
+	if (row == NONE || !looker->watch.has_fine_runtime ||
+	    !proc_read_books(sample->pid, sample->tid, &books))
+		return true;
+	thread = &looker->watch.threads.at[row];
+	if (books.arrivals == thread->arrivals)
+		return true;
+	before = thread->preemptions;
+	thread->preemptions = proc_status_number(sample->tid, "nonvoluntary_ctxt_switches:", 10);
+	if (thread->preemptions != before)
+		return true;
+	thread->owed_ns += (i64)sample->weight;
+	return false;
+}
+
 static void deliver(void *user, struct sample *sample, u64 delay_ns)
 {
 	struct looker *looker = user;
 	const struct source *source = looker->watch.source;
 
+	if (!sample->weight)
+		return;
 	if (delay_ns > looker->prompt_ns)
 		looker->late_ns += sample->weight;
 	looker->sampled_ns += sample->weight;
@@ -367,6 +395,7 @@ int looker_open(struct looker *looker, struct source *source)
 	looker->stopper.needs = needs_without_chain(source->sink);
 	looker->stopper.command_pid = source->target->command_pid;
 	looker->stopper.deliver = deliver;
+	looker->stopper.was_running = was_running;
 	looker->stopper.user = looker;
 	for (u32 i = 0; i < source->plan->event_count; i++)
 		if ((looker->events[i] = source_event_id(source, &source->plan->events[i])) == NONE)

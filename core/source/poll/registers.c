@@ -3,10 +3,14 @@
 #include "core/source/poll/registers.h"
 
 #include <elf.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "core/image/files.h"
+#include "core/sys/file.h"
 #include "core/sys/ptrace.h"
 
+#define RUNS_ARM (ENABLED(TARGET_ARMV5) || ENABLED(TARGET_ARMV7) || ENABLED(TARGET_AARCH64))
 #define GETREGS 12 /* where there is such a request */
 
 /* What ptrace gives, which its size tells, whatever opbox itself was built for. */
@@ -60,6 +64,48 @@ static u64 value_of(const struct layout *layout, const union raw_registers *raw,
 	return layout->is_32_bit ? (u32)value : value;
 }
 
+/* Some kernels have already stepped back to a call that is to begin again. */
+static bool is_at_call(i32 tid, u64 pc)
+{
+	static const struct {
+		u32 mask, value;
+		u8 bytes;
+		bool is_native;
+	} calls[] = {
+		{ 0xffff, 0x050f, 2, ENABLED(TARGET_X86_64) },
+		{ 0xffff, 0x80cd, 2, ENABLED(TARGET_X86_64) },
+		{ 0xff000000, 0xef000000, 4, RUNS_ARM },
+		{ 0xffff, 0xdf00, 2, RUNS_ARM },
+		{ ~0U, 0xd4000001, 4, ENABLED(TARGET_AARCH64) },
+		{ ~0U, 0x00000073, 4, ENABLED(TARGET_RISCV64) },
+		{ ~0U, 0x0000000c, 4, ENABLED(TARGET_MIPS) },
+	};
+	int fd = open_process_memory(tid);
+	u8 code[2 * sizeof(u32)] = { 0 };
+
+	sys_pread(fd, code, sizeof(code), pc - sizeof(u32));
+	sys_close(fd);
+	for (u32 i = 0; i < 2 * ARRAY_LEN(calls); i++) {
+		u32 word;
+
+		memcpy(&word, code + sizeof(u32) - (i % 2 ? calls[i / 2].bytes : 0), sizeof(word));
+		if (calls[i / 2].is_native && (word & calls[i / 2].mask) == calls[i / 2].value)
+			return true;
+	}
+	return false;
+}
+
+/* Calls such as epoll_wait fail at any stop. With this code they do so only for a signal's handler. */
+static void restart_call(i32 tid, const union raw_registers *raw)
+{
+	enum { RESULT = 10, NUMBER = 15, RESTART_UNLESS_HANDLED = 514 };
+
+	if ((i64)raw->wide[NUMBER] >= 0 && raw->wide[NUMBER] != SYS_close &&
+	    (i64)raw->wide[RESULT] == -EINTR)
+		sys_ptrace(PTRACE_POKEUSER, tid, RESULT * sizeof(u64),
+			   (unsigned long)-RESTART_UNLESS_HANDLED);
+}
+
 bool poll_read_registers(i32 tid, u64 wanted, struct polled_registers *room, struct sample *sample)
 {
 	const struct layout *layout = layouts;
@@ -77,6 +123,9 @@ bool poll_read_registers(i32 tid, u64 wanted, struct polled_registers *room, str
 				number < layout->count ? value_of(layout, &raw, number) : 0;
 	room->stack_pointer = value_of(layout, &raw, layout->sp);
 	sample->ip = value_of(layout, &raw, layout->pc);
+	room->is_at_call = is_at_call(tid, sample->ip);
+	if (ENABLED(TARGET_X86_64) && layout->words == x86_64_words && room->is_at_call)
+		restart_call(tid, &raw);
 	sample->registers = count ? room->values : NULL;
 	sample->is_32_bit = layout->is_32_bit;
 	return true;

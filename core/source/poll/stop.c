@@ -9,7 +9,7 @@
 
 #include <sys/mman.h>
 
-#include "core/base/text.h"
+#include "core/image/files.h"
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
@@ -150,16 +150,17 @@ int stopper_request(struct stopper *stopper, const struct sample *sample, u64 du
 static void read_thread(struct stopper *stopper, struct sample *sample)
 {
 	u32 room = stopper->needs.stack_bytes;
-	char path[32];
 	long got;
 	int fd;
 
 	if (!poll_read_registers(sample->tid, stopper->needs.register_mask, &stopper->registers,
-				 sample) ||
-	    !room)
+				 sample))
 		return;
-	TEXT_FORMAT(path, "/proc/%d/mem", sample->tid);
-	fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
+	if (stopper->registers.is_at_call && !stopper->was_running(stopper->user, sample))
+		sample->weight = 0;
+	if (!room || !sample->weight)
+		return;
+	fd = open_process_memory(sample->tid);
 	got = fd < 0 ? fd : sys_pread(fd, stopper->stack, room, stopper->registers.stack_pointer);
 	sys_close(fd);
 	if (got > 0) {

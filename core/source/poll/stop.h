@@ -22,8 +22,11 @@ struct stop {
 struct stopper {
 	struct unwind_needs needs;
 	i32 command_pid; /* whose exit status belongs to the target */
-	/* Gets each sample once its thread runs again; with no ip if the thread has gone. */
+	/* Gets each sample once its thread runs again; with no ip if the thread has gone,
+	 * and with no weight if it was not running. */
 	void (*deliver)(void *user, struct sample *sample, u64 delay_ns);
+	/* Is asked, while a thread is stopped at a system call, whether it was running there. */
+	bool (*was_running)(void *user, const struct sample *sample);
 	void *user;
 
 	struct stop stops[MAX_STOPS];
@@ -36,7 +39,7 @@ struct stopper {
 	int guard_pid, guard_fd;
 };
 
-/* The caller has set the first four members and zeroed the rest. Each int is 0 or -errno. */
+/* The caller has set the first five members and zeroed the rest. Each int is 0 or -errno. */
 int stopper_open(struct stopper *stopper);
 /* -EBUSY while this thread's last stop, or too many others, are still to come. */
 int stopper_request(struct stopper *stopper, const struct sample *sample, u64 due_ns);

@@ -12,33 +12,15 @@
 #define MAPPINGS_COST_SHARE 40
 #define BLIND_SCAN_EVERY (50 * MILLISECOND)
 
-static bool read_schedstat(i32 pid, i32 tid, u64 *value)
-{
-	char text[80];
-	const char *at = text;
-
-	file_read_text(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid);
-	return scan_u64(&at, 10, value);
-}
-
-/* schedstat may be missing, all zeros, or in jiffies. Our own use of the CPU tells. */
-static bool schedstat_is_fine(void)
-{
-	i32 self = sys_pid();
-	struct proc_stat stat;
-	u64 value;
-
-	sys_sleep(1); /* the kernel brings it up to date at a switch */
-	return read_schedstat(self, self, &value) && !proc_read_stat(self, self, &stat) &&
-	       value > 10000 + proc_ticks_ns(&stat) / 1000;
-}
-
-bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
+bool watch_read_runtime(const struct watch *watch, struct watched *thread,
 			const struct proc_stat *stat, u64 *ns)
 {
-	if (watch->has_fine_runtime)
-		return read_schedstat(thread->pid, thread->key, ns);
-	*ns = proc_ticks_ns(stat);
+	struct books books = { 0 };
+
+	if (watch->has_fine_runtime && !proc_read_books(thread->pid, thread->key, &books))
+		return false;
+	*ns = watch->has_fine_runtime ? books.ran_ns : proc_ticks_ns(stat);
+	thread->arrivals = books.arrivals;
 	return true;
 }
 
@@ -195,7 +177,7 @@ int watch_open(struct watch *watch)
 	if (rc < 0)
 		return rc;
 	watch->start_time = self.field[STAT_START_TIME];
-	watch->has_fine_runtime = schedstat_is_fine();
+	watch->has_fine_runtime = proc_books_are_fine();
 	watch->newest_ids[0] = watch->newest_ids[1] = read_load(watch);
 	vec_each(&target->threads, thread)
 		if ((rc = add_thread(watch, thread->pid, thread->tid)) < 0)

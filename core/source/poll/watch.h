@@ -17,13 +17,15 @@ struct watched {
 	i32 key; /* its tid */
 	i32 pid, parent;
 	u64 start_time;
-	u64 runtime_ns; /* by the kernel's account, at the last reading */
-	i64 owed_ns;    /* how much of that no sample stands for yet; below 0 if too many do */
-	u64 read_ns;    /* when the runtime was read */
-	u64 rested_ns;  /* the last such time before it was seen asleep */
-	u64 active_ns;  /* when it was last known to have run */
-	u64 layout;     /* changes with an exec */
-	u64 faults;     /* when its mappings were last read */
+	u64 runtime_ns;  /* by the kernel's account, at the last reading */
+	i64 owed_ns;     /* how much of that no sample stands for yet; below 0 if too many do */
+	u64 arrivals;    /* on a CPU, at that reading */
+	u64 preemptions; /* at its last stop */
+	u64 read_ns;     /* when the runtime was read */
+	u64 rested_ns;   /* the last such time before it was seen asleep */
+	u64 active_ns;   /* when it was last known to have run */
+	u64 layout;      /* changes with an exec */
+	u64 faults;      /* when its mappings were last read */
 	struct ledger ledgers[ENDED_KINDS]; /* only in the first thread of a process */
 	u32 name_hash;
 	u32 cpu;
@@ -47,7 +49,7 @@ struct watch {
 int watch_open(struct watch *watch);
 void watch_discover(struct watch *watch, u64 now); /* adds the threads that have appeared */
 /* False if it cannot be read. `stat` is needed only without fine runtimes. */
-bool watch_read_runtime(const struct watch *watch, const struct watched *thread,
+bool watch_read_runtime(const struct watch *watch, struct watched *thread,
 			const struct proc_stat *stat, u64 *ns);
 /* Tells the sink's tasks of a new name or an exec. */
 void watch_note_changes(struct watch *watch, struct watched *thread, const struct proc_stat *stat);

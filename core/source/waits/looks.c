@@ -43,7 +43,7 @@ static bool read_books(const struct waits *waits, const struct waiter *waiter,
 		       const struct proc_stat *stat, struct books *books)
 {
 	if (waits->has_fine_books)
-		return peek_books(waiter->pid, waiter->key, books);
+		return proc_read_books(waiter->pid, waiter->key, books);
 	*books = (struct books){ stat ? proc_ticks_ns(stat) : 0 };
 	return stat;
 }
@@ -67,8 +67,9 @@ static void look_beside_switches(struct waits *waits, struct waiter *waiter, u64
 	struct proc_stat stat;
 	struct books books;
 
-	if (!waits->means.wakers && waiter->since_ns > waiter->read_ns &&
-	    now >= waiter->next_read_ns && read_books(waits, waiter, NULL, &books)) {
+	if ((!waits->means.wakers || waits_miss_wakes(waits)) &&
+	    waiter->since_ns > waiter->read_ns && now >= waiter->next_read_ns &&
+	    read_books(waits, waiter, NULL, &books)) {
 		/* What the books have yet to enter is never much, and must not pile up. */
 		waiter->latency_ns =
 			MAX(waiter->latency_ns + (i64)(books.delayed_ns - waiter->books.delayed_ns),

@@ -13,16 +13,6 @@
 #define CALL_TEXT_BYTES 256
 #define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 
-bool peek_books(i32 pid, i32 tid, struct books *books)
-{
-	char text[80];
-	const char *at = text;
-
-	file_read_text(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid);
-	return scan_u64(&at, 10, &books->ran_ns) && scan_u64(&at, 10, &books->delayed_ns) &&
-	       scan_u64(&at, 10, &books->arrivals);
-}
-
 /* Only its name is known, so that stands for its address. */
 u32 peek_kernel_frame(struct profile *profile, const char *function)
 {

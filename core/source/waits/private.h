@@ -5,8 +5,10 @@
 #include "core/base/random.h"
 #include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
+#include "core/task/proc.h"
 
 #define WAIT_PERIOD_NS MILLISECOND /* what a report takes for one sample of waiting */
+#define SPARED_PERIODS 3           /* by which the samples may differ from the running time */
 #define REMEMBERED_STACKS 256
 
 /* A stretch of one thread's time off the CPU. */
@@ -14,11 +16,6 @@ struct piece {
 	u64 from_ns, to_ns;
 	u32 stack;
 	struct wait_key key;
-};
-
-/* What the kernel's own books say of a thread. */
-struct books {
-	u64 ran_ns, delayed_ns, arrivals;
 };
 
 struct waiter {
@@ -68,6 +65,7 @@ struct waits {
 	struct random random;
 	TABLE(struct waiter) waiters;
 	u32 pools;
+	u64 arrivals, unseen_wakes;
 	u64 switched_ns, settled_ns;
 
 	u64 look_ns, gap_ns, look_cost_ns; /* the next look, and the mean time between them */
@@ -87,6 +85,12 @@ struct waits {
 	bool is_carrying;
 	struct profile carried;
 };
+
+/* Some kernels tell a thread's events only of the wakes that its own target causes. */
+static inline bool waits_miss_wakes(const struct waits *waits)
+{
+	return waits->unseen_wakes > 4 + waits->arrivals / 50;
+}
 
 /* waiters.c */
 void waits_follow_ids(struct waits *waits); /* each entry point begins with it */
@@ -133,9 +137,7 @@ u64 looks_take(struct waits *waits, u64 now); /* returns when the next is due */
 void looks_account(struct waits *waits, struct waiter *waiter, u64 until_ns); /* without switches */
 
 /* peek.c */
-bool peek_books(i32 pid, i32 tid, struct books *books);
 u32 peek_kernel_frame(struct profile *profile, const char *function); /* "" for any */
-struct proc_stat;
 /* The stack of a sleeping thread, or NONE. False if it has moved on meanwhile. */
 bool peek_stack(struct waits *waits, const struct waiter *waiter, const struct proc_stat *stat,
 		u32 *stack);

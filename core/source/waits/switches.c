@@ -5,6 +5,7 @@
 
 #define BLAMED_STEP_NS (2 * MILLISECOND) /* a long wait has a cause for each of its parts */
 #define MOST_BLAMED_STEPS 16
+#define LONGEST_SWITCH_NS (50 * MICROSECOND)
 #define UNSEEN_GAPS 16 /* a wait so long that was never seen is like no other */
 
 static void blame(struct waits *waits, struct waiter *waiter, struct piece *piece)
@@ -158,6 +159,20 @@ void waits_leave(struct waits *waits, const struct sample *at, bool was_preempte
 	}
 }
 
+/* The clock runs for a moment before a switch is recorded. Its samples show how long that is. */
+static u64 arrival_ns(const struct waits *waits, const struct waiter *waiter, u64 recorded_ns)
+{
+	u32 clock = profile_clock_event(waits->profile);
+	i64 ahead =
+		clock == NONE
+			? 0
+			: -waiter->unsampled_ns -
+				  (i64)(SPARED_PERIODS * waits->profile->events.at[clock].period);
+
+	return MAX(recorded_ns - (u64)CLAMP(ahead / 16, 0, (i64)LONGEST_SWITCH_NS),
+		   waiter->since_ns);
+}
+
 void waits_arrive(struct waits *waits, const struct sample *at)
 {
 	struct waiter *waiter = waiter_at(waits, at);
@@ -172,7 +187,12 @@ void waits_arrive(struct waits *waits, const struct sample *at)
 	}
 	if (waiter->wait.state != STATE_RUNNABLE || waiter->cpu == NONE)
 		waiter->cpu = at->cpu;
-	waiter_account(waits, waiter, at->time_ns);
+	/* A wake may come just before the switch, but then the wait is brief. */
+	waits->unseen_wakes += waits->means.wakers && !waiter->is_presumed &&
+			       !waiter->wait.woken_ns && waiter->wait.state != STATE_RUNNABLE &&
+			       at->time_ns > waiter->wait.began_ns + 2 * LONGEST_SWITCH_NS;
+	waits->arrivals++;
+	waiter_account(waits, waiter, arrival_ns(waits, waiter, at->time_ns));
 	waiter_clear_wait(waiter);
 	waiter->cpu = at->cpu;
 	waiter->is_off = waiter->is_presumed = false;

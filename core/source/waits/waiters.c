@@ -11,14 +11,12 @@
 /* A wait is entered once it has ended, so that its waker is known, or else after this long. */
 #define LONGEST_OPEN_NS (5 * SECOND)
 #define KEPT_AFTER_END_NS SECOND /* a thread's last act may be to wake another */
-#define SPARED_PERIODS 3         /* by which the samples may trail the running time */
 #define MOST_OUTSIDERS 4096
 
 struct waits *waits_new(struct segment *segment, struct tasks *tasks, struct unwinder *unwinder,
 			bool foreign)
 {
 	struct waits *waits = sys_alloc(sizeof(*waits));
-	struct books own;
 
 	if (!waits)
 		return NULL;
@@ -33,9 +31,7 @@ struct waits *waits_new(struct segment *segment, struct tasks *tasks, struct unw
 		profile_event(waits->profile, WAIT_EVENT_NAME, EVENT_WAITING_TIME, WAIT_PERIOD_NS);
 	waits->gap_ns = WAIT_PERIOD_NS;
 	random_seed(&waits->random);
-	sys_sleep(1); /* the kernel brings the books up to date at a switch */
-	waits->has_fine_books = !foreign && peek_books(waits->self, waits->self, &own) &&
-				own.ran_ns > 10000 + sys_clock(CLOCK_THREAD_CPUTIME_ID) / 1000;
+	waits->has_fine_books = !foreign && proc_books_are_fine();
 	if (waits->event != NONE)
 		return waits;
 	sys_free(waits);
@@ -108,6 +104,11 @@ void waits_explain(const struct waits *waits, struct findings *findings)
 
 void waits_judge(const struct waits *waits, struct findings *findings)
 {
+	if (waits_miss_wakes(waits))
+		finding_add(
+			findings, FINDING_WAITS_PARTIAL, SEVERITY_NOTE, "Record as root.",
+			"This kernel did not say which interrupt, timer or other program ended a "
+			"wait.");
 	if (waits->was_refused)
 		finding_add(
 			findings, FINDING_WAITS_PARTIAL, SEVERITY_WARNING,

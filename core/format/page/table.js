@@ -1,0 +1,105 @@
+// The table of functions, and the callers and callees of one of them.
+
+import {comparison, data, frames, NEW, OLD} from "./data.js";
+import {$, add, emptied} from "./dom.js";
+import {measureCalls, SAMPLES, widthOf} from "./measure.js";
+import {changeView, view} from "./view.js";
+import {change, cost, isBeyondNoise, percent, plural} from "./words.js";
+
+const TABLE_ROWS = 200, CALL_ROWS = 12;
+
+// A column is its head, its text and what it sorts by.
+const textColumn = (head, text) => ({head, text, key: text, isText: true});
+const shareColumn = part =>
+	({head: part, text: (row, whole) => percent(row[part], whole), key: row => widthOf(row[part])});
+const costColumn = (head, part, side) =>
+	({head, text: row => cost(row[part][side]), key: row => row[part][side]});
+
+// Real changes come first, the largest at the top, whether up or down.
+function changeColumns(part) {
+	const gap = row => row[part][NEW] - row[part][OLD];
+	const realFirst = size => row => isBeyondNoise(row[part]) ? size(row) : -1 / size(row);
+	return [{
+		head: part + " change",
+		text: row => (gap(row) > 0 ? "+" : gap(row) < 0 ? "-" : "") + cost(Math.abs(gap(row))),
+		key: realFirst(row => Math.abs(gap(row))),
+	}, {
+		head: "in percent",
+		text: row => isBeyondNoise(row[part]) ? change(row[part]) : widthOf(row[part]) ? "noise" : "",
+		key: realFirst(row => Math.abs(gap(row)) / row[part][OLD] || 0),
+		badge: row => !isBeyondNoise(row[part]) ? "" : gap(row) > 0 ? "more" : "less",
+	}, costColumn("old " + part, part, OLD), costColumn("new " + part, part, NEW)];
+}
+
+const samplesOf = row => Math.round(row.self[SAMPLES]);
+const nameColumns = [textColumn("function", row => row.frame.name), textColumn("image", row => row.frame.image)];
+const functionColumns = [
+	...comparison ? [...changeColumns("self"), costColumn("old total", "total", OLD), costColumn("new total", "total", NEW)]
+		: [shareColumn("self"), shareColumn("total"), {head: "samples", text: samplesOf, key: samplesOf},
+			costColumn(data.clock ? "time" : "count", "self", NEW)],
+	...nameColumns,
+];
+const callColumns = [
+	...comparison ? changeColumns("total") : [shareColumn("total"), costColumn(data.clock ? "time" : "count", "total", NEW)],
+	...nameColumns,
+];
+
+// A long name breaks between its parts, if it has any.
+function addName(cell, name) {
+	const button = add(cell, "button");
+	for (const part of name.split(/(?=::|[<(.])/))
+		button.append(part, document.createElement("wbr"));
+}
+
+function fillBody(table, columns, rows, most, whole) {
+	const body = add(table, "tbody");
+	for (const row of rows.slice(0, most)) {
+		const line = add(body, "tr");
+		for (const column of columns) {
+			const text = column.text(row, whole), badge = column.badge && column.badge(row);
+			if (column === nameColumns[0])
+				addName(add(line, "td"), text);
+			else if (badge)
+				add(add(line, "td"), "b", text, badge);
+			else
+				add(line, "td", text, column.badge ? "noise" : "");
+		}
+		line.onclick = () => {
+			changeView({calls: row.id});
+			$("calls").scrollIntoView({block: "nearest"});
+		};
+	}
+	if (rows.length > most)
+		add(add(add(table, "tfoot"), "tr"), "td", plural(rows.length - most, "more row")).colSpan = columns.length;
+}
+
+const functionHeads = add(add($("functions"), "thead"), "tr");
+const sortedBy = () => functionColumns[+view.sort] || functionColumns[0];
+functionColumns.forEach((column, index) => {
+	add(add(functionHeads, "th"), "button", column.head).onclick = () => changeView({
+		sort: index || "",
+		ascending: (column === sortedBy() ? !view.ascending : column.isText) ? 1 : "",
+	});
+});
+
+export function showTable({rows, whole}, isSearching) {
+	const column = sortedBy(), sign = view.ascending ? -1 : 1, table = $("functions");
+	const listed = rows.filter(row => !isSearching || row.frame.matches).map(row => [column.key(row, whole), row])
+		.sort(([a], [b]) => ((a < b) - (a > b)) * sign).map(([, row]) => row);
+	functionColumns.forEach((each, index) => functionHeads.cells[index]
+		.setAttribute("aria-sort", each !== column ? "none" : view.ascending ? "ascending" : "descending"));
+	table.replaceChildren(table.tHead);
+	fillBody(table, functionColumns, listed, TABLE_ROWS, whole);
+}
+
+export function showCalls({self, whole}) {
+	const section = emptied("calls"), frame = view.calls && frames[+view.calls];
+	if (!frame)
+		return;
+	add(add(section, "h2", frame.name + " "), "button", "Close").onclick = () => changeView({calls: ""});
+	measureCalls(+view.calls, self).forEach((rows, side) => {
+		const table = add(section, "table");
+		add(table, "caption", rows.length ? ["Called by", "Calls"][side] : `No ${["caller", "callee"][side]} was sampled.`);
+		fillBody(table, callColumns, rows, CALL_ROWS, whole);
+	});
+}
