@@ -9,6 +9,7 @@
 //kconfig:	bool "count: rates, instructions per cycle and miss rates"
 //kconfig:	depends on APPLET_COUNT
 //kconfig:	default SET_DEFAULT
+#include "applets/app.h"
 #include "applets/applet.h"
 #include "applets/command.h"
 #include "applets/output.h"
@@ -278,6 +279,11 @@ static int count_run(void *data, char **operands, struct err *err)
 	request->counting.target.command = operands;
 	request->counting.target.command_output_to_stderr =
 		request->output && !strcmp(request->output, "-");
+	if (ENABLED(FEATURE_APP) &&
+	    (status = app_count(&(struct app_call){ &request->counting.target, count_options,
+						    request, .output = request->output },
+				err)) != APP_IS_LOCAL)
+		return status;
 	status = counting_open(&counting, &request->counting, err);
 	if (!status)
 		status = count_and_write(&counting, request->output, wants_json, err);

@@ -2,6 +2,7 @@
 //kconfig:	bool "mark: put a mark on the timeline of a running recording"
 //kconfig:	depends on TIMELINE
 //kconfig:	default SET_DEFAULT
+#include "applets/app.h"
 #include "applets/applet.h"
 #include "applets/settings.h"
 #include "core/base/text.h"
@@ -11,8 +12,14 @@ static int mark_session(const char *session_dir, const char *text, struct err *e
 {
 	struct session_state state = { 0 };
 	struct session session;
-	int rc = session_open(&session, session_dir, false, err);
+	int rc = ENABLED(FEATURE_APP)
+			 ? app_steer(session_dir, (const char *[]){ "mark", "--", text, NULL },
+				     NULL, err)
+			 : APP_IS_LOCAL;
 
+	if (rc != APP_IS_LOCAL)
+		return rc;
+	rc = session_open(&session, session_dir, false, err);
 	if (!rc)
 		rc = session_ask(&session, CONTROL_MARK, text, &state, err);
 	else if (err->code == -ENOENT)

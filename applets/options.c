@@ -31,6 +31,22 @@ bool option_next(struct option_walk *walk)
 	}
 }
 
+bool option_is_set(const struct option_walk *walk, const void *request)
+{
+	const void *field = (const char *)request + walk->offset;
+
+	switch (walk->row->type) {
+	case OPTION_FLAG:
+		return *(const bool *)field;
+	case OPTION_TEXT:
+		return *(const char *const *)field;
+	case OPTION_LIST:
+		return ((const word_list *)field)->len;
+	default:
+		return *(const u64 *)field;
+	}
+}
+
 int option_set(const struct option_walk *walk, void *request, const char *text, struct err *err)
 {
 	void *field = (char *)request + walk->offset;

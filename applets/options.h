@@ -70,6 +70,7 @@ struct option_walk {
 };
 
 bool option_next(struct option_walk *walk);
+bool option_is_set(const struct option_walk *walk, const void *request);
 /* Sets the current row's field from `text`, which must outlive the request. */
 int option_set(const struct option_walk *walk, void *request, const char *text, struct err *err);
 

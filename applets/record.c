@@ -3,6 +3,7 @@
 //kconfig:	default y
 #include <limits.h>
 
+#include "applets/app.h"
 #include "applets/applet.h"
 #include "applets/command.h"
 #include "applets/output.h"
@@ -182,6 +183,11 @@ static int run_record(void *parsed, char **operands, struct err *err)
 
 	target->command = *operands ? operands : NULL;
 	target->command_output_to_stderr = request->output && !strcmp(request->output, "-");
+	if (ENABLED(FEATURE_APP) &&
+	    (status = app_record(&(struct app_call){ target, recording_options, &request->recording,
+						     request->session_dir, request->output },
+				 err)) != APP_IS_LOCAL)
+		return status;
 	if (request->output && output_spare_program(request->output, err))
 		return -1;
 	recorder = sys_alloc(sizeof(*recorder));

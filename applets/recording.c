@@ -9,6 +9,8 @@ const struct option target_options[] = {
 	TARGET(FLAG, 'a', "all-cpus", system, "", "the whole system"),
 	TARGET(LIST, 'p', "pid", processes, "PID,...", "running processes, by pid or name"),
 	TARGET(FLAG, 0, "wait", wait, "", "wait for a named process to start"),
+	OPTION_IF(FEATURE_APP, TEXT, 0, "app", struct target_request, app, "PACKAGE",
+		  "an Android app, once it runs"),
 	TARGET(LIST, 't', "tid", threads, "TID,...", "single threads"),
 	TARGET(TEXT, 'C', "cpu", cpus, "CPUS", "these CPUs, such as 0,2-3"),
 	TARGET(DURATION, 0, "duration", duration_ns, "SECONDS", "end after this long"),

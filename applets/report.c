@@ -305,11 +305,8 @@ static int make_rows(const struct report_request *request, struct workings *work
 static int check_waits(const struct report_request *request, const struct view *view,
 		       struct err *err)
 {
-	if (!ENABLED(WAITS) || !needs_waits(request, view))
+	if (!ENABLED(WAITS) || !needs_waits(request, view) || view->report->has_waits)
 		return 0;
-	vec_each(&view->report->events, event)
-		if (event_has_waits(event->flags))
-			return 0;
 	return err_set(err, "the profile has no waits; record with --off-cpu");
 }
 

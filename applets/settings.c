@@ -30,22 +30,6 @@ static const void *field_of(const struct settings *settings, const struct option
 	return (const char *)settings + walk->offset;
 }
 
-static bool is_set(const struct settings *settings, const struct option_walk *walk)
-{
-	const void *field = field_of(settings, walk);
-
-	switch (walk->row->type) {
-	case OPTION_FLAG:
-		return *(const bool *)field;
-	case OPTION_TEXT:
-		return *(const char *const *)field;
-	case OPTION_LIST:
-		return ((const word_list *)field)->len;
-	default:
-		return *(const u64 *)field;
-	}
-}
-
 /* A new target replaces the whole of the old one, and so does a new way to set the rate. */
 static bool is_overridden(const struct settings *given, const struct option_walk *walk)
 {
@@ -54,13 +38,14 @@ static bool is_overridden(const struct settings *given, const struct option_walk
 	size_t at = walk->offset;
 
 	if (at == AT(target.system) || at == AT(target.processes) || at == AT(target.threads) ||
-	    at == AT(target.cpus) || at == AT(target.wait) || at == AT(target.follow_names))
+	    at == AT(target.cpus) || at == AT(target.app) || at == AT(target.wait) ||
+	    at == AT(target.follow_names))
 		return target->system || target->processes.len || target->threads.len ||
-		       target->cpus;
+		       target->cpus || target->app;
 	if (at == AT(rate_hz) || at == AT(period) || at == AT(interval))
 		return recording->rate_hz || recording->period || recording->interval ||
 		       (at == AT(interval) && recording->fixed_period);
-	return is_set(given, walk) || (at == AT(fixed_period) && recording->interval);
+	return option_is_set(walk, given) || (at == AT(fixed_period) && recording->interval);
 }
 
 static int take_pair(struct settings *settings, const struct settings *given,
@@ -179,7 +164,7 @@ bool settings_format(const struct settings *settings, bool as_file, char *text, 
 		const char *value = NULL;
 		char number[32];
 
-		if (walk.row->is_second_name || !is_set(settings, &walk))
+		if (walk.row->is_second_name || !option_is_set(&walk, settings))
 			continue;
 		if (walk.row->type == OPTION_LIST) {
 			vec_each((const word_list *)field, word)

@@ -7,6 +7,7 @@
 //kconfig:	default SET_DEFAULT
 //kconfig:	help
 //kconfig:	  Without it, status says how long ago that was, and needs no time zones.
+#include "applets/app.h"
 #include "applets/steering.h"
 #include "core/base/calendar.h"
 #include "core/base/text.h"
@@ -190,6 +191,11 @@ static int run_status(void *parsed, char **operands, struct err *err)
 	(void)operands;
 	if (applet_wants_json(request->format, &json, err))
 		return -1;
+	if (ENABLED(FEATURE_APP) &&
+	    (rc = app_steer(request->session_dir,
+			    (const char *[]){ "status", json ? "--format=json" : NULL, NULL }, NULL,
+			    err)) != APP_IS_LOCAL)
+		return rc;
 	rc = gather(&status, request->session_dir, err);
 	if (!rc)
 		(json ? write_json : write_text)(&status);

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "applets/app.h"
 #include "core/base/text.h"
 
 static bool is_session_profile(const struct session *session, const char *path)
@@ -63,8 +64,15 @@ int steer_collector(const struct steering *steering, bool stop, struct err *err)
 {
 	struct session_state state = { 0 };
 	struct session session;
-	int rc = session_open(&session, steering->session_dir, false, err);
+	const char *words[] = { stop ? "stop" : "dump", steering->discard ? "--discard" : NULL,
+				NULL };
+	int rc = ENABLED(FEATURE_APP)
+			 ? app_steer(steering->session_dir, words, steering->output, err)
+			 : APP_IS_LOCAL;
 
+	if (rc != APP_IS_LOCAL)
+		return rc;
+	rc = session_open(&session, steering->session_dir, false, err);
 	if (!rc)
 		rc = steer(&session, steering, stop, &state, err);
 	else if (err->code == -ENOENT)

@@ -7,8 +7,11 @@
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/listing.h"
 #include "core/base/text.h"
+#include "core/source/oprofile/driver.h"
 #include "core/sys/memory.h"
+#include "core/sys/oprofile.h"
 #include "core/sys/process.h"
+#include "core/task/child.h"
 
 #define ANDROID_MARK OPROFILE_ANDROID_DIR "/" DAEMONRC
 
@@ -16,7 +19,7 @@
 	OPTION(kind, letter, name, struct opcontrol_request, field, value, help)
 
 static const struct option shared_options[] = {
-	ROW(FLAG, 0, "init", init, "", "has nothing to do"),
+	ROW(FLAG, 0, "init", init, "", "load and mount the OProfile driver, if there is one"),
 	ROW(FLAG, 0, "setup", setup, "", "alone: begin afresh, in Android's dialect"),
 	ROW(FLAG, 0, "quick", quick, "", "Android's setup, with cycles"),
 	ROW(FLAG, 0, "timer", timer, "", "Android's setup, with the timer"),
@@ -30,7 +33,7 @@ static const struct option shared_options[] = {
 	ROW(FLAG, 's', "start", start, "", "sample"),
 	ROW(FLAG, 'd', "dump", dump, "", "write the samples so far"),
 	ROW(FLAG, 'h', "shutdown", shutdown, "", "dump and end the daemon"),
-	ROW(FLAG, 0, "deinit", deinit, "", "the same"),
+	ROW(FLAG, 0, "deinit", deinit, "", "the same, and unload that driver"),
 	ROW(FLAG, 0, "reset", reset, "", "drop the current samples"),
 	ROW(TEXT, 0, "save", save, "NAME", "move the current samples to session NAME"),
 	ROW(FLAG, '?', "help", help, "", ""),
@@ -264,6 +267,26 @@ static int leave_android(struct opcontrol *opcontrol, struct err *err)
 	return rc && rc != -ENOENT ? err_sys(err, rc, "remove " ANDROID_MARK) : 0;
 }
 
+/* opbox needs none of this, but scripts look in /dev/oprofile. */
+static void bring_up_driver(void)
+{
+	static const char *const modprobe[] = { "modprobe", "-q", "oprofile", NULL };
+	struct err unused;
+
+	if (sys_user())
+		return;
+	if (driver_check(&unused))
+		child_run(modprobe, -1, -1, -1);
+	if (!driver_check(&unused))
+		driver_mount();
+}
+
+static void take_down_driver(void)
+{
+	driver_unmount();
+	sys_remove_module("oprofile");
+}
+
 static int act(struct opcontrol *opcontrol, struct err *err)
 {
 	const struct opcontrol_request *request = &opcontrol->request;
@@ -272,6 +295,8 @@ static int act(struct opcontrol *opcontrol, struct err *err)
 	if (opcontrol->android && (request->init || request->deinit) && !request->quick &&
 	    !request->timer && !on_android() && leave_android(opcontrol, err))
 		return -1;
+	if (ENABLED(SOURCE_OPROFILE) && request->init)
+		bring_up_driver();
 	ends_first = opcontrol->android || request->start || request->start_daemon;
 	if (take_up(opcontrol, err) || (ends && ends_first && stop(opcontrol, true, err)) ||
 	    configure(opcontrol, err) ||
@@ -282,6 +307,8 @@ static int act(struct opcontrol *opcontrol, struct err *err)
 	    (request->stop && stop(opcontrol, false, err)) ||
 	    (ends && !ends_first && stop(opcontrol, true, err)))
 		return -1;
+	if (ENABLED(SOURCE_OPROFILE) && request->deinit && !request->init && !ends_first)
+		take_down_driver();
 	return request->status ? opcontrol_status(opcontrol, err) : 0;
 }
 

@@ -234,6 +234,12 @@ static void write_level(struct opreport *job, const u32 *ids, u32 count, enum le
 	}
 }
 
+/* The schema takes whole words. */
+static int hex_digits(u64 address)
+{
+	return address > UINT32_MAX ? 16 : 8;
+}
+
 static void write_position(const struct opreport *job, u32 file, u32 line)
 {
 	if (!job->style.debug_info || !file)
@@ -254,7 +260,8 @@ static void write_symbol_table(const struct opreport *job)
 		write_attribute(job->out, "name", op_text(&job->table, symbol->name));
 		write_position(job, symbol->file, symbol->line);
 		if (symbol->start)
-			out_printf(job->out, " startingaddr=\"%08llx\"", symbol->start);
+			out_printf(job->out, " startingaddr=\"%0*llx\"", hex_digits(symbol->start),
+				   symbol->start);
 		out_text(job->out, "/>\n");
 	}
 	out_text(job->out, "</symboltable>\n");
@@ -278,8 +285,8 @@ static void write_details(struct opreport *job)
 
 			if (job->style.debug_info)
 				at = op_source_line(table, symbol, address);
-			out_printf(job->out, "<detaildata id=\"%u\" vmaoffset=\"%llx\"", *item,
-				   address - symbol->start);
+			out_printf(job->out, "<detaildata id=\"%u\" vmaoffset=\"%0*llx\"", *item,
+				   hex_digits(address - symbol->start), address - symbol->start);
 			write_position(job, at.file, at.line);
 			out_text(job->out, ">\n");
 			write_counts(job, *item);

@@ -1,5 +1,5 @@
 //kconfig: config CPU_MIPS_24K
-//kconfig:	bool "MIPS 24K"
+//kconfig:	bool "MIPS 24K, 34K and 1004K"
 //kconfig:	default SET_FULL || SET_DEFAULT && TARGET_MIPS
 //kconfig:	select FEATURE_CPU_TABLES
 #include "arch/cpu/backend.h"
@@ -23,7 +23,7 @@ static const char events[] = "00 cpu_cycles clock cycles of the core\n"
 
 static const struct cpu_backend mips_24k = {
 	.name = "MIPS-24K",
-	.marks = "24K",
+	.marks = "24K 34K 1004K",
 	.oprofile_type = "mips/24K",
 	.events = events,
 	.counters = 2,

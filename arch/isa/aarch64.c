@@ -35,6 +35,7 @@ static const struct isa aarch64 = {
 	.dwarf_register = { 31, 32, 29, NO_REGISTER, 30 },
 	.has_frame_chain = true,
 	.signs_returns = true,
+	.dex_registers = 1 << 19 | 1 << 20 | 1 << 22,
 	.entry_bytes = 96,
 	.prologue_bytes = 96,
 	.signal_frame = { 560, 568, 544, 0, 552 },

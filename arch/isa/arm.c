@@ -59,6 +59,7 @@ static const struct isa arm = {
 	.alignment = 4,
 	.perf_register = { 13, 15, 11, 7, 14 },
 	.dwarf_register = { 13, 15, 11, 7, 14 },
+	.dex_registers = 1 << 4,
 	.entry_bytes = 96,
 	.prologue_bytes = 32,
 	.signal_frame = { 84, 92, 76, 60, 88 },

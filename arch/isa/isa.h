@@ -60,6 +60,7 @@ struct isa {
 	/* Where the kernel puts registers for a signal handler, from its stack pointer. */
 	u16 signal_frame[SLOTS];
 	u16 rt_signal_shift;
+	u32 dex_registers; /* in which ART's interpreters keep their place, as perf_event's mask */
 	u32 exit_loop; /* the code with which glibc ends a thread, where it keeps no frame pointer */
 	const struct pattern *patterns; /* up to one with no mask */
 };

@@ -38,6 +38,7 @@ int collector_open(struct collector *collector, const struct recording *request,
 	    request_read_timeline(request->timeline, &collector->timeline_bytes, err) ||
 	    target_open(&collector->target, &request->target, err))
 		return -1;
+	collector->plan.prefers_stacks = unwind != UNWIND_NONE && !request->events.len;
 	machine_detect(&collector->machine);
 	request_describe(request, &collector->machine, &profile->run);
 	profile->run.system_wide = collector->target.system;
@@ -86,6 +87,7 @@ static int open_source(struct collector *collector, struct err *err)
 	struct source *source = &collector->source;
 
 	source->fds.len = 0;
+	source->is_ending = false;
 	if (source_start(source, err))
 		return -1;
 	collector->checked_ns = sys_now();
@@ -363,6 +365,7 @@ int collector_mark(struct collector *collector, u64 time_ns, const char *text, s
 
 void collector_pause(struct collector *collector)
 {
+	collector->source.is_ending = true;
 	drain_and_judge(collector);
 	collector_close_source(collector);
 }
@@ -412,6 +415,7 @@ static void note_command_end(const struct target *target, struct profile_run *ru
 
 int collector_finish(struct collector *collector, struct err *err)
 {
+	collector->source.is_ending = true;
 	drain_and_judge(collector);
 	collector_close_source(collector);
 	collector->finished = true;

@@ -13,21 +13,25 @@
 /* Each Android user has a range of ids, and installed apps take part of it. */
 enum { IDS_PER_USER = 100000, FIRST_APP_ID = 10000, LAST_APP_ID = 19999 };
 
-static bool is_app(u32 user)
+bool android_is_app(u32 user)
 {
 	return user != NONE && user % IDS_PER_USER >= FIRST_APP_ID &&
 	       user % IDS_PER_USER <= LAST_APP_ID;
 }
 
+bool android_is_package(const char *name)
+{
+	return *name &&
+	       !name[strspn(name,
+			    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._")];
+}
+
 /* An app's process is named PACKAGE or PACKAGE:PART. It goes into advice that people paste. */
 static const char *package_of(int pid, char *name, size_t size)
 {
-	static const char allowed[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-
 	file_read_text(name, size, "/proc/%d/cmdline", pid);
 	name[strcspn(name, ":")] = 0;
-	return *name && !name[strspn(name, allowed)] ? name : "PACKAGE";
+	return android_is_package(name) ? name : "PACKAGE";
 }
 
 bool android_explain(int pid, i64 paranoid, struct err *err)
@@ -44,15 +48,13 @@ bool android_explain(int pid, i64 paranoid, struct err *err)
 			paranoid,
 			pid < 0 ? "watching whole CPUs also needs root: adb root"
 				: "in adb shell, run: setprop security.perf_harden 0");
-	} else if (sys_user() && is_app(owner) && owner != sys_user()) {
+	} else if (sys_user() && android_is_app(owner) && owner != sys_user()) {
 		const char *package = package_of(pid, name, sizeof(name));
 
 		err_set(err,
-			"process %d belongs to the app %s; run opbox through: run-as %s. If that "
-			"says the app is not debuggable, build it with android:debuggable=\"true\" "
-			"or use adb root (profileable is not enough)",
+			"process %d belongs to the app %s; use --app %s, which goes through run-as",
 			pid, package, package);
-	} else if (owner != NONE && owner == sys_user() && is_app(owner)) {
+	} else if (owner != NONE && owner == sys_user() && android_is_app(owner)) {
 		err_set(err,
 			"the app %s is not debuggable; build it with "
 			"android:debuggable=\"true\", or use adb root",

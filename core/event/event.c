@@ -173,7 +173,7 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 
 static bool encode_on(const struct pmu *pmu, bool mixed, struct event *event)
 {
-	if (mixed && !*pmu->name)
+	if (mixed && !*pmu->name && !pmu->kind)
 		return false;
 	if (ENABLED(FEATURE_SYSFS_EVENTS) && event->origin == EVENT_OF_PMU)
 		return event->type == pmu->type;

@@ -15,7 +15,8 @@
 struct pmu {
 	u32 type;                          /* for perf_event_attr */
 	const struct cpu_backend *backend; /* NULL for a core that no table knows */
-	char name[32];                     /* the kernel's, or "" when it has none for these CPUs */
+	u32 kind;      /* of core, where the kernel does not say which CPUs this serves; else 0 */
+	char name[32]; /* the kernel's, or "" when it has none for these CPUs */
 	struct cpuset cpus;
 };
 

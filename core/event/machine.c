@@ -54,7 +54,7 @@ static void read_cpuinfo(struct cpuinfo *info)
 			info->mhz = (u32)number;
 			break; /* x86: the rest is long, and slow to make */
 		}
-		if (!ENABLED(FEATURE_CPU_TABLES))
+		if (!ENABLED(FEATURE_CPU_TABLES) && !ENABLED(APPLET_COUNT))
 			continue;
 		if (is_mips_model || !strcmp(key, "vendor_id") || !strcmp(key, "isa")) {
 			add_kind(info, value, &pending);
@@ -92,8 +92,8 @@ static u32 read_kernel_pmus(struct pmu *pmus, const struct cpuset *present)
 		if (file_read_text(list, sizeof(list), PMU_DIRECTORY "/%s/cpus", name) >= 0)
 			cpuset_parse(&pmu->cpus, list);
 		else if (!strcmp(name, "cpu") || !strncasecmp(name, "armv", 4) ||
-			 text_after(name, "v6"))
-			pmu->cpus = *present;
+			 text_after(name, "v6") || text_after(name, "xscale"))
+			*pmu = (struct pmu){ .kind = 1, .cpus = *present };
 		else
 			continue;
 		if (file_read_number(&type, PMU_DIRECTORY "/%s/type", name) < 0)
@@ -106,22 +106,36 @@ static u32 read_kernel_pmus(struct pmu *pmus, const struct cpuset *present)
 	return count;
 }
 
-static const char *identity_of(const struct cpuinfo *info, u32 cpu)
+/* From 1. */
+static u32 kind_of(const struct cpuinfo *info, u32 cpu)
 {
-	for (u32 i = 0; i < info->kind_count; i++)
-		if (cpuset_has(&info->kinds[i].cpus, cpu))
-			return info->kinds[i].identity;
-	return info->kind_count == 1 ? info->kinds[0].identity : ""; /* an offline CPU */
+	u32 i = 0;
+
+	while (i < info->kind_count && !cpuset_has(&info->kinds[i].cpus, cpu))
+		i++;
+	return info->kind_count == 1 ? 1 : i + 1; /* an offline CPU may be of any kind */
 }
 
-static void add_cpu(struct machine *machine, u32 cpu, const struct pmu *kernel_pmu,
+/* Before Linux 4.9 each PMU of a mixed machine seems to serve every CPU, so its name must decide. */
+static bool serves(const struct pmu *kernel_pmu, u32 cpu, const struct cpuinfo *info,
+		   const char *identity)
+{
+	if (!cpuset_has(&kernel_pmu->cpus, cpu))
+		return false;
+	return !kernel_pmu->kind || !*kernel_pmu->name || info->kind_count < 2 ||
+	       (ENABLED(FEATURE_CPU_TABLES) &&
+		backend_detect(kernel_pmu->name, "") == backend_detect("", identity));
+}
+
+static void add_cpu(struct machine *machine, u32 cpu, const struct pmu *kernel_pmu, u32 kind,
 		    const char *identity)
 {
 	const struct cpu_backend *backend =
 		ENABLED(FEATURE_CPU_TABLES) ? backend_detect(kernel_pmu->name, identity) : NULL;
 	struct pmu *pmu = machine->pmus, *end = pmu + machine->pmu_count;
 
-	while (pmu < end && (strcmp(pmu->name, kernel_pmu->name) != 0 || pmu->backend != backend))
+	while (pmu < end && (strcmp(pmu->name, kernel_pmu->name) != 0 || pmu->backend != backend ||
+			     pmu->kind != kind))
 		pmu++;
 	if (pmu == machine->pmus + MAX_PMUS)
 		return;
@@ -130,6 +144,7 @@ static void add_cpu(struct machine *machine, u32 cpu, const struct pmu *kernel_p
 		TEXT_COPY(pmu->name, kernel_pmu->name);
 		pmu->type = kernel_pmu->type;
 		pmu->backend = backend;
+		pmu->kind = kind;
 	}
 	cpuset_add(&pmu->cpus, cpu);
 }
@@ -162,13 +177,17 @@ void machine_find_cores(struct machine *machine)
 	cpuset_present(&present);
 	read_cpuinfo(&info);
 	count = read_kernel_pmus(kernel_pmus, &present);
-	kernel_pmus[count] = (struct pmu){ .type = PERF_TYPE_RAW, .cpus = present };
+	kernel_pmus[count] = (struct pmu){ .type = PERF_TYPE_RAW,
+					   .kind = !count || kernel_pmus->kind,
+					   .cpus = present };
 	cpuset_each(&present, cpu) {
 		const struct pmu *kernel_pmu = kernel_pmus;
+		u32 kind = kind_of(&info, cpu);
+		const char *identity = kind <= info.kind_count ? info.kinds[kind - 1].identity : "";
 
-		while (!cpuset_has(&kernel_pmu->cpus, cpu))
+		while (!serves(kernel_pmu, cpu, &info, identity))
 			kernel_pmu++;
-		add_cpu(machine, cpu, kernel_pmu, identity_of(&info, cpu));
+		add_cpu(machine, cpu, kernel_pmu, kernel_pmu->kind ? kind : 0, identity);
 	}
 	name_machine(machine, info.model);
 	machine->mhz = info.mhz;
@@ -193,7 +212,8 @@ const struct pmu *machine_pmu(const struct machine *machine, u32 cpu)
 bool machine_is_mixed(const struct machine *machine)
 {
 	for (u32 i = 1; i < machine->pmu_count; i++)
-		if (strcmp(machine->pmus[i].name, machine->pmus[0].name) != 0)
+		if (strcmp(machine->pmus[i].name, machine->pmus[0].name) != 0 ||
+		    machine->pmus[i].kind != machine->pmus[0].kind)
 			return true;
 	return false;
 }

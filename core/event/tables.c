@@ -7,6 +7,8 @@
 #include "core/base/text.h"
 #include "core/event/sysfs.h"
 
+#define LAST_ALWAYS_LISTED 0x30
+
 /* Copies up to one of `ends`, and returns what follows that character. */
 static const char *take(const char *text, const char *ends, char *to, size_t size)
 {
@@ -86,9 +88,10 @@ bool pmu_find_event(const struct pmu *pmu, const char *name, u64 number, struct 
 {
 	if (!table_find_event(pmu->backend, name, number, found))
 		return false;
-	/* The kernel never lists event 0, and before Linux 4.4 it lists none. */
+	/* The kernel never lists event 0, before Linux 4.4 none, and in 4.19 none past 0x30. */
 	if (pmu->backend->traits & CPU_LISTS_EVENTS && found->number &&
-	    found->number < COMMON_EVENTS && is_in_sysfs(pmu, "cpu_cycles"))
+	    found->number <= LAST_ALWAYS_LISTED && strncasecmp(pmu->name, "armv7", 5) != 0 &&
+	    is_in_sysfs(pmu, "cpu_cycles"))
 		found->lacked |= !is_in_sysfs(pmu, found->name);
 	return true;
 }
@@ -140,6 +143,9 @@ const struct cpu_backend *backend_detect(const char *pmu_name, const char *ident
 	const struct cpu_backend *best = NULL;
 	u32 best_score = 0;
 
+	/* A 32-bit kernel may drive an Armv8 core as a Cortex-A7, as the Raspberry Pi's does. */
+	if (text_after(identity, "41:d") && !strncasecmp(pmu_name, "armv7", 5))
+		pmu_name = "armv8";
 	registry_each(cpus, each) {
 		u32 score = is_marked(*each, pmu_name) ? 2 : is_marked(*each, identity);
 

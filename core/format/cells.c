@@ -103,7 +103,8 @@ static void fill_row(struct cells *cells, const struct view *view, const struct 
 		TEXT_FORMAT(cells->offset, place->size ? "0x%llx" : "", place->start);
 		cells_add_text(cells, "offset", cells->offset);
 	}
-	if (event_has_waits(view_event(view)->flags))
+	if (ENABLED(WAITS) && report->has_waits &&
+	    event_kind(view_event(view)->flags) != EVENT_COUNT)
 		add_weights(cells, view, row, "seconds", "total_seconds", SECOND);
 	else if (view_shows_counts(view))
 		add_weights(cells, view, row, "count", "total_count", 1);

@@ -58,6 +58,9 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 		finding_clear(findings, FINDING_FEW_SAMPLES);
 		return;
 	}
+	if (!samples && totals.duration_ns < MILLISECOND * ENOUGH_SAMPLES &&
+	    !watchdog->source->is_ending)
+		return; /* it has only just begun */
 	sum_totals(watchdog, 0, &sum);
 	idle = ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
 	if (finding_of(findings, FINDING_PROGRAM_HIDDEN))

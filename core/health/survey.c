@@ -12,6 +12,18 @@
 #define MAX_COUNTERS 33
 #define TIME_FOR_A_PMU (300 * MILLISECOND)
 
+/* A source that has no probe finds its faults only when it opens. */
+static int try_source(struct source *source, struct err *err)
+{
+	if (source->kind->probe)
+		return 0;
+	if (source_start(source, err))
+		return -1;
+	source->kind->close(source);
+	vec_free(&source->fds);
+	return 0;
+}
+
 /* Plans a recording with no options, exactly as record would. */
 static void survey_recording(struct survey *survey)
 {
@@ -36,7 +48,7 @@ static void survey_recording(struct survey *survey)
 	source.kind = NULL;
 	target.system = false;
 	if (proc_require(&err) || source_choose(&source, NULL, &err) ||
-	    health_plan(&source, &request, &err)) {
+	    health_plan(&source, &request, &err) || try_source(&source, &err)) {
 		survey->refusal = err;
 	} else {
 		survey->source = source.kind->name;
@@ -191,7 +203,7 @@ static void survey_kernel_symbols(struct survey *survey)
 {
 	struct lines lines;
 	int rc = lines_open(&lines, "/proc/kallsyms");
-	char restriction[16] = "unknown";
+	char restriction[16];
 	const char *line;
 	u64 address;
 
@@ -205,7 +217,8 @@ static void survey_kernel_symbols(struct survey *survey)
 	}
 	if (survey->kernel_symbols || !survey->machine.perf.kernel_mode)
 		return;
-	file_read_text(restriction, sizeof(restriction), "/proc/sys/kernel/kptr_restrict");
+	if (file_read_text(restriction, sizeof(restriction), "/proc/sys/kernel/kptr_restrict") <= 0)
+		TEXT_COPY(restriction, "unknown");
 	if (rc == -ENOENT)
 		finding_add(&survey->findings, FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
 			    "Build the kernel with CONFIG_KALLSYMS.",

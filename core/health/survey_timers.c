@@ -50,29 +50,13 @@ static void try_cpu_clock(struct survey *survey, u32 cpu)
 				 timers->samples_due, LATE_ADVICE);
 }
 
-/* Returns just after a tick, with the time since the one before; or 0 if ticks cannot be seen. */
-static u64 await_tick(void)
+/* Returns just after a tick, if ticks can be seen. */
+static void await_tick(void)
 {
-	u64 before = sys_clock(CLOCK_MONOTONIC_COARSE), after = before;
-	u64 deadline = sys_now() + LONGEST_TICK;
+	u64 before = sys_clock(CLOCK_MONOTONIC_COARSE), deadline = sys_now() + LONGEST_TICK;
 
-	while (before && after == before && sys_now() < deadline)
-		after = sys_clock(CLOCK_MONOTONIC_COARSE);
-	return after - before;
-}
-
-/* A process that is preempted sees several ticks as one. */
-static u64 measure_tick(void)
-{
-	u64 shortest = 0;
-
-	for (int i = 0; i < 6; i++) {
-		u64 tick = await_tick();
-
-		if (tick && (!shortest || tick < shortest))
-			shortest = tick;
-	}
-	return shortest;
+	while (before && sys_clock(CLOCK_MONOTONIC_COARSE) == before && sys_now() < deadline)
+		continue;
 }
 
 /* Works for part of each tick and sleeps through its end, as a timer-driven program does. */
@@ -118,7 +102,7 @@ void survey_timers(struct survey *survey, u32 cpu)
 	timers->resolution_ns = sys_clock_resolution();
 	timers->tick_ns = report_low_res_timer(&survey->findings);
 	if (!timers->tick_ns)
-		timers->tick_ns = measure_tick();
+		timers->tick_ns = sys_tick_ns();
 	file_read_text(timers->clocksource, sizeof(timers->clocksource),
 		       "/sys/devices/system/clocksource/clocksource0/current_clocksource");
 	try_cpu_clock(survey, cpu);

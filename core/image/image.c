@@ -354,19 +354,20 @@ u32 image_kernel_id(struct image_set *images)
 static void probe_kernel(struct image_set *images)
 {
 	int shown = images->foreign ? 1 : kallsyms_shows_addresses(kallsyms_open_live());
-	i64 level = 0;
+	char level[16];
 
 	/* A kernel built without kallsyms keeps no secret from root, who may have its vmlinux. */
 	images->kernel =
 		shown > 0 || (shown == -ENOENT && !sys_user()) ? KERNEL_VISIBLE : KERNEL_HIDDEN;
 	if (shown > 0)
 		return;
-	file_read_number(&level, "/proc/sys/kernel/kptr_restrict");
+	if (file_read_text(level, sizeof(level), "/proc/sys/kernel/kptr_restrict") <= 0)
+		TEXT_COPY(level, "unknown");
 	finding_add(&images->profile->findings, FINDING_KERNEL_HIDDEN, SEVERITY_NOTE,
 		    shown == -ENOENT ? "enable CONFIG_KALLSYMS, or give --symfs the vmlinux"
 				     : "record as root, after: sysctl kernel.kptr_restrict=1",
-		    "kernel samples have no names: /proc/kallsyms %s (kernel.kptr_restrict is %d)",
-		    shown ? "cannot be read" : "hides its addresses", (int)level);
+		    "kernel samples have no names: /proc/kallsyms %s (kernel.kptr_restrict is %s)",
+		    shown ? "cannot be read" : "hides its addresses", level);
 }
 
 u32 image_kernel_frame(struct image_set *images, u64 address)

@@ -74,6 +74,7 @@ bool waits_find_idle(struct adding *adding)
 	const struct profile *profile = adding->profile;
 	struct effort *efforts;
 
+	adding->report->has_waits |= profile_wait_event(profile) != NONE;
 	vec_each(&profile->waits, wait)
 		adding->report->knows_wakers |=
 			wait->key.waker_kind >= WAKER_THREAD && wait->key.waker_kind <= WAKER_TIMER;

@@ -17,6 +17,8 @@ static bool item_matches(const char *item, const char *name, const char *path, i
 		return true;
 	if (strlen(name) == KERNEL_NAME_BYTES ? !!text_after(item, name) : !strcmp(item, name))
 		return true;
+	if (strlen(item) == KERNEL_NAME_BYTES && strstr(name, item)) /* as ps shows it */
+		return true;
 	/* "kernel" finds [kernel]. */
 	if (*path == '[' && text_after(path + 1, item) && !strcmp(path + 1 + strlen(item), "]"))
 		return true;

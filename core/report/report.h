@@ -158,7 +158,7 @@ struct report {
 	struct extract *extract; /* or NULL */
 
 	u32 profiles;
-	bool knows_wakers;
+	bool has_waits, knows_wakers;
 	bool is_one_run; /* they are the files of one series */
 	u64 end_ns;      /* by the wall clock */
 	struct findings findings;

@@ -48,6 +48,25 @@ static const struct source_kind *next_kind(const struct source_kind *after)
 	return next;
 }
 
+/* Where frames have no fixed layout, a kernel's own chain of callers ends at once. */
+static bool gives_stacks(const struct source *source, const struct source_kind *kind)
+{
+	return sink_needs(source->sink).user_chain ||
+	       (kind->gives_registers && kind->gives_registers(source->machine));
+}
+
+static bool choose_for_stacks(struct source *source)
+{
+	struct err unused;
+
+	for (const struct source_kind *kind = source->kind; (kind = next_kind(kind));)
+		if (gives_stacks(source, kind) && !check_kind(source, kind, &unused)) {
+			source->kind = kind;
+			return true;
+		}
+	return false;
+}
+
 int source_choose(struct source *source, const char *name, struct err *err)
 {
 	const struct source_kind *kind = source->kind;
@@ -55,6 +74,9 @@ int source_choose(struct source *source, const char *name, struct err *err)
 
 	if (name && !names_equal(name, "auto"))
 		return choose_named(source, name, err);
+	if (ENABLED(SOURCE_POLL) && source->plan->prefers_stacks && !source->plan->strict &&
+	    choose_for_stacks(source))
+		return 0;
 	err_set(err, "this build has no source of samples that works here; "
 		     "build it with CONFIG_SOURCE_PERF=y and CONFIG_SOURCE_POLL=y");
 	while ((kind = next_kind(kind))) {

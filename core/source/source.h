@@ -20,6 +20,7 @@ struct planned_event {
 struct plan {
 	u32 event_count;
 	bool fixed_period, strict;
+	bool prefers_stacks;        /* to any kind of event, as the user has named none */
 	bool chooses_rate;          /* the user has left it to opbox */
 	u32 stack_bytes;            /* to copy for unwinding, if the user has chosen */
 	u64 min_gap_ns, max_gap_ns; /* for --interval; else 0 */
@@ -53,6 +54,7 @@ struct source_kind {
 	const char *default_event;
 	bool reports_exits; /* it tells the sink of an exit as soon as that happens */
 	bool follows_waits;
+	bool (*gives_registers)(const struct machine *machine); /* of user code; NULL for never */
 	bool counts_coverage; /* it keeps profile->cpus; else all online CPUs count as watched */
 	/* 0 if this kernel and user can use it for that target; else says why not. Changes nothing. */
 	int (*usable)(const struct machine *machine, const struct target *target, struct err *err);
@@ -88,6 +90,7 @@ struct source {
 	/* The collector calls drain when one of these is ready, and at the latest at wake_ns. */
 	VEC(struct pollfd) fds;
 	u64 wake_ns;
+	bool is_ending; /* this drain is the last before it closes */
 };
 
 /* The profile's id for a planned event, or NONE. */

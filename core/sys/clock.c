@@ -22,6 +22,13 @@ u64 sys_clock_resolution(void)
 	return clock_getres(CLOCK_MONOTONIC, &time) ? 0 : nanoseconds(&time);
 }
 
+u64 sys_tick_ns(void)
+{
+	struct timespec length;
+
+	return clock_getres(CLOCK_MONOTONIC_COARSE, &length) ? 0 : nanoseconds(&length);
+}
+
 void sys_sleep(u64 ns)
 {
 	struct timespec time = { .tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND) };

@@ -1,9 +1,9 @@
 //build: SOURCE_OPROFILE
 #include "core/sys/oprofile.h"
 
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 int sys_mount(const char *type, const char *path)
@@ -25,9 +25,12 @@ int sys_lookup_dcookie(u64 cookie, char *path, size_t size)
 		syscall(SYS_lookup_dcookie, split.words[0], split.words[1], path, size));
 }
 
-u64 sys_tick_ns(void)
+int sys_unmount(const char *path)
 {
-	struct timespec length;
+	return (int)sys_result(umount(path));
+}
 
-	return clock_getres(CLOCK_MONOTONIC_COARSE, &length) ? 0 : (u64)length.tv_nsec;
+int sys_remove_module(const char *name)
+{
+	return (int)sys_result(syscall(SYS_delete_module, name, O_NONBLOCK));
 }

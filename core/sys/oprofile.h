@@ -6,4 +6,5 @@
 
 int sys_mount(const char *type, const char *path);
 int sys_lookup_dcookie(u64 cookie, char *path, size_t size);
-u64 sys_tick_ns(void); /* 0 before Linux 2.6.32 */
+int sys_unmount(const char *path);
+int sys_remove_module(const char *name); /* unless it is in use */

@@ -130,3 +130,8 @@ void mappings_add(struct mappings **holder, const struct mapping *mapping, size_
 	set->last_hit = set->gap;
 	put_in_gap(set, mapping);
 }
+
+const struct mapping *mappings_at(struct mappings *set, u32 index)
+{
+	return set && index < set->count ? entry(set, index) : NULL;
+}

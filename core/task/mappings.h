@@ -16,3 +16,4 @@ void mappings_release(struct mappings *set, size_t *bytes);
  */
 void mappings_add(struct mappings **set, const struct mapping *mapping, size_t *bytes);
 const struct mapping *mappings_find(struct mappings *set, u64 address); /* or NULL */
+const struct mapping *mappings_at(struct mappings *set, u32 index);     /* NULL past the last */

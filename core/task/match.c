@@ -8,8 +8,6 @@
 #include "core/sys/process.h"
 #include "core/task/proc.h"
 
-#define KERNEL_NAME_LENGTH 15
-
 /*
  * Looks in NUL-separated arguments for `name`, as the end of a path or as whole arguments. A space
  * in the name also stands for the break between two.
@@ -40,7 +38,18 @@ static bool is_ancestor(i32 pid)
 	return each == pid;
 }
 
-static enum match match_process(i32 pid, const char *name, const char *own_name)
+/* An app's processes are called PACKAGE or PACKAGE:PART. */
+static bool is_of_package(i32 pid, const char *package)
+{
+	char line[256];
+
+	if (file_read_text(line, sizeof(line), "/proc/%d/cmdline", pid) <= 0)
+		return false;
+	line[strcspn(line, ":")] = 0;
+	return !strcmp(line, package);
+}
+
+static enum match match_process(i32 pid, const char *name, const char *own_name, bool is_package)
 {
 	struct proc_stat stat;
 	char line[4096];
@@ -50,6 +59,8 @@ static enum match match_process(i32 pid, const char *name, const char *own_name)
 	if (pid == sys_pid() || proc_read_stat(pid, pid, &stat) ||
 	    (proc_is_dead(&stat) && stat.field[STAT_THREADS] < 2))
 		return NO_MATCH;
+	if (ENABLED(FEATURE_APP) && is_package)
+		return is_of_package(pid, name) ? BY_PACKAGE : NO_MATCH;
 	if (!strcmp(stat.name, name))
 		return BY_NAME;
 	length = file_read_text(line, sizeof(line), "/proc/%d/cmdline", pid);
@@ -75,7 +86,9 @@ int match_processes(const char *name, i32 after, enum match *least, id_list *pid
 		return rc;
 	proc_open_ids(&dir, 0);
 	for (i32 pid; (pid = proc_next_id(&dir));) {
-		enum match match = pid > after ? match_process(pid, name, self.name) : NO_MATCH;
+		enum match match = pid > after
+					   ? match_process(pid, name, self.name, best == BY_PACKAGE)
+					   : NO_MATCH;
 
 		if (match > best) {
 			best = match;

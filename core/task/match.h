@@ -4,7 +4,7 @@
 
 #include "core/base/vec.h"
 
-enum match { NO_MATCH, BY_ARGUMENT, BY_NAME };
+enum match { NO_MATCH, BY_ARGUMENT, BY_NAME, BY_PACKAGE };
 
 /*
  * Fills `pids` with the processes that bear the name or, if there is none, with those that have it

@@ -6,6 +6,7 @@
 #include "core/base/file.h"
 #include "core/image/image.h"
 
+#define KERNEL_NAME_LENGTH 15
 #define TASK_NAME_BYTES 48 /* the kernel keeps 16; recordings of Android apps have more */
 
 #define STAT_TICK_NS 10000000ULL /* USER_HZ is 100 on every supported CPU */

@@ -80,13 +80,13 @@ int target_add_root(struct target *target, i32 id)
 	return target->follow ? 0 : MIN(target_add_thread(target, root.pid, id), 0);
 }
 
-static int add_named(struct target *target, const char *name, bool wait)
+static int add_named(struct target *target, const char *name, enum match how, bool wait)
 {
 	for (;;) {
 		u32 before = target->roots.len;
 		u64 began = sys_now();
 		id_list pids = { 0 };
-		enum match least = NO_MATCH;
+		enum match least = how;
 		int rc = match_processes(name, 0, &least, &pids);
 
 		vec_each(&pids, pid)
@@ -117,7 +117,7 @@ static int add_item(struct target *target, const char *item, bool wait, struct e
 	if (!is_id && follow_is_on(target))
 		return follow_name(target, item, err);
 	if (!is_id)
-		rc = add_named(target, item, wait);
+		rc = add_named(target, item, NO_MATCH, wait);
 	else if (id && id <= INT32_MAX)
 		rc = target_add_root(target, (i32)id);
 	if (rc != -ESRCH)
@@ -143,6 +143,23 @@ static int add_items(struct target *target, const word_list *lists, bool wait, s
 	return rc < 0 ? err_sys(err, rc, "list threads") : 0;
 }
 
+/* A command may be what launches the app, so then it is not waited for here. */
+static int add_app(struct target *target, const char *package, bool has_command, struct err *err)
+{
+	int rc = add_named(target, package, BY_PACKAGE, !has_command);
+
+	if (rc == -ESRCH && !(has_command && follow_is_on(target)))
+		return err_set(err, "the app %s is not running; launch it", package);
+	if (!follow_is_on(target)) {
+		rc = rc ? rc : target_rescan(target);
+		return rc < 0 ? err_sys(err, rc, "look at %s", package) : 0;
+	}
+	if (follow_name(target, package, err))
+		return -1;
+	target->following.names.at->least = BY_PACKAGE;
+	return follow_begin(target, err);
+}
+
 static int choose_cpus(struct target *target, const char *list, struct err *err)
 {
 	struct cpuset present;
@@ -164,17 +181,22 @@ int target_open(struct target *target, const struct target_request *request, str
 {
 	bool processes = request->processes.len, threads = request->threads.len;
 	bool system = request->system || request->cpus, attach = processes || threads;
+	bool app = ENABLED(FEATURE_APP) && request->app;
 	bool command = request->command && request->command[0];
 
-	*target = (struct target){ .system = system || (!attach && !command),
+	*target = (struct target){ .system = system || (!attach && !app && !command),
 				   .follow = !threads,
 				   .following.is_on = request->follow_names,
 				   .duration_ns = request->duration_ns,
 				   .ends_ns = NEVER,
 				   .look_ns = NEVER };
+	if (request->app && !app)
+		return err_lacks(err, "--app", "FEATURE_APP");
+	if (app && (system || attach))
+		return err_usage(err, "--app is a target of its own; leave out -p, -t, -a and -C");
 	if (system + processes + threads > 1)
 		return err_usage(err, "-p, -t and -a or -C are different targets; use one");
-	if ((request->wait || request->follow_names) && !processes)
+	if ((request->wait || request->follow_names) && !processes && !app)
 		return err_usage(err, "%s needs a name; add -p NAME",
 				 request->wait ? "--wait" : "--follow");
 	if (request->follow_names && !ENABLED(FEATURE_FOLLOW))
@@ -182,9 +204,10 @@ int target_open(struct target *target, const struct target_request *request, str
 	if (proc_require(err) || choose_cpus(target, request->cpus, err) ||
 	    (attach && add_items(target, threads ? &request->threads : &request->processes,
 				 request->wait, err)) ||
+	    (app && add_app(target, request->app, command, err)) ||
 	    (command && command_hold(target, request, err)))
 		return -1;
-	if (!attach && !target->system &&
+	if (!attach && !app && !target->system &&
 	    target_add_thread(target, target->command_pid, target->command_pid) < 0)
 		return err_memory(err);
 	return 0;

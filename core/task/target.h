@@ -16,6 +16,7 @@ struct target_request {
 	word_list processes; /* comma lists of pids and names */
 	word_list threads;
 	const char *cpus;
+	const char *app;   /* an Android package */
 	bool wait;         /* for a named process to be launched */
 	bool follow_names; /* across exits and restarts */
 	u64 duration_ns;   /* 0 for no limit */

@@ -12,6 +12,7 @@
 #include "core/task/mappings.h"
 #include "core/task/moved_text.h"
 #include "core/task/proc.h"
+#include "core/task/runtimes.h"
 
 #define SWEEPS_PER_CHECK 8 /* of whether a thread is still there */
 
@@ -21,14 +22,15 @@ struct process {
 	struct mappings *mappings;
 	struct image *program;
 	struct generated *generated; /* once it may have any such code */
+	struct runtime *runtime;     /* or NULL */
 	i32 pid;
 	u32 rows;
 	u32 version;  /* rises with each change that its threads' profile rows show */
 	u32 losses;   /* tasks->losses when it was last known to be right */
 	u32 asked_at; /* tasks->sweeps when /proc last failed to explain an address */
 	u32 named_at; /* the same, when it was last asked for the names of anonymous memory */
-	bool replaced, may_have_execed, has_new_anon;
-	char name[TASK_NAME_BYTES];
+	bool replaced, may_have_execed, has_new_anon, runtime_is_sought;
+	char name[2 * TASK_NAME_BYTES];
 };
 
 enum life { ALIVE, EXITED, EXITED_BEFORE_SWEEP };
@@ -52,7 +54,7 @@ struct tasks {
 	size_t bytes; /* in processes and mappings */
 	u64 now_ns;
 	u32 losses, sweeps;
-	bool foreign, marks_execs;
+	bool foreign, marks_execs, has_runtimes;
 };
 
 struct tasks *tasks_new(struct profile *profile, struct image_set *images, bool foreign)
@@ -90,6 +92,8 @@ static void release(struct process *process)
 	set_program(process, NULL);
 	if (ENABLED(FEATURE_JIT))
 		generated_release(process->generated);
+	if (ENABLED(FEATURE_GDB_JIT))
+		runtime_free(process->runtime);
 	mappings_release(process->mappings, &process->tasks->bytes);
 	process->tasks->bytes -= sizeof(*process);
 	sys_free(process);
@@ -105,7 +109,16 @@ void tasks_free(struct tasks *tasks)
 
 size_t tasks_bytes(const struct tasks *tasks)
 {
-	return tasks->bytes + table_bytes(&tasks->threads);
+	size_t bytes = tasks->bytes + table_bytes(&tasks->threads);
+
+	for (u32 row = 0;
+	     ENABLED(FEATURE_GDB_JIT) && tasks->has_runtimes && row < tasks->threads.len; row++) {
+		const struct thread *thread = &tasks->threads.at[row];
+
+		if (thread->key == thread->process->pid && thread->process->runtime)
+			bytes += runtime_bytes(thread->process->runtime);
+	}
+	return bytes;
 }
 
 /* Valid until the next row is added. */
@@ -247,6 +260,8 @@ static void add_mapping(struct process *process, const struct mapping_record *re
 		if (is_program || !process->program || follows_exec(process, record))
 			set_program(process, mapping.image);
 		process->may_have_execed = false;
+		if (ENABLED(FEATURE_GDB_JIT) && may_be_runtime(record->path))
+			process->runtime_is_sought = false;
 	}
 	mappings_add(&process->mappings, &mapping, &tasks->bytes);
 	image_release(mapping.image);
@@ -479,6 +494,21 @@ static u32 stamp_of(const struct tasks *tasks, const struct thread *thread)
 	return tasks->profile->generation + tasks->losses + thread->process->version;
 }
 
+/* The kernel keeps the start of a program's name, and Android gives it the end of an app's. */
+static void complete_name(struct process *process)
+{
+	const char *whole = process->program ? path_base(image_path(process->program)) : "";
+	char line[256];
+
+	if (strlen(process->name) != KERNEL_NAME_LENGTH)
+		return;
+	if (!text_after(whole, process->name) && !process->tasks->foreign && !process->replaced &&
+	    file_read_text(line, sizeof(line), "/proc/%d/cmdline", process->pid) > 0)
+		whole = path_base(line);
+	if (strstr(whole, process->name))
+		TEXT_COPY(process->name, whole);
+}
+
 static void enter_in_profile(struct tasks *tasks, struct thread *thread)
 {
 	struct profile *profile = tasks->profile;
@@ -486,6 +516,8 @@ static void enter_in_profile(struct tasks *tasks, struct thread *thread)
 	struct thread_key key = { .pid = process->pid, .tid = thread->key };
 
 	refresh(tasks, thread);
+	if (ENABLED(FEATURE_PROCESS_NAMES))
+		complete_name(process);
 	key.process = profile_string(profile, process->name);
 	key.name = profile_string(profile, thread->name);
 	key.program = process->program ? profile_string(profile, image_path(process->program)) : 0;
@@ -510,13 +542,33 @@ const struct mapping *process_mapping(struct process *process, u64 address)
 	return process ? mappings_find(process->mappings, address) : NULL;
 }
 
+struct runtime *process_runtime(struct process *process)
+{
+	struct tasks *tasks = process->tasks;
+
+	if (ENABLED(FEATURE_GDB_JIT) && !process->runtime && !process->runtime_is_sought &&
+	    !tasks->foreign) {
+		process->runtime = runtime_among(process->mappings, process->program,
+						 tasks->profile, process->pid);
+		process->runtime_is_sought = true;
+		tasks->has_runtimes |= process->runtime != NULL;
+	}
+	return process->runtime;
+}
+
 u32 process_frame(struct process *process, const struct mapping *mapping, u64 address, u64 time_ns)
 {
 	u32 image = image_id(mapping->image, process->pid);
 
 	if (ENABLED(FEATURE_JIT) && image_may_be_generated(mapping->image) &&
 	    generated_of(process)) {
+		u32 frame;
+
 		time_ns = time_ns ? time_ns : sys_now();
+		if (ENABLED(FEATURE_GDB_JIT) && process_runtime(process) &&
+		    !generated_is_listed(process->generated, address, time_ns) &&
+		    (frame = runtime_code_frame(process->runtime, address, time_ns)) != NONE)
+			return frame;
 		if (image_kind(mapping->image) == IMAGE_ANON ||
 		    generated_is_listed(process->generated, address, time_ns))
 			return generated_frame(process->generated, image, address, time_ns);

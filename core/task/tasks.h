@@ -9,6 +9,7 @@
 
 struct tasks;
 struct process;
+struct runtime;
 
 struct mapping {
 	u64 start, end;
@@ -48,6 +49,7 @@ u32 process_frame(struct process *process, const struct mapping *mapping, u64 ad
  * that does not help, it is not asked again until the next sweep.
  */
 void process_expect(struct process *process, u64 address);
+struct runtime *process_runtime(struct process *process); /* or NULL; may open images */
 bool tasks_is_alive(const struct tasks *tasks, i32 tid);
 /* Steps through the live threads; *position starts at 0. */
 bool tasks_next_alive(const struct tasks *tasks, u32 *position, i32 *pid, i32 *tid);

@@ -44,6 +44,7 @@ enum {
 
 enum {
 	OP_DEREF = 0x06,
+	OP_CONSTANT_4 = 0x0c,
 	OP_DROP = 0x13,
 	OP_AND = 0x1a,
 	OP_MINUS = 0x1c,
@@ -53,6 +54,7 @@ enum {
 	OP_AT_LEAST = 0x2a,
 	OP_LITERAL = 0x30,
 	OP_REGISTER_PLUS = 0x70,
+	OP_ANY_REGISTER_PLUS = 0x92,
 };
 
 struct row {
@@ -165,6 +167,19 @@ static struct value evaluate(const struct interpreter *cfi, struct cursor *from,
 	return top->base == BASE_ZERO || code.failed ? VALUE_UNKNOWN : *top;
 }
 
+/* ART marks such an expression with a constant that it drops. A register's number follows. */
+static void look_for_dex_register(struct interpreter *cfi, struct cursor code)
+{
+	static const char mark[] = {
+		OP_CONSTANT_4, 'D', 'E', 'X', '1', OP_DROP, (char)OP_ANY_REGISTER_PLUS
+	};
+	const u8 *start =
+		cursor_uleb(&code) > sizeof(mark) ? cursor_take(&code, sizeof(mark)) : NULL;
+
+	if (start && !memcmp(start, mark, sizeof(mark)))
+		cfi->row.rule.dex_register = (u8)(cursor_uleb(&code) % 32 + 1);
+}
+
 static u32 slot_of_column(const struct interpreter *cfi, u32 column)
 {
 	u32 slot = isa_slot(cfi->isa, column);
@@ -207,6 +222,8 @@ static bool place_register(struct interpreter *cfi, u32 opcode, u32 column, stru
 		value = value_at(evaluate(cfi, code, NULL), 0);
 		break;
 	case CFA_VALUE_EXPRESSION:
+		if (ENABLED(FEATURE_DEX))
+			look_for_dex_register(cfi, *code);
 		value = evaluate(cfi, code, NULL);
 		break;
 	case CFA_UNDEFINED:

@@ -1,5 +1,7 @@
 /* From an address in a process to its frame and its site, by way of the walker's cache. */
 
+#include "core/image/generated/runtime.h"
+#include "core/unwind/cfi.h"
 #include "core/unwind/walk_private.h"
 
 #define OFFSET_BITS 36         /* in a cache key */
@@ -68,11 +70,30 @@ static void guess_rule(const struct walk *walk, bool is_generated, struct site *
 		site_assume_frame_pointer(walk->isa, site);
 }
 
+static bool read_runtime_tables(struct walk *walk, u64 address, bool is_caller, struct site *site)
+{
+	struct runtime *runtime =
+		walk->walker->finder.use_tables ? process_runtime(walk->process) : NULL;
+	u64 inside = (isa_is_arm(walk->isa) ? address & ~1ULL : address) - is_caller;
+	struct elf_file *elf =
+		runtime ? runtime_tables(runtime, inside, walk->sample->time_ns) : NULL;
+	struct site found = { .flags = SITE_GENERATED };
+	struct cfi_entry entry;
+
+	if (elf && elf_find_cfi(elf, inside, &entry))
+		found.kind = cfi_rule(walk->isa, &entry, inside, &found.rule);
+	if (found.kind == RULE_STATED)
+		*site = found;
+	return found.kind == RULE_STATED;
+}
+
 /* A process that has ended leaves the site as it was. */
 static void read_generated(struct walk *walk, u64 address, bool is_caller,
 			   struct cached_site *cached)
 {
-	if (ENABLED(UNWIND_GENERATED))
+	if (ENABLED(UNWIND_GENERATED) &&
+	    !(ENABLED(FEATURE_GDB_JIT) &&
+	      read_runtime_tables(walk, address, is_caller, &cached->site)))
 		site_find_generated(&walk->walker->finder, walk->isa, walk->mapping,
 				    walk->sample->pid, (isa_word)address, is_caller, &cached->site);
 	guess_rule(walk, true, &cached->site);

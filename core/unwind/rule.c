@@ -32,7 +32,7 @@ void rule_frameless(struct rule *rule, const struct isa *isa)
 
 	for (u32 slot = 0; slot < SLOTS; slot++)
 		rule->caller[slot] = value_of(slot);
-	rule->sp_extra = 0;
+	rule->sp_extra = rule->dex_register = 0;
 	rule->caller[SLOT_PC] = value_of(SLOT_LINK);
 	rule->caller[SLOT_LINK] = VALUE_UNKNOWN;
 	if (!isa_has_link(isa)) {

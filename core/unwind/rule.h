@@ -22,9 +22,10 @@ struct value {
 
 struct rule {
 	struct value caller[SLOTS];
-	u8 sp_extra;   /* added to a stack pointer that was loaded */
-	u8 scratch;    /* the DWARF number of the register that BASE_SCRATCH stands for */
-	bool is_plain; /* as rule_is_plain has found, where someone has asked */
+	u8 sp_extra;     /* added to a stack pointer that was loaded */
+	u8 scratch;      /* the DWARF number of the register that BASE_SCRATCH stands for */
+	u8 dex_register; /* by a table: where ART's interpreter keeps its place, plus 1 */
+	bool is_plain;   /* as rule_is_plain has found, where someone has asked */
 };
 
 enum rule_kind {

@@ -8,6 +8,7 @@
 #define EXIT_LOOP_WITHIN_BYTES 256
 #define EXIT_WITHIN_BYTES 12
 #define SHORTEST_ENTRY_BYTES 16
+#define OWN_PROLOGUE_BYTES 12
 
 static bool find_trampoline(struct code *code, isa_word address, struct site *site)
 {
@@ -34,17 +35,26 @@ static bool find_coroutine_end(struct code *code, isa_word address, struct site 
 	return true;
 }
 
-/* A function that calls has saved its link register, unless it is the entry code. */
+/*
+ * A function that saves its link register is no longer the entry code, unless it is at the entry
+ * itself, as bionic's is. A library's entry is just its first function.
+ */
 static bool is_in_entry_code(struct code *code, isa_word address)
 {
 	isa_word entry = (isa_word)code->elf->entry & ~(isa_word)code->thumb;
+	bool is_program = code->elf->type == ET_EXEC || elf_segment_of_type(code->elf, PT_INTERP);
+	u32 reach = code->isa->entry_bytes;
 
-	if (!entry || address - entry > code->isa->entry_bytes)
+	if (!entry || address - entry > 2 * reach)
 		return false;
-	for (; entry < address; entry += code_alignment(code))
-		if (code_matches(code, entry, PATTERN_SAVE_LINK))
+	for (isa_word at = entry; at < address; at += code_alignment(code)) {
+		if (!code_matches(code, at, PATTERN_SAVE_LINK))
+			continue;
+		if (!is_program || at - entry >= OWN_PROLOGUE_BYTES)
 			return false;
-	return true;
+		reach *= 2;
+	}
+	return address - entry <= reach;
 }
 
 /* A process ends by passing main's result to exit, and a thread by a system call. */

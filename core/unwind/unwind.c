@@ -74,7 +74,7 @@ size_t unwinder_bytes(const struct unwinder *unwinder)
 
 static u64 register_mask(const struct isa *isa)
 {
-	u64 mask = 0;
+	u64 mask = ENABLED(FEATURE_DEX) && isa ? isa->dex_registers : 0;
 
 	for (u32 slot = 0; isa && slot < SLOTS; slot++)
 		if (isa->perf_register[slot] != NO_REGISTER)
@@ -101,6 +101,8 @@ struct unwind_needs unwinder_needs(const struct unwinder *unwinder)
 	needs.user_chain =
 		isa_has_frame_chain(stacks->isa) && stacks->walker.finder.use_frame_pointer;
 	needs.register_mask = register_mask(stacks->isa) | register_mask(stacks->isa_32);
+	if (!strcmp(unwinder->profile->run.isa, "armv8l")) /* arm64, as a 32-bit system sees it */
+		needs.register_mask |= 1ULL << ARM64_PC;
 	needs.stack_bytes = needs.rests_on_chain ? LEAF_BYTES : STACK_BYTES;
 	return needs;
 }

@@ -13,8 +13,7 @@ static isa_word word_mask(const struct walk *walk)
 	return isa_is_64(walk->isa) ? ~(isa_word)0 : UINT32_MAX;
 }
 
-/* `number` is perf_event's. */
-static bool sampled_register(const struct walk *walk, u32 number, isa_word *value)
+bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value)
 {
 	u64 mask = walk->sample->register_mask;
 
@@ -31,8 +30,12 @@ static bool load_registers(struct walk *walk)
 	walk->registers = walk->banks[0];
 	walk->spare = walk->banks[1];
 	for (u32 slot = 0; walk->isa && walk->sample->registers && slot < SLOTS; slot++)
-		if (sampled_register(walk, walk->isa->perf_register[slot], &walk->registers[slot]))
+		if (walk_sampled_register(walk, walk->isa->perf_register[slot],
+					  &walk->registers[slot]))
 			walk->known |= 1U << slot;
+	/* Before Linux 5.8, arm64 gives the pc of a 32-bit task only as its own. */
+	if (walk->known && isa_is_arm(walk->isa) && !walk->registers[SLOT_PC])
+		walk_sampled_register(walk, ARM64_PC, &walk->registers[SLOT_PC]);
 	if (ENABLED(WAITS) && walk->isa && walk->sample->peeked_sp) {
 		walk->registers[SLOT_SP] = (isa_word)walk->sample->peeked_sp;
 		walk->registers[SLOT_PC] = (isa_word)walk->sample->ip;
@@ -49,7 +52,8 @@ static void load_scratch(struct walk *walk, u32 number, u32 depth)
 	const struct isa *isa = walk->isa;
 
 	if (depth <= (number < isa->first_preserved) &&
-	    sampled_register(walk, isa->scratch_register[number], &walk->registers[BASE_SCRATCH]))
+	    walk_sampled_register(walk, isa->scratch_register[number],
+				  &walk->registers[BASE_SCRATCH]))
 		walk->known |= 1U << BASE_SCRATCH;
 }
 
@@ -250,6 +254,13 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 		u32 kind, flags;
 		isa_word pc;
 
+		if (ENABLED(FEATURE_DEX)) {
+			walk->walker->trail->frames[depth] =
+				(struct passed_frame){ walk->registers[SLOT_PC],
+						       walk->registers[SLOT_SP] };
+			if (site->rule.dex_register && site->kind == RULE_STATED)
+				walk_name_interpreted(walk, site->rule.dex_register - 1U, depth);
+		}
 		if (ENABLED(UNWIND_GENERATED) && sp_is_rough && site->flags & SITE_GENERATED)
 			site = allow_for_roughness(walk, site, &room);
 		if (!ENABLED(FAST_SAMPLE_PATH) || !site->rule.is_plain ||

@@ -7,6 +7,7 @@
 #include "core/unwind/interner.h"
 #include "core/unwind/site.h"
 
+#define ARM64_PC 32 /* in perf_event's numbering */
 #define STACK_IS_WHOLE CUT_REASONS
 #define MAX_WALKED_DEPTH (MAX_STACK_DEPTH - 2) /* leaves room for [cut], and for a wait channel */
 #define NEARLY_MOST_COPY (60U << 10)           /* the rest of a record takes some of the room */
@@ -20,11 +21,23 @@ struct cached_site {
 #define CACHE_WAYS 2
 #define CACHED_SITES (ENABLED(FAST_SAMPLE_PATH) ? 8192 : 2048)
 
+/* For dex_frames.c. */
+struct trail {
+	struct passed_frame {
+		isa_word pc, sp;
+	} frames[MAX_STACK_DEPTH];
+	struct known_save {
+		u64 key;
+		struct value place;
+	} saves[512];
+};
+
 struct walker {
 	struct profile *profile;
 	struct site_finder finder;
 	u16 walks;
 	struct cached_site cache[CACHED_SITES];
+	struct trail trail[ENABLED(FEATURE_DEX) ? 1 : 0];
 };
 
 /* How a walk ended. */

@@ -74,3 +74,8 @@ const struct site *walk_recover(struct walk *walk, const struct site *site, bool
 
 /* stack_top.c: whether nothing in the stack from this address up can be a caller's frame. */
 bool walk_is_at_stack_top(struct walk *walk, isa_word address);
+
+bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value); /* perf_event's */
+
+/* dex_frames.c: puts the method in place of the last frame, which is the interpreter's. */
+void walk_name_interpreted(struct walk *walk, u32 dwarf_register, u32 depth);

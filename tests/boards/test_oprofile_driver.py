@@ -26,6 +26,9 @@ step wide env OLD_PERF=20622 old-opbox record -e r10053 -- true
 step user as-user opbox record --source oprofile -o /tmp/user -- true
 
 stranger 100 & stranger=$!
+record brief -a --duration 0.5
+step brief-use opbox report -i /tmp/brief --by cpu --format json
+step started opbox start --source oprofile; opbox stop
 record children -- sh -c 'for i in 1 2 3; do split 0.1; done'
 step processes opbox report -i /tmp/children --by process --format json
 record attached -p $stranger --duration 0.2
@@ -47,6 +50,10 @@ record masked -- sh -c '(sleep 0.3; devmem 0x08000180 32 0x00800000) & exec spli
 step afterwards opbox report -i /tmp/masked -e cpu-clock --format json
 step unload sh -c 'umount /dev/oprofile && rmmod oprofile'
 
+insmod /lib/modules/oprofile.ko
+opbox opcontrol --init; step mounted cat /dev/oprofile/cpu_type
+opbox opcontrol --deinit; step modules cat /proc/modules
+
 insmod /lib/modules/oprofile.ko timer=1
 record timer -- split 1.5
 step timer-strict opbox record --source oprofile --strict -e cycles -- true
@@ -57,6 +64,7 @@ step strict opbox record --source oprofile --strict -- true
 step misses opbox record --source oprofile -e l1d_cache_refill -- true
 step released cat /dev/oprofile/enable
 
+step doctor env OLD_PERF=20622 old-opbox doctor --format json
 step phone env OLD_PERF=20622 old-opbox record -o /tmp/phone -- split 1.5
 step phone-report opbox report -i /tmp/phone --format json
 """
@@ -161,3 +169,18 @@ def test_a_dead_interrupt_still_gives_the_profile(bad_interrupt):
     for step in ("strict", "misses"):
         assert bad_interrupt[step].returncode == 1 and "no-interrupt" in bad_interrupt[step].stderr
     assert bad_interrupt["released"].ok().stdout == "0\n"
+
+
+def test_doctor_promises_only_what_it_has_tried(bad_interrupt):
+    survey = bad_interrupt["doctor"].json()
+    assert (survey["source"], survey["event"]) == ("poll", "cpu-clock")
+
+
+def test_the_wait_for_the_last_samples_is_not_counted(healthy):
+    assert healthy["brief-use"].json()["rows"][0]["cpu_percent"] == pytest.approx(100, abs=5)
+    assert "few-samples" not in healthy["started"].ok().stderr
+
+
+def test_opcontrol_mounts_and_unloads_the_driver(healthy):
+    assert healthy["mounted"].ok().stdout.startswith("arm/")
+    assert "oprofile" not in healthy["modules"].ok().stdout

@@ -31,7 +31,7 @@ def board(request):
     script += f"""
     step wakers {REPORT} -i kernel -t waiter --by waker
     opbox record --off-cpu -o lock -- waiter lock 3
-    step locked {TOTALS} -i lock -t client
+    step locked {TOTALS} -i lock -t client -e off-cpu
     step blamed {TOTALS} -i lock -t client --blame
     opbox record --off-cpu -o dead -- waiter deadlock 1
     step dead {TOTALS} -i dead -t forward --blame

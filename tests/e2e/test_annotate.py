@@ -158,7 +158,7 @@ def test_opreport_details_and_lines(opbox, spots):
     schema = ROOT / "applets/oprofile/opreport.xsd"
     check_run(["xmllint", "--noout", "--schema", schema, opbox.dir / "out.xml"])
     xml, at = (opbox.dir / "out.xml").read_text(), binaries.offset_of(opbox.dir / "named", "hot")
-    assert f'vmaoffset="{spots[0] - start:x}" file="{SOURCE}" line="{INLINED}"' in xml
+    assert f'vmaoffset="{spots[0] - start:08x}" file="{SOURCE}" line="{INLINED}"' in xml
     assert (opbox.dir / "named").read_bytes()[at : at + 8].hex().upper() in xml
 
 

@@ -228,7 +228,7 @@ def test_call_graph(opbox):
     ]
 
 
-def test_call_graph_obeys_what_gprof2dot_needs(opbox):
+def test_call_graph_has_the_layout_that_its_readers_parse(opbox):
     profile = Profile(events=[CYCLES]).add([("[cut]", ""), "walk", "walk", "walk", "leaf"], 10)
     save(opbox, profile.add(["main", ("/my lib/a.so", "operator new(int)"), "leaf"], 30))
     head, rule, *lines = body(opbox, "-cgf")

@@ -132,7 +132,7 @@ def test_every_format_and_the_gate_hold_the_waits(user_opbox):
     napped = sum(int(line.split()[-1]) for line in folded if ";nap;" in line)
     assert napped / 1e6 == pytest.approx(totals(report)["nap"], abs=0.001)
     for name in "csv", "script", "firefox", "svg":
-        assert "nap" in box.run("report", "-i", "new", "--format", name).stdout
+        assert "nanosleep" in box.run("report", "-i", "new", "--format", name).stdout
     box.run("report", "-i", "new", "--since", "+0.5", "--until", "+1.5", "-o", "part.opbox")
     part = box.report("-i", "part.opbox", "-t", "waiter", "--by", "state")
     assert sum(states(part).values()) == pytest.approx(1, abs=0.06)

@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/event/generic.h"
 #include "core/event/sysfs.h"
 #include "core/event/tables.h"
+#include "core/source/oprofile/driver.h"
 #include "core/sys/file.h"
 #include "tests/support/check.h"
 
@@ -138,9 +140,9 @@ TEST(periods_and_modes_come_in_any_order)
 	CHECK(event.period == 250000 && event.exclude_user && !event.exclude_kernel);
 	event = parsed("faults:uk");
 	CHECK(!event.exclude_user && !event.exclude_kernel);
-	CHECK_CONTAINS(refusal_of("cycles:0"), "bad ':0'");
-	CHECK_CONTAINS(refusal_of("cycles:5:6"), "bad ':6'");
-	CHECK_CONTAINS(refusal_of("cycles:pp"), "bad ':pp'");
+	CHECK_CONTAINS(refusal_of("cycles:0"), "':0'");
+	CHECK_CONTAINS(refusal_of("cycles:5:6"), "':6'");
+	CHECK_CONTAINS(refusal_of("cycles:pp"), "':pp'");
 	CHECK_CONTAINS(refusal_of("cpu/event=1"), "last slash");
 }
 
@@ -234,12 +236,86 @@ TEST(an_old_kernel_gives_one_part_for_all_cpus)
 	CHECK(machine.pmu_count == 1 && cpuset_count(&machine.pmus[0].cpus) == 2);
 }
 
-TEST(the_pmus_name_wins_over_cpuinfo_unless_it_names_a_family)
+TEST(the_real_core_decides_where_a_32_bit_kernel_takes_it_for_an_a7)
 {
 	add_pmu("armv7_cortex_a7", "6", "0");
-	add_pmu("armv8_pmuv3", "7", "1");
-	detect("0-1", ARM(0, 7, 0x41, 0xd03) ARM(1, 7, 0x41, 0xd03));
-	CHECK_STR(machine.cpu, "Cortex-A7 + Cortex-A53");
+	put_in_pmu("armv7_cortex_a7", "events/cpu_cycles", "event=0x11");
+	detect("0", ARM(0, 7, 0x41, 0xd03));
+	CHECK_STR(machine.cpu, "Cortex-A53");
+	check_encoding("stall_sb_full", 0, PERF_TYPE_RAW, 0xc7);
+	check_encoding("inst_retired", 0, PERF_TYPE_RAW, 0x08);
+}
+
+TEST(big_little_is_seen_where_sysfs_is_hidden)
+{
+	detect("0-1", ARM(0, 8, 0x41, 0xd03) ARM(1, 8, 0x41, 0xd09));
+	CHECK(machine_is_mixed(&machine));
+	check_encoding("cycles", 1, PERF_TYPE_HARDWARE, 0);
+	check_encoding("lf_stall", 1, PERF_TYPE_RAW, 0xc0);
+	CHECK_EQ(encode_on("lf_stall", 0), -ENOENT);
+}
+
+TEST(big_little_is_seen_where_sysfs_names_no_cpus)
+{
+	add_pmu("armv8_cortex_a53", "8", NULL);
+	add_pmu("armv8_cortex_a73", "9", NULL);
+	detect("0-1", ARM(0, 8, 0x41, 0xd03) ARM(1, 8, 0x41, 0xd09));
+	CHECK_STR(machine.cpu, "Cortex-A53 + Cortex-A73");
+	check_encoding("inst_retired", 0, 8, 0x08);
+	check_encoding("inst_retired", 1, 9, 0x08);
+}
+
+TEST(an_event_past_those_that_linux_4_19_lists_is_not_refused)
+{
+	add_pmu("armv8_pmuv3", "8", "0");
+	put_in_pmu("armv8_pmuv3", "events/cpu_cycles", "event=0x11");
+	detect("0", ARM(0, 8, 0x41, 0xd05));
+	check_encoding("dtlb_walk", 0, PERF_TYPE_RAW, 0x34);
+	check_encoding("ll_cache_rd", 0, PERF_TYPE_RAW, 0x36);
+}
+
+TEST(xscale_is_known_by_its_pmu)
+{
+	add_pmu("xscale2", "4", NULL);
+	detect("0", "Processor\t: XScale-PXA270\n");
+	CHECK_STR(machine.cpu, "XScale2");
+}
+
+static void put_counters(u32 count)
+{
+	static const char fields[][10] = { "event",  "unit_mask", "count",
+					   "kernel", "user",      "enabled" };
+	static const char files[][20] = { "buffer_size", "buffer_watershed", "cpu_buffer_size",
+					  "buffer", "enable" };
+	char path[64];
+
+	for (u32 i = 0; i < ARRAY_LEN(files); i++) {
+		TEXT_FORMAT(path, OPROFILE_DIRECTORY "/%s", files[i]);
+		put(path, "");
+	}
+	for (u32 i = 0; i < count * ARRAY_LEN(fields); i++) {
+		TEXT_FORMAT(path, OPROFILE_DIRECTORY "/%u/%s", i % count, fields[i / count]);
+		put(path, "");
+	}
+}
+
+TEST(the_old_driver_counts_cycles_on_the_third_counter_of_each_arm11)
+{
+	struct oprofile_driver driver = { "arm/mpcore", .word_bytes = 4 };
+	struct oprofile_counter counters[OPROFILE_COUNTERS] = { 0 };
+	struct event cycles = parsed("cycles:100000"), other = parsed("r07:100000");
+	i64 enabled;
+
+	put_counters(12);
+	CHECK_EQ(driver_assign(&driver, &machine, &cycles, counters, &err), 2);
+	CHECK_EQ(driver_assign(&driver, &machine, &other, counters, &err), 0);
+	CHECK_EQ(driver_start(&driver, counters, 0, &err), 0);
+	for (u32 i = 0; i < 12; i++) {
+		CHECK(!file_read_number(&enabled, OPROFILE_DIRECTORY "/%u/enabled", i));
+		CHECK_EQ(enabled, i % 3 != 1);
+	}
+	CHECK_EQ(driver_counter_of(&driver, 11), 2);
+	driver_stop(&driver);
 }
 
 TEST(big_little_has_an_encoding_for_each_pmu)

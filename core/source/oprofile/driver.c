@@ -20,6 +20,8 @@
 #define SPINS_A_ROUND 20000
 #define TIMED_SAMPLES 10
 #define TIMINGS 4
+#define ARM11_COUNTERS 3 /* the last counts cycles. An MPCore has a set for each CPU */
+#define MPCORE_CPUS 4
 
 static int set(const char *name, u64 value)
 {
@@ -79,15 +81,40 @@ static int open_buffer(struct oprofile_driver *driver, struct err *err)
 	return -1;
 }
 
+int driver_mount(void)
+{
+	if (is_mounted())
+		return 0;
+	sys_mkdir(AT_FDCWD, OPROFILE_DIRECTORY, 0755);
+	return sys_mount("oprofilefs", OPROFILE_DIRECTORY);
+}
+
+void driver_unmount(void)
+{
+	if (is_mounted())
+		sys_unmount(OPROFILE_DIRECTORY);
+}
+
+static bool is_mpcore(const struct oprofile_driver *driver)
+{
+	return !strcmp(driver->cpu_type, "arm/mpcore");
+}
+
+static bool is_arm11(const struct oprofile_driver *driver)
+{
+	return is_mpcore(driver) || !strcmp(driver->cpu_type, "arm/armv6");
+}
+
+u32 driver_counter_of(const struct oprofile_driver *driver, u32 sampled)
+{
+	return is_mpcore(driver) ? sampled % ARM11_COUNTERS : sampled;
+}
+
 int driver_find(struct oprofile_driver *driver, struct err *err)
 {
 	i64 word_bytes = sizeof(long);
-	int rc = 0;
+	int rc = driver_mount();
 
-	if (!is_mounted()) {
-		sys_mkdir(AT_FDCWD, OPROFILE_DIRECTORY, 0755);
-		rc = sys_mount("oprofilefs", OPROFILE_DIRECTORY);
-	}
 	if (!rc)
 		rc = file_read_text(driver->cpu_type, sizeof(driver->cpu_type),
 				    OPROFILE_DIRECTORY "/cpu_type");
@@ -135,6 +162,8 @@ int driver_assign(const struct oprofile_driver *driver, const struct machine *ma
 {
 	bool is_arm = text_after(driver->cpu_type, "arm/");
 	bool is_mips = text_after(driver->cpu_type, "mips/");
+	u32 counter_count = is_arm11(driver) ? ARM11_COUNTERS : OPROFILE_COUNTERS;
+	u32 for_cycles = is_arm11(driver) ? ARM11_COUNTERS - 1 : 0;
 	u64 code;
 
 	if (!find_code(driver, machine->pmus[0].backend, event, &code))
@@ -148,11 +177,11 @@ int driver_assign(const struct oprofile_driver *driver, const struct machine *ma
 			       "event-unsupported: only perf_event knows %s as 0x%llx; give the "
 			       "OProfile driver a number from the core's manual, such as r01",
 			       event->name, code);
-	for (u32 i = 0; i < OPROFILE_COUNTERS; i++) {
+	for (u32 i = 0; i < counter_count; i++) {
 		char path[48];
 
-		/* Arm's counter 0 takes only cycles, and most MIPS events keep to odd or even ones. */
-		if (counters[i].period || (is_arm && !i && !event->is_cycles) ||
+		/* One of Arm's counters is for cycles alone, and most MIPS events keep to odd or even ones. */
+		if (counters[i].period || (is_arm && (i == for_cycles) != event->is_cycles) ||
 		    (is_mips && code > 1 && i % 2 != code >> 7))
 			continue;
 		TEXT_FORMAT(path, OPROFILE_DIRECTORY "/%u", i);
@@ -200,6 +229,10 @@ int driver_start(struct oprofile_driver *driver, const struct oprofile_counter *
 	for (u32 i = 0; !rc && i < OPROFILE_COUNTERS; i++)
 		if (counters[i].period)
 			rc = program(driver, i, &counters[i]);
+	/* The driver that is built on perf_event has only the first set. */
+	for (u32 i = ARM11_COUNTERS; is_mpcore(driver) && i < ARM11_COUNTERS * MPCORE_CPUS; i++)
+		if (counters[i % ARM11_COUNTERS].period)
+			program(driver, i, &counters[i % ARM11_COUNTERS]);
 	if (rc < 0)
 		return err_sys(err, rc, "set up the OProfile driver");
 	driver->buffer = sys_alloc((size_t)BUFFER_WORDS * driver->word_bytes);
@@ -230,6 +263,11 @@ u64 driver_statistic(u32 cpu, const char *name)
 	else
 		file_read_number(&value, OPROFILE_DIRECTORY "/stats/cpu%u/%s", cpu, name);
 	return (u64)value;
+}
+
+void driver_pause(void)
+{
+	set("enable", 0);
 }
 
 void driver_stop(struct oprofile_driver *driver)

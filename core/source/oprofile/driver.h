@@ -22,6 +22,8 @@ struct oprofile_driver {
 };
 
 int driver_check(struct err *err); /* whether it is there, for this user; changes nothing */
+int driver_mount(void);            /* returns -errno */
+void driver_unmount(void);
 /* Mounts it if need be, and fails if someone else has it. Set buffer_fd to -1 first. */
 int driver_find(struct oprofile_driver *driver, struct err *err);
 /* Gives the event a free counter that can count it, and returns that, or -1. */
@@ -31,6 +33,9 @@ int driver_start(struct oprofile_driver *driver, const struct oprofile_counter *
 		 struct err *err);
 long driver_read(struct oprofile_driver *driver); /* never blocks; bytes in `buffer`, or -errno */
 u64 driver_statistic(u32 cpu, const char *name);  /* a CPU's, or for NONE the driver's */
+u32 driver_counter_of(const struct oprofile_driver *driver,
+		      u32 sampled); /* as driver_assign has it */
+void driver_pause(void);
 void driver_stop(struct oprofile_driver *driver);
 /* Tries the cycle counter on each of `cpus` that is online, and notes where it gives no samples. */
 int driver_probe(struct oprofile_driver *driver, const struct machine *machine,

@@ -352,13 +352,13 @@ static void take_sample(void *user, const struct oprofile_sample *sample)
 	struct oprofile *oprofile = user;
 	struct source *source = oprofile->source;
 	const struct planned_event *planned;
-	u32 event;
+	u32 counter = driver_counter_of(&oprofile->driver, sample->counter), event;
 
-	if (sample->counter >= OPROFILE_COUNTERS || !oprofile->counters[sample->counter].period ||
+	if (counter >= OPROFILE_COUNTERS || !oprofile->counters[counter].period ||
 	    !cpuset_has(&source->target->cpus, sample->cpu))
 		return;
-	oprofile->each[sample->cpu].now.samples[sample->counter]++;
-	planned = &source->plan->events[oprofile->event_of[sample->counter]];
+	oprofile->each[sample->cpu].now.samples[counter]++;
+	planned = &source->plan->events[oprofile->event_of[counter]];
 	if (sample->in_kernel ? planned->event.exclude_kernel : planned->event.exclude_user)
 		return;
 	event = source_event_id(source, planned);
@@ -366,8 +366,7 @@ static void take_sample(void *user, const struct oprofile_sample *sample)
 		sink_lost(source->sink, sample->cpu, 1);
 	else
 		oprofile_tasks_sample(&oprofile->tasks, sample, event,
-				      oprofile->counters[sample->counter].period,
-				      oprofile->read_ns);
+				      oprofile->counters[counter].period, oprofile->read_ns);
 }
 
 static void count_lost(struct sink *sink, u32 cpu, u64 *so_far, u64 now)
@@ -408,10 +407,15 @@ static void oprofile_drain(struct source *source, bool all)
 	bool follows = !source->target->system && source->target->follow;
 	u64 gap = follows ? WATCH_GAP_NS : READ_GAP_NS, settled = sys_now() + SETTLE_NS;
 
+	/* The wait for the last samples is no part of the recording. */
+	if (source->is_ending) {
+		driver_pause();
+		read_busy_time(oprofile);
+	}
 	oprofile_tasks_watch(&oprofile->tasks);
 	for (u64 now; all && (now = sys_now()) < settled; oprofile_tasks_watch(&oprofile->tasks))
 		sys_sleep(MIN(gap, settled - now));
-	if (all)
+	if (all && !source->is_ending)
 		read_busy_time(oprofile);
 	if (all || sys_now() >= oprofile->read_ns + READ_GAP_NS)
 		read_buffer(oprofile);

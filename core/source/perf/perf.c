@@ -14,6 +14,7 @@
 #define HOTPLUG_SURVEY_NS (25 * MILLISECOND)
 #define KERNEL_ADVICE "Run as root, or: sysctl kernel.perf_event_paranoid=1"
 #define LEAST_JUDGED_GAPS 100
+#define UNWOKEN_NS (100 * MILLISECOND)
 #define FIRST_TURN_NS (40 * MILLISECOND)
 
 static int perf_usable(const struct machine *machine, const struct target *target, struct err *err)
@@ -32,6 +33,11 @@ static int perf_usable(const struct machine *machine, const struct target *targe
 		sys_close(fd);
 	}
 	return fd < 0 && fd != -ESRCH ? machine_explain(machine, fd, pid, err) : 0;
+}
+
+static bool perf_gives_registers(const struct machine *machine)
+{
+	return machine->perf.user_stack;
 }
 
 static int perf_admit(struct source *source, struct event *event, struct err *err)
@@ -152,6 +158,9 @@ static void perf_drain(struct source *source, bool all)
 	if (now >= perf->turn_ends_ns)
 		perf_take_turn(perf);
 	source->wake_ns = perf->turn_ends_ns;
+	/* Up to Linux 3.1 a full ring wakes nobody who polls its owner. */
+	if (!source->machine->perf.callchain_filter)
+		source->wake_ns = MIN(source->wake_ns, now + UNWOKEN_NS);
 	/* It is work that brings CPUs online, so an idle device may sleep on. */
 	if (perf->expects_hotplug && !perf->is_idle)
 		source->wake_ns = MIN(source->wake_ns, perf->surveyed_at_ns + survey_ns);
@@ -257,6 +266,7 @@ static const struct source_kind perf_kind = {
 	.reports_exits = true,
 	.follows_waits = true,
 	.counts_coverage = true,
+	.gives_registers = ENABLED(SOURCE_POLL) ? perf_gives_registers : NULL,
 	.usable = perf_usable,
 	.admit = perf_admit,
 	.probe = probe_event,

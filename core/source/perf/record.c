@@ -4,6 +4,7 @@
 #define WORD sizeof(u64)
 #define FORMAT_LOST (1U << 4)
 #define MISC_MMAP_BUILD_ID (1U << 14)
+#define OLD_PAGE_BYTES 4096
 #define BUILD_ID_BYTES 20
 
 struct header {
@@ -177,6 +178,8 @@ static void apply_mapping(struct sink *sink, const struct header *header, struct
 	mapping.start = cursor_u64(cursor);
 	mapping.length = cursor_u64(cursor);
 	mapping.file_offset = cursor_u64(cursor);
+	if (mapping.pid > 0 && mapping.file_offset % OLD_PAGE_BYTES) /* Linux 2.6.32 counts pages */
+		mapping.file_offset *= OLD_PAGE_BYTES;
 	if (header->type == PERF_RECORD_MMAP2) {
 		if (header->misc & MISC_MMAP_BUILD_ID) {
 			u32 bytes = (u32)cursor_uint(cursor, 1);

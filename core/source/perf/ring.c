@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "core/base/cursor.h"
+#include "core/sys/barrier.h"
 #include "core/sys/memory.h"
 
 /*
@@ -32,8 +33,10 @@ void ring_unmap(struct ring *ring)
 
 u32 ring_head(const struct ring *ring)
 {
-	/* Pairs with the kernel's barrier between writing records and moving the head. */
-	return __atomic_load_n(LOW_HALF(ring->control->data_head), __ATOMIC_ACQUIRE);
+	u32 head = *LOW_HALF(ring->control->data_head);
+
+	sys_order_memory(); /* pairs with the kernel's, between writing records and moving the head */
+	return head;
 }
 
 const void *ring_peek(const struct ring *ring, u32 offset)
@@ -55,5 +58,6 @@ void ring_release(struct ring *ring, u32 bytes)
 {
 	ring->tail += bytes;
 	/* The record must have been read before the kernel may see that its room is free. */
-	__atomic_store_n(LOW_HALF(ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
+	sys_order_memory();
+	*LOW_HALF(ring->control->data_tail) = ring->tail;
 }

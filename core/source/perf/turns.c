@@ -49,7 +49,8 @@ void perf_redraw(struct descriptor *descriptor, u64 period)
 		descriptor->period = period;
 }
 
-static void renew_period(const struct stream *stream, struct descriptor *descriptor)
+static void renew_period(const struct perf_source *perf, const struct stream *stream,
+			 struct descriptor *descriptor)
 {
 	u64 period = stream->periods[descriptor->lane], old = descriptor->period;
 	bool earned = descriptor->samples >= SAMPLES_BEFORE_REDRAW;
@@ -59,7 +60,8 @@ static void renew_period(const struct stream *stream, struct descriptor *descrip
 	if (descriptor->starts_short && !earned)
 		return;
 	descriptor->starts_short = false;
-	if (earned)
+	/* Before Linux 3.14 the running period goes on. */
+	if (earned && perf->source->machine->perf.comm_exec)
 		descriptor->credit = old / 2;
 	perf_redraw(descriptor, period);
 }
@@ -87,7 +89,7 @@ static void hand_over(struct perf_source *perf, struct descriptor *starting)
 
 	if (!perf_has_turn(perf, starting) || stream_takes_all(stream))
 		return;
-	renew_period(stream, starting);
+	renew_period(perf, stream, starting);
 	if (stream->lanes == 2 && perf_has_present_copy(perf, starting)) {
 		sys_ioctl(starting->partner_fd, PERF_EVENT_IOC_DISABLE, 0);
 		sys_ioctl(starting->fd, PERF_EVENT_IOC_ENABLE, 0);

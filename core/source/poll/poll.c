@@ -101,11 +101,20 @@ static void report_method(const struct source *source)
 	struct err why = { .text = "Where the kernel has perf_event, --source perf sees more." };
 	struct source better = *source;
 
-	source_choose(&better, "perf", &why);
+	if (!source_choose(&better, "perf", &why) && !source->machine->perf.user_stack &&
+	    source->plan->prefers_stacks)
+		err_set(&why,
+			"This kernel's perf_event gives no user stacks; without -g it sees more.");
 	finding_add(sink_findings(source->sink), FINDING_POLLED, SEVERITY_WARNING, why.text,
 		    "Threads were polled, not sampled by the kernel. Kernel time is charged to the "
 		    "user code that called it, and brief processes get no names. A "
 		    "ptrace stop can make a system call fail with EINTR or write only a part.");
+}
+
+static bool poll_gives_registers(const struct machine *machine)
+{
+	(void)machine;
+	return true;
 }
 
 static int poll_admit(struct source *source, struct event *event, struct err *err)
@@ -293,6 +302,7 @@ static const struct source_kind poll_source = {
 	.rank = 200,
 	.default_event = "cpu-clock",
 	.follows_waits = true,
+	.gives_registers = poll_gives_registers,
 	.usable = poll_usable,
 	.admit = poll_admit,
 	.probe = poll_probe,

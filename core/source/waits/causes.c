@@ -127,9 +127,9 @@ void history_blame_waker(struct waits *waits, const struct waiter *waiter, struc
 void history_blame_cpu(struct waits *waits, const struct waiter *waiter, struct piece *piece)
 {
 	u64 instant = random_between(&waits->random, piece->from_ns, piece->to_ns);
-	const struct act *act =
-		act_at(waits->history, waits->history->last_on_cpu[waiter->cpu % MAX_CPUS], true,
-		       (struct time_span){ piece->from_ns, piece->to_ns }, instant);
+	const struct act *act = act_at(
+		waits->history, waits->history->last_on_cpu[waiter->cpu % MAX_CPUS], true,
+		(struct time_span){ piece->from_ns - WAIT_PERIOD_NS, piece->to_ns }, instant);
 	u32 displacer = waiter->wait.displacer;
 	const struct waiter *holder =
 		displacer == NONE
@@ -137,7 +137,8 @@ void history_blame_cpu(struct waits *waits, const struct waiter *waiter, struct 
 			: waiter_find(waits, waits->profile->threads.at[displacer].key.tid);
 
 	/* A sample that is far off leaves the instant to a thread outside the target. */
-	if (act && (displacer == NONE || holder || distance(act, instant) < WAIT_PERIOD_NS)) {
+	if (act && act->culprit != waiter->thread &&
+	    (displacer == NONE || holder || distance(act, instant) < WAIT_PERIOD_NS)) {
 		piece->key.culprit = act->culprit;
 		piece->key.cause_stack = act->stack;
 	} else {

@@ -39,16 +39,14 @@ static void parse_call(const char *at, struct sample *sample)
 	}
 }
 
-static void copy_stack(struct waits *waits, struct sample *sample)
+static void copy_stack(struct waits *waits, int memory, struct sample *sample)
 {
-	int fd = open_process_memory(sample->tid);
 	long got = -ENOMEM;
 
 	if (!waits->stack_copy)
 		waits->stack_copy = sys_realloc(NULL, PEEKED_STACK_BYTES);
 	if (waits->stack_copy)
-		got = sys_pread(fd, waits->stack_copy, PEEKED_STACK_BYTES, sample->peeked_sp);
-	sys_close(fd);
+		got = sys_pread(memory, waits->stack_copy, PEEKED_STACK_BYTES, sample->peeked_sp);
 	sample->stack = waits->stack_copy;
 	sample->stack_bytes = (u32)MAX(got, 0);
 	sample->stack_is_partial = got == PEEKED_STACK_BYTES;
@@ -68,13 +66,26 @@ static u32 unwind(struct waits *waits, struct sample *sample)
 	return unwind_sample(waits->unwinder, process, sample);
 }
 
+static bool is_whole(const struct profile *profile, u32 stack)
+{
+	u32 frame = NONE;
+
+	for (; stack != NONE; stack = profile->stacks.at[stack].key.caller)
+		frame = profile->stacks.at[stack].key.frame;
+	return frame != NONE &&
+	       profile->images.at[profile->frames.at[frame].key.image].key.kind != IMAGE_CUT;
+}
+
+/* To demand that a sleep outlasts all these reads would favour the long ones. */
 bool peek_stack(struct waits *waits, const struct waiter *waiter, const struct proc_stat *stat,
 		u32 *stack)
 {
 	struct sample sample = { waiter->pid, waiter->key, NONE, .time_ns = sys_now() };
 	bool has_user_code = !(stat->field[STAT_FLAGS] & KERNEL_THREAD) && stat->field[STAT_SIZE];
 	char call[CALL_TEXT_BYTES], again[CALL_TEXT_BYTES], function[128];
+	int memory = has_user_code ? open_process_memory(waiter->key) : -1;
 	int rc = has_user_code ? read_call(waiter, call) : 0;
+	bool has_moved;
 
 	if (rc > 0) {
 		parse_call(call, &sample);
@@ -83,15 +94,17 @@ bool peek_stack(struct waits *waits, const struct waiter *waiter, const struct p
 		sample.ip = stat->field[STAT_PC];
 		waits->was_refused |= !sample.ip && (rc == -EPERM || rc == -EACCES);
 	}
+	if (sample.ip)
+		copy_stack(waits, memory, &sample);
+	sys_close(memory);
 	if (rc > 0 && !sample.ip)
 		return false;
-	if (sample.ip)
-		copy_stack(waits, &sample);
 	file_read_text(function, sizeof(function), "/proc/%d/task/%d/wchan", waiter->pid,
 		       waiter->key);
-	if (rc > 0 && (read_call(waiter, again) < 0 || strcmp(call, again) != 0))
-		return false;
+	has_moved = rc > 0 && (read_call(waiter, again) < 0 || strcmp(call, again) != 0);
 	*stack = sample.ip ? unwind(waits, &sample) : NONE;
+	if (has_moved)
+		return is_whole(waits->profile, *stack);
 	if (*function && (*function < '0' || *function > '9'))
 		*stack = profile_stack(waits->profile, *stack,
 				       peek_kernel_frame(waits->profile, function));
