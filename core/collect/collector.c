@@ -17,6 +17,8 @@
 #define CHECK_LATEST_NS SECOND
 /* While code runs, it is looked at this often: soon its file may be gone, or its address reused. */
 #define LOOK_NS (100 * MILLISECOND)
+#define HARMFUL_PERCENT 10 /* of a CPU, for the collector itself */
+#define SHORTEST_JUDGED_NS SECOND
 #define BUSY_SAMPLES 16
 #define QUIET_LOOKS 3 /* in a row, after which the device is left to sleep */
 
@@ -61,7 +63,11 @@ static void count_time(struct collector *collector, u64 now)
 {
 	struct profile *profile = &collector->segment.profile;
 	u64 passed = collector->accounted_ns ? now - collector->accounted_ns : 0;
+	u64 own_ns = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
 
+	if (collector->sampling)
+		profile->run.own_ns += own_ns - collector->own_ns;
+	collector->own_ns = own_ns;
 	collector->accounted_ns = now;
 	if (!collector->sampling && !collector_is_waiting(collector)) {
 		profile->run.paused_ns += passed;
@@ -93,6 +99,8 @@ static int open_source(struct collector *collector, struct err *err)
 	collector->checked_ns = sys_now();
 	count_time(collector, collector->checked_ns);
 	collector->sampling = true;
+	if (ENABLED(FEATURE_CPU_BUDGET))
+		budget_begin(&collector->budget, collector->checked_ns);
 	TEXT_COPY(collector->segment.profile.run.source, source->kind->name);
 	return 0;
 }
@@ -178,6 +186,20 @@ static void drain(struct collector *collector, bool all)
 		segment_follow_clocks(&collector->segment);
 }
 
+static void judge_overhead(struct profile *profile)
+{
+	u64 percent = 100 * profile->run.own_ns / MAX(profile->run.duration_ns, 1);
+	const struct finding *earlier = finding_of(&profile->findings, FINDING_OVERHEAD);
+
+	if (percent >= HARMFUL_PERCENT && profile->run.duration_ns >= SHORTEST_JUDGED_NS)
+		finding_set(&profile->findings, FINDING_OVERHEAD, SEVERITY_WARNING,
+			    "Lower the rate with -F.",
+			    "opbox itself used %llu%% of a CPU, which can change what it measures.",
+			    percent);
+	else if (earlier && earlier->severity == SEVERITY_WARNING)
+		finding_clear(&profile->findings, FINDING_OVERHEAD);
+}
+
 static void drain_and_judge(struct collector *collector)
 {
 	drain(collector, true);
@@ -189,6 +211,7 @@ static void drain_and_judge(struct collector *collector)
 		waits_flush(waits_of(collector), collector->accounted_ns);
 	sink_judge(collector->sink);
 	watchdog_judge(collector->watchdog);
+	judge_overhead(&collector->segment.profile);
 }
 
 static int restart_source(struct collector *collector, struct err *err)
@@ -303,10 +326,23 @@ static void look_at_samples(struct collector *collector, bool all)
 		collector->quiet_looks++;
 }
 
+/* What the owner does between its calls, such as a dump, does not follow the rate. */
+static void keep_budget(struct collector *collector, u64 *own_ns)
+{
+	u64 before = *own_ns;
+
+	if (!collector->sampling || !collector->plan.chooses_rate ||
+	    !collector->source.kind->slow_down)
+		return;
+	*own_ns = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
+	budget_keep(&collector->budget, &collector->source, sys_now(), *own_ns - before);
+}
+
 int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 {
 	u32 changes = collector->segment.profile.findings.changes;
 	struct target *target = &collector->target;
+	u64 own_ns = ENABLED(FEATURE_CPU_BUDGET) ? sys_clock(CLOCK_PROCESS_CPUTIME_ID) : 0;
 	bool interrupted = false;
 
 	while (!collector->ended && !interrupted) {
@@ -332,6 +368,8 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 			return -1;
 		}
 		saving_keep_up(collector, now);
+		if (ENABLED(FEATURE_CPU_BUDGET))
+			keep_budget(collector, &own_ns);
 		if (collector_lost_its_reader(collector))
 			end(collector, END_FAILURE);
 		else if (segment_is_full(&collector->segment) && !collector->rotates)

@@ -2,6 +2,7 @@
 
 /* The one collector behind record, start and top: source to sink to segment. */
 
+#include "core/collect/budget.h"
 #include "core/health/health.h"
 
 struct collector {
@@ -17,6 +18,8 @@ struct collector {
 	int clock_fd;
 	u64 timeline_bytes;
 	u64 accounted_ns; /* how far the profile's times are counted */
+	u64 own_ns;       /* the CPU time of opbox then */
+	struct budget budget;
 	u64 checked_ns, written_ns;
 	u64 written_work; /* the samples and findings that the last write covered */
 	u32 quiet_looks;  /* drains in a row that brought few samples */

@@ -34,7 +34,8 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 		 struct err *err)
 {
 	*plan = (struct plan){ .fixed_period = request->fixed_period, .strict = request->strict };
-	plan->chooses_rate = !request->rate_hz && !request->period && !request->interval;
+	plan->chooses_rate = !request->rate_hz && !request->period && !request->interval &&
+			     !request->fixed_period;
 	if (request->off_cpu && !ENABLED(WAITS))
 		return err_lacks(err, "--off-cpu", "WAITS");
 	if (!!request->rate_hz + !!request->period + !!request->interval > 1)

@@ -5,8 +5,8 @@
 #include "core/sys/clock.h"
 
 #define STALL_ADVICE                                                                               \
-	"Have the firmware allow debug (NIDEN), and check compatible and secure-reg-access in "    \
-	"the device tree's pmu node."
+	"Have the firmware allow debug (NIDEN). In a device tree, check the pmu node's "           \
+	"compatible and secure-reg-access."
 
 static const struct {
 	u8 code, severity;

@@ -59,7 +59,8 @@ int machine_explain(const struct machine *machine, int code, int pid, struct err
 	if (code == -EACCES || code == -EPERM)
 		explain_denial(machine, pid, err);
 	else if (code == -ENOSYS)
-		err_set(err, "this kernel has no perf_event; build it with CONFIG_PERF_EVENTS");
+		err_set(err, "this kernel has no perf_event; it takes CONFIG_PERF_EVENTS, on ARM "
+			     "since Linux 2.6.34");
 	else if (code == -ESRCH)
 		err_set(err, "process %d has ended; choose one that runs", pid);
 	else

@@ -16,6 +16,7 @@
 #else
 #define WAITS_ADVICE "With CONFIG_WAITS, --off-cpu records where it waits."
 #endif
+#define JUST_BEGUN_MS 200
 #define IDLE_SHARE 20 /* a target is idle when it runs for less than a 20th of the time */
 
 /* Over all CPUs. */
@@ -58,11 +59,10 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 		finding_clear(findings, FINDING_FEW_SAMPLES);
 		return;
 	}
-	if (!samples && totals.duration_ns < MILLISECOND * ENOUGH_SAMPLES &&
-	    !watchdog->source->is_ending)
+	if (!samples && ms < JUST_BEGUN_MS && !watchdog->source->is_ending)
 		return; /* it has only just begun */
 	sum_totals(watchdog, 0, &sum);
-	idle = ms >= 200 && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
+	idle = ms >= JUST_BEGUN_MS && sum.busy_ns / MILLISECOND < ms / IDLE_SHARE;
 	if (finding_of(findings, FINDING_PROGRAM_HIDDEN))
 		idle = false; /* it may have been busy out of sight */
 	if (!idle)

@@ -163,6 +163,7 @@ static int plan_event(struct source *source, const struct recording *request, co
 		return -1;
 	if (plan->max_gap_ns)
 		event->period = (plan->min_gap_ns + plan->max_gap_ns) / 2;
+	plan->chooses_rate &= !event->period || !(event->is_clock || event->is_hardware);
 	if (!event->period)
 		event->period = request->period;
 	if (!event->period)

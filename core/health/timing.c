@@ -11,7 +11,7 @@ u32 report_low_res_timer(struct findings *findings)
 	if (tick < FINE_TIMER)
 		return 0;
 	finding_set(findings, FINDING_LOW_RES_TIMER, SEVERITY_WARNING,
-		    "Sample on cycles, or use CONFIG_HIGH_RES_TIMERS.",
+		    "Where the board has them, use cycles or CONFIG_HIGH_RES_TIMERS.",
 		    "Timers fire only on the %u Hz tick, so periodic work is misjudged.",
 		    (u32)SECOND / tick);
 	return tick;
@@ -41,8 +41,7 @@ bool ticks_read_cpus(struct cpu_ticks *cpus, u32 count)
 void report_ticks(struct findings *findings, u32 cpu, int tick_percent, int true_percent)
 {
 	finding_set(findings, FINDING_TICK_ACCOUNTING, SEVERITY_NOTE,
-		    "The kernel charges whole ticks, so trust opbox here. nohz_full= with "
-		    "CONFIG_NO_HZ_FULL mends it.",
+		    "The kernel charges whole ticks, so trust opbox here.",
 		    "/proc/stat, and so top, shows CPU %u as %d%% busy; measured, it was %d%%.",
 		    cpu, tick_percent, true_percent);
 }

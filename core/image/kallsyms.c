@@ -7,7 +7,8 @@
 
 /* No kernel function is this long. It ends the last symbol before a hole. */
 #define MAX_FUNCTION_BYTES (256U << 10)
-#define LINES_BETWEEN_CLOCKS 512
+#define LINES_BETWEEN_CLOCKS 64
+#define LINES_KEPT 6 /* for names that share an address */
 #define MAX_ANCHORS 16
 
 /* Lines are "ADDRESS TYPE NAME". Returns the name, or NULL for a line of another form. */
@@ -71,6 +72,7 @@ static const char *split_module(char *line)
 void kallsyms_begin(struct kallsyms_pass *pass, int fd, bool is_live)
 {
 	pass->text_start = 0;
+	pass->passed = 0;
 	pass->is_live = is_live;
 	lines_adopt(&pass->lines, fd);
 }
@@ -94,9 +96,30 @@ static bool offer_line(struct kallsyms_pass *pass, struct lookup *lookup, char *
 		lookup_accept(lookup, address, address + MIN(MAX_FUNCTION_BYTES, ~address), false,
 			      RANK_GLOBAL, name);
 	}
+	while (!module[0] && pass->passed < lookup->queries.len &&
+	       queries[pass->passed].address < address)
+		pass->passed++;
 	/* The kernel proper comes first, in order. Modules follow, and may lie below it. */
 	return pass->is_live && pass->text_start && pass->text_start <= queries[0].address &&
 	       address > queries[lookup->queries.len - 1].address && !module[0];
+}
+
+/* The kernel proper is in order, so of a block that ends before the next query only the end matters. */
+static void skip_block(struct kallsyms_pass *pass, const struct lookup *lookup)
+{
+	struct lines *lines = &pass->lines;
+	const char *start = lines->buffer + lines->start, *at = lines->buffer + lines->end,
+		   *last = NULL;
+	u64 address;
+
+	if (!pass->is_live || !pass->text_start || pass->passed == lookup->queries.len)
+		return;
+	for (u32 kept = 0; kept <= LINES_KEPT && at > start;)
+		if (*--at == '\n' && ++kept == 2)
+			last = at + 1;
+	if (at > start && last && !memchr(at, '[', (size_t)(lines->buffer + lines->end - at)) &&
+	    scan_u64(&last, 16, &address) && address < lookup->queries.at[pass->passed].address)
+		lines->start = (u32)(at + 1 - lines->buffer);
 }
 
 bool kallsyms_continue(struct kallsyms_pass *pass, struct lookup *lookup, u64 until_ns)
@@ -106,6 +129,8 @@ bool kallsyms_continue(struct kallsyms_pass *pass, struct lookup *lookup, u64 un
 
 	for (u32 count = 1; !is_done && (line = lines_next(&pass->lines)); count++) {
 		is_done = offer_line(pass, lookup, line);
+		if (ENABLED(FAST_SAMPLE_PATH) && line == pass->lines.buffer)
+			skip_block(pass, lookup);
 		if (!is_done && count % LINES_BETWEEN_CLOCKS == 0 && sys_now() > until_ns)
 			return false;
 	}

@@ -16,6 +16,7 @@ bool kallsyms_agrees(int fd, const struct profile *profile, u32 image);
 /* The same in parts, since on a slow CPU the kernel takes seconds to list its symbols. */
 struct kallsyms_pass {
 	u64 text_start;
+	u32 passed; /* queries that lie before a line that has been offered */
 	bool is_live;
 	struct lines lines;
 };

@@ -17,10 +17,15 @@ bool ration_begin(struct ration *ration, bool is_urgent)
 	return true;
 }
 
-void ration_end(struct ration *ration, u32 parts)
+void ration_end_with_savings(struct ration *ration, u32 parts, u64 most_ns)
 {
-	u64 now = sys_now();
+	u64 now = sys_now(), earliest = ration->rests_until_ns ? now - MIN(now, most_ns) : now;
 
 	ration->rests_until_ns =
-		MAX(ration->rests_until_ns, now) + (cpu_time() - ration->began_ns) * parts;
+		MAX(ration->rests_until_ns, earliest) + (cpu_time() - ration->began_ns) * parts;
+}
+
+void ration_end(struct ration *ration, u32 parts)
+{
+	ration_end_with_savings(ration, parts, 0);
 }

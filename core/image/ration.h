@@ -13,3 +13,5 @@ struct ration {
 bool ration_begin(struct ration *ration, bool is_urgent);
 /* The work is to take 1 part in `parts` of the time. */
 void ration_end(struct ration *ration, u32 parts);
+/* The same, but up to so much earlier rest counts. */
+void ration_end_with_savings(struct ration *ration, u32 parts, u64 most_ns);

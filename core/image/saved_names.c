@@ -8,9 +8,10 @@
 /* Bounds the collector's memory. Each batch costs one pass over the symbols. */
 #define BATCH_FRAMES 4096
 /* Naming takes 1 part in this many of a CPU: for the kernel, and for all open files together. */
-#define KERNEL_PARTS 160
+#define KERNEL_PARTS 80
 #define FILE_PARTS 128
-#define KERNEL_SLICE_NS (100 * MILLISECOND) /* the rings hold over twice as much */
+#define KERNEL_SLICE_NS (10 * MILLISECOND)
+#define KERNEL_SAVINGS_NS (8 * SECOND) /* of rest, which a pass may use up in one go */
 
 struct kernel_pass {
 	struct lookup lookup;
@@ -172,7 +173,7 @@ static void save_kernel_names(struct image_set *images, bool is_urgent)
 
 	if (pass && pass->generation != images->profile->generation)
 		image_set_end_kernel_pass(images);
-	if (images->kernel != KERNEL_VISIBLE || !ration_begin(ration, is_urgent || pass))
+	if (images->kernel != KERNEL_VISIBLE || !ration_begin(ration, is_urgent))
 		return;
 	while (images->kernel_pass || begin_kernel_pass(images)) {
 		pass = images->kernel_pass;
@@ -181,7 +182,7 @@ static void save_kernel_names(struct image_set *images, bool is_urgent)
 		save_batch(&pass->lookup, images->profile);
 		image_set_end_kernel_pass(images);
 	}
-	ration_end(ration, KERNEL_PARTS);
+	ration_end_with_savings(ration, KERNEL_PARTS, KERNEL_SAVINGS_NS);
 }
 
 static void save_names(struct image_set *images, bool is_thorough, bool with_kernel)

@@ -3,6 +3,23 @@
 #include "core/source/harm.h"
 #include "core/source/waits/waits.h"
 #include "core/sys/memory.h"
+#include "core/sys/process.h"
+
+#define KNOWN_CONTEXTS (ENABLED(FAST_SAMPLE_PATH) ? 16 : 1)
+#define KNOWN_LEAVES (ENABLED(FAST_SAMPLE_PATH) ? 1024 : 1)
+
+/* What earlier samples led to. Each holds for as long as the tasks' epoch. */
+struct known_context {
+	u32 epoch, cpu, event, context;
+	i32 tid;
+	struct process *process;
+};
+
+struct known_leaf {
+	u64 ip;
+	u32 epoch, stack;
+	const struct process *process;
+};
 
 struct sink {
 	struct segment *segment;
@@ -10,6 +27,9 @@ struct sink {
 	struct tasks *tasks;
 	struct unwinder *unwinder;
 	struct waits *waits; /* or NULL */
+	i32 self;
+	struct known_context contexts[KNOWN_CONTEXTS];
+	struct known_leaf leaves[KNOWN_LEAVES];
 };
 
 static void add_names(void *user, bool thorough)
@@ -33,6 +53,7 @@ struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool for
 
 	if (sink) {
 		sink->segment = segment;
+		sink->self = foreign ? 0 : sys_pid();
 		sink->images = image_set_new(profile, foreign);
 		sink->tasks = sink->images ? tasks_new(profile, sink->images, foreign) : NULL;
 	}
@@ -133,20 +154,75 @@ static u32 thread_for_unseen(struct profile *profile, u32 thread, enum whose_wor
 	return profile_thread(profile, &key);
 }
 
+static const struct known_context *find_context(struct sink *sink, const struct sample *sample,
+						enum whose_work whose)
+{
+	struct known_context *known =
+		&sink->contexts[((u32)sample->tid + sample->cpu + sample->event * 7) %
+				KNOWN_CONTEXTS];
+	struct profile *profile = &sink->segment->profile;
+	u32 thread;
+
+	if (ENABLED(FAST_SAMPLE_PATH) && known->epoch == tasks_epoch(sink->tasks) &&
+	    known->tid == sample->tid && known->cpu == sample->cpu &&
+	    known->event == sample->event && whose == WORK_OF_THREAD)
+		return known;
+	thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &known->process);
+	if (ENABLED(SOURCE_POLL) && whose != WORK_OF_THREAD && thread != NONE)
+		thread = thread_for_unseen(profile, thread, whose);
+	known->context = profile_context(profile, thread, sample->cpu, sample->event);
+	if (ENABLED(FAST_SAMPLE_PATH)) {
+		/* Threads that have ended share an id. */
+		known->epoch =
+			tasks_epoch(sink->tasks) -
+			(whose != WORK_OF_THREAD || known->context == NONE || sample->tid < 0);
+		known->tid = sample->tid;
+		known->cpu = sample->cpu;
+		known->event = sample->event;
+	}
+	return known;
+}
+
+static bool is_in_a_file(struct process *process, u64 address)
+{
+	const struct mapping *mapping = process_mapping(process, address);
+
+	return mapping && !image_may_be_generated(mapping->image);
+}
+
+/* To unwind the collector's own samples would make more of them. */
+static u32 find_stack(struct sink *sink, const struct known_context *context,
+		      const struct sample *sample)
+{
+	struct known_leaf *known =
+		&sink->leaves[((u32)sample->ip * 0x9e3779b1U >> 20) % KNOWN_LEAVES];
+	bool is_leaf = !sink_wants_stacks(sink) || !sample->pid || sample->pid == sink->self;
+	struct process *process = context->process;
+	u32 stack;
+
+	if (ENABLED(FAST_SAMPLE_PATH) && is_leaf && known->ip == sample->ip &&
+	    known->epoch == context->epoch && known->process == process)
+		return known->stack;
+	if (!sample->in_kernel)
+		process_expect(process, sample->ip);
+	if (!is_leaf)
+		return unwind_sample(sink->unwinder, process, sample);
+	stack = unwind_leaf(sink->unwinder, process, sample);
+	if (ENABLED(FAST_SAMPLE_PATH) && stack != NONE &&
+	    context->epoch == tasks_epoch(sink->tasks) &&
+	    (sample->in_kernel || is_in_a_file(process, sample->ip)))
+		*known = (struct known_leaf){ sample->ip, context->epoch, stack, process };
+	return stack;
+}
+
 /* False when memory has run out. */
 static bool make_record(struct sink *sink, const struct sample *sample, bool placed,
 			enum whose_work whose, struct record *record)
 {
-	struct process *process;
-	u32 thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &process);
+	const struct known_context *context = find_context(sink, sample, whose);
 
-	if (ENABLED(SOURCE_POLL) && whose != WORK_OF_THREAD && thread != NONE)
-		thread = thread_for_unseen(&sink->segment->profile, thread, whose);
-	record->context =
-		profile_context(&sink->segment->profile, thread, sample->cpu, sample->event);
-	if (placed && !sample->in_kernel)
-		process_expect(process, sample->ip);
-	record->stack = placed ? unwind_sample(sink->unwinder, process, sample) : NONE;
+	record->context = context->context;
+	record->stack = placed ? find_stack(sink, context, sample) : NONE;
 	return record->context != NONE && (!placed || record->stack != NONE);
 }
 

@@ -14,6 +14,13 @@ u32 source_event_id(const struct source *source, const struct planned_event *pla
 	return sink_event(source->sink, event->name, flags, event->period);
 }
 
+void planned_slow_down(struct planned_event *planned, u32 times, u32 over)
+{
+	planned->event.period = MAX((planned->event.period * times + over / 2) / over, 1);
+	if (planned->rate_hz)
+		planned->rate_hz = MAX((planned->rate_hz * over + times / 2) / times, 1);
+}
+
 static int check_kind(const struct source *source, const struct source_kind *kind, struct err *err)
 {
 	if (sink_waits(source->sink) && !kind->follows_waits)

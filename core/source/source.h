@@ -68,6 +68,8 @@ struct source_kind {
 	int (*open)(struct source *source, struct err *err);
 	/* Takes what has arrived into the sink (with `all`, up to this instant); sets `wake_ns`. */
 	void (*drain)(struct source *source, bool all);
+	/* Makes periods longer by `times` / `over`, in the plan too. May be NULL. */
+	void (*slow_down)(struct source *source, u32 times, u32 over);
 	/* Opens the events afresh, from a plan that may have changed. NULL: close and open. */
 	int (*restart)(struct source *source, struct err *err);
 	/* Fills `totals`, which is zeroed. Returns whether that CPU is watched just now. */
@@ -95,6 +97,7 @@ struct source {
 
 /* The profile's id for a planned event, or NONE. */
 u32 source_event_id(const struct source *source, const struct planned_event *planned);
+void planned_slow_down(struct planned_event *planned, u32 times, u32 over);
 /* Sets source->kind to the named one, or for NULL and "auto" to the first usable after it. */
 int source_choose(struct source *source, const char *name, struct err *err);
 /* Fails for the events that only perf_event has, such as page-faults. */

@@ -54,6 +54,7 @@ struct tasks {
 	size_t bytes; /* in processes and mappings */
 	u64 now_ns;
 	u32 losses, sweeps;
+	u32 changes; /* to a name, a mapping or the set of threads */
 	bool foreign, marks_execs, has_runtimes;
 };
 
@@ -137,6 +138,7 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
 	struct process *old;
 	u32 row;
 
+	tasks->changes++;
 	TEXT_COPY(fresh.name, name);
 	row = table_intern(&tasks->threads, &tid);
 	if (row == NONE)
@@ -188,6 +190,7 @@ static void set_name(struct thread *thread, const char *name)
 {
 	struct process *process = thread->process;
 
+	process->tasks->changes++;
 	TEXT_COPY(thread->name, name);
 	thread->id = NONE;
 	thread->losses = process->tasks->losses;
@@ -244,6 +247,7 @@ static void add_mapping(struct process *process, const struct mapping_record *re
 
 	if (mapping.end <= mapping.start || is_known_better(process, record))
 		return;
+	tasks->changes++;
 	if (ENABLED(FEATURE_ANON_NAMES) && text_after(record->path, "//"))
 		process->has_new_anon = true;
 	mapping.image = image_get(tasks->images, record, &mapping.bias);
@@ -523,6 +527,11 @@ static void enter_in_profile(struct tasks *tasks, struct thread *thread)
 	key.program = process->program ? profile_string(profile, image_path(process->program)) : 0;
 	thread->id = profile_thread(profile, &key);
 	thread->stamp = stamp_of(tasks, thread);
+}
+
+u32 tasks_epoch(const struct tasks *tasks)
+{
+	return tasks->changes + tasks->losses + tasks->sweeps + tasks->profile->generation;
 }
 
 u32 tasks_thread(struct tasks *tasks, i32 pid, i32 tid, struct process **process)

@@ -35,6 +35,8 @@ void tasks_distrust(struct tasks *tasks);
 /* Call about once a second: forgets tasks that exited before the last call. */
 void tasks_sweep(struct tasks *tasks);
 
+/* While this stays the same, so does all that the functions below give for a file's code. */
+u32 tasks_epoch(const struct tasks *tasks);
 /* The profile's id for the thread, or NONE; and its process, which may be NULL. */
 u32 tasks_thread(struct tasks *tasks, i32 pid, i32 tid, struct process **process);
 /* Or NULL. Never asks /proc, so the result stays valid until the next call of another kind. */

@@ -52,18 +52,16 @@ static struct value in_slot(const struct search *search, const struct machine_st
 static void start_path(struct search *search, isa_word address)
 {
 	const struct isa *isa = search->code->isa;
-	struct machine *machine = &search->path.machine;
+	struct value *registers = search->path.machine.state.registers;
 
 	search->path = (struct path){ .machine = { .isa = isa, .pc = address },
 				      .passed_call = search->is_caller && !search->goal };
-	for (u32 number = 0; number < MACHINE_REGISTERS; number++) {
-		u32 slot = isa_slot(isa, number);
-		bool is_lost = slot == SLOT_LINK && search->path.passed_call;
-
-		machine->state.registers[number] = slot == SLOTS || slot == SLOT_PC || is_lost
-							   ? VALUE_UNKNOWN
-							   : value_of(slot);
-	}
+	for (u32 number = 0; number < MACHINE_REGISTERS; number++)
+		registers[number] = VALUE_UNKNOWN;
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		if (isa->dwarf_register[slot] < MACHINE_REGISTERS && slot != SLOT_PC &&
+		    !(slot == SLOT_LINK && search->path.passed_call))
+			registers[isa->dwarf_register[slot]] = value_of(slot);
 }
 
 /* A full ring loses its least likely path. */
@@ -283,17 +281,9 @@ static bool reach(struct search *search, isa_word start, struct rule *rule)
 	       rule_from_prologue(search, &search->path.machine.state, rule);
 }
 
-/* The nearest save of the link register in the bytes before an address, or where they begin. */
 static isa_word find_save(struct code *code, isa_word address, u32 bytes)
 {
-	u32 alignment = code_alignment(code);
-
-	for (; bytes >= alignment && code_at(code, address - alignment); bytes -= alignment) {
-		address -= alignment;
-		if (code_matches(code, address, PATTERN_SAVE_LINK))
-			break;
-	}
-	return address;
+	return code_find_before(code, address, bytes, PATTERN_SAVE_LINK);
 }
 
 static bool run_from_save(struct search *search, isa_word save, struct rule *rule)

@@ -3,6 +3,8 @@
 #include "core/base/cursor.h"
 #include "core/image/memory.h"
 
+#define MOST_OF_A_KIND 8
+
 void code_open(struct code *code, const struct isa *isa, const struct elf_file *elf, bool thumb)
 {
 	code->isa = isa;
@@ -51,16 +53,21 @@ const u8 *code_at(struct code *code, isa_word address)
 	return code->bytes + (address - code->start);
 }
 
-u32 code_word(struct code *code, isa_word address)
+static inline __attribute__((always_inline)) u32 word_at(const struct code *code, const u8 *bytes)
 {
-	const u8 *bytes = code_at(code, address);
-	u32 word = 0;
+	u32 word;
 
-	if (bytes)
-		__builtin_memcpy(&word, bytes, sizeof(word));
+	__builtin_memcpy(&word, bytes, sizeof(word));
 	return is_generated(code) || code->elf->big_endian == HOST_IS_BIG_ENDIAN
 		       ? word
 		       : __builtin_bswap32(word);
+}
+
+u32 code_word(struct code *code, isa_word address)
+{
+	const u8 *bytes = code_at(code, address);
+
+	return bytes ? word_at(code, bytes) : 0;
 }
 
 u32 code_matches(struct code *code, isa_word address, u32 kinds)
@@ -79,6 +86,31 @@ u32 code_matches(struct code *code, isa_word address, u32 kinds)
 		so_far |= each->kind != PATTERN_AND_NEXT;
 	}
 	return found;
+}
+
+/* It passes over whole functions, so the patterns are picked out first. */
+isa_word code_find_before(struct code *code, isa_word address, u32 bytes, u32 kind)
+{
+	const struct pattern *wanted[MOST_OF_A_KIND], **end = wanted;
+	u32 alignment = code_alignment(code);
+
+	for (const struct pattern *each = code->isa->patterns; each->mask; each++)
+		if (each->kind == kind && each->thumb == code->thumb &&
+		    end < wanted + MOST_OF_A_KIND)
+			*end++ = each;
+	for (; bytes >= alignment; bytes -= alignment) {
+		u32 word;
+
+		if (address - alignment - code->start >= code->length &&
+		    !code_at(code, address - alignment))
+			break;
+		address -= alignment;
+		word = word_at(code, code->bytes + (address - code->start));
+		for (const struct pattern **each = wanted; each < end; each++)
+			if ((word & (*each)->mask) == (*each)->value)
+				return address;
+	}
+	return address;
 }
 
 /*

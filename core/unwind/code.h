@@ -26,6 +26,8 @@ const u8 *code_at(struct code *code, isa_word address);
 u32 code_word(struct code *code, isa_word address); /* 32 bits, or 0 */
 /* Which of these kinds of pattern match at an address. */
 u32 code_matches(struct code *code, isa_word address, u32 kinds);
+/* The nearest match of a kind of single word in the bytes before an address, or where they begin. */
+isa_word code_find_before(struct code *code, isa_word address, u32 bytes, u32 kind);
 /* The kernel does not say which state a sampled ARM thread was in. */
 bool code_looks_like_thumb(struct code *code, isa_word address);
 

@@ -142,19 +142,30 @@ static struct cached_site *add_site(struct walk *walk, struct cached_site *set, 
 	set->key = key;
 	set->frame = NONE;
 	fill_site(walk, address, is_caller, set);
-	site->rule.is_plain = ENABLED(FAST_SAMPLE_PATH) && site->kind == RULE_STATED &&
-			      rule_is_plain(&site->rule, walk->isa);
+	site->rule.is_plain = false;
+	if (ENABLED(FAST_SAMPLE_PATH) &&
+	    (site->kind == RULE_STATED || site->kind == RULE_INFERRED) &&
+	    !(site->flags & (SITE_GUESSED | SITE_GENERATED | SITE_UNREAD)))
+		rule_make_plain(&site->rule, walk->isa);
 	return set;
+}
+
+static inline u64 key_of(u64 image_key, u64 offset, bool is_caller)
+{
+	return image_key | (offset & ((1ULL << OFFSET_BITS) - 1)) << 1 | is_caller;
+}
+
+static inline struct cached_site *set_of(struct walker *walker, u64 key)
+{
+	u32 hash = ((u32)key + (u32)(key >> 32)) * 0x9e3779b1U;
+
+	return &walker->cache[(size_t)(hash >> 16) % (CACHED_SITES / CACHE_WAYS) * CACHE_WAYS];
 }
 
 static inline struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
 {
-	u64 offset = (address + walk->mapping->bias) & ((1ULL << OFFSET_BITS) - 1);
-	u64 key = walk->image_key | offset << 1 | is_caller;
-	u32 hash = ((u32)key ^ (u32)(key >> 32) * 0x85ebca6bU) * 0x9e3779b1U;
-	struct cached_site *set =
-		&walk->walker
-			 ->cache[(size_t)(hash >> 16) % (CACHED_SITES / CACHE_WAYS) * CACHE_WAYS];
+	u64 key = key_of(walk->image_key, address + walk->mapping->bias, is_caller);
+	struct cached_site *set = set_of(walk->walker, key);
 
 	for (struct cached_site *each = set; each < set + CACHE_WAYS; each++) {
 		if (each->key != key)
@@ -200,6 +211,64 @@ const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller
 	walk->last_image = walk->mapping->image;
 	walk->last_flags = cached->site.flags;
 	return &cached->site;
+}
+
+/* Most frames go through this loop. Whatever is unusual ends it before anything has changed. */
+u32 walk_pass_plain_frames(struct walk *walk, const struct site **from, u32 depth)
+{
+	const struct mapping *mapping = walk->mapping;
+	const struct site *site = *from;
+	isa_word *registers = walk->registers, sp = registers[SLOT_SP] - walk->stack_start,
+		 pc = registers[SLOT_PC];
+	const isa_word start = (isa_word)mapping->start + 1,
+		       length = (isa_word)(mapping->end - mapping->start);
+	const u32 stack_bytes = walk->sample->stack_bytes;
+	const u64 image_key = walk->image_key, bias = mapping->bias;
+	u32 *first = walk->frames->at + walk->frames->count, *next = first;
+	const u32 *last =
+		walk->frames->at + (walk->sample->hurry ? FRAMES_IN_A_HURRY : MAX_WALKED_DEPTH);
+
+	if (sp >= stack_bytes || image_may_be_generated(mapping->image))
+		return 0;
+	while (site->rule.is_plain && next < last) {
+		const struct value *caller = site->rule.caller;
+		isa_word end = sp + (isa_word)caller[SLOT_SP].offset, to;
+		const struct cached_site *cached;
+		u64 key;
+
+		if (end > stack_bytes)
+			break;
+		to = walk_word_at(walk, end + (isa_word)caller[SLOT_PC].offset);
+		key = key_of(image_key, to + bias, true);
+		cached = set_of(walk->walker, key);
+		cached += cached->key != key;
+		if (to - start >= length || cached->key != key || cached->frame == NONE ||
+		    cached->site.flags & SITE_NO_CALL)
+			break;
+		if (ENABLED(FEATURE_DEX))
+			walk->walker->trail->frames[depth++] =
+				(struct passed_frame){ pc, walk->stack_start + sp };
+		for (u32 slot = SLOT_FP; slot <= SLOT_AUX; slot++)
+			if (caller[slot].loaded) {
+				registers[slot] =
+					walk_word_at(walk, end + (isa_word)caller[slot].offset);
+				walk->known |= 1U << slot;
+			}
+		*next++ = cached->frame;
+		site = &cached->site;
+		sp = end;
+		pc = to;
+	}
+	if (next == first)
+		return 0;
+	registers[SLOT_SP] = walk->stack_start + sp;
+	registers[SLOT_PC] = pc;
+	registers[SLOT_LINK] = 0;
+	walk->known &= ~(1U << SLOT_LINK);
+	walk->frames->count += (u32)(next - first);
+	walk->last_flags = site->flags;
+	*from = site;
+	return (u32)(next - first);
 }
 
 bool walk_is_return_address(struct walk *walk, u64 address)

@@ -41,20 +41,33 @@ void rule_frameless(struct rule *rule, const struct isa *isa)
 	}
 }
 
-bool rule_is_plain(const struct rule *rule, const struct isa *isa)
+/* A rule from a return names places from the frame's own stack pointer. */
+static struct value from_caller_sp(struct value value, i32 frame_bytes)
+{
+	return value.loaded && value.base == SLOT_SP
+		       ? value_at(value_of(BASE_CALLER_SP), value.offset - frame_bytes)
+		       : value;
+}
+
+bool rule_make_plain(struct rule *rule, const struct isa *isa)
 {
 	struct value sp = rule->caller[SLOT_SP];
+	struct rule plain = *rule;
 
-	if (sp.base != SLOT_SP || sp.loaded || !rule->caller[SLOT_PC].loaded)
+	if (sp.base != SLOT_SP || sp.loaded || !rule->caller[SLOT_PC].loaded ||
+	    rule->dex_register || rule->caller[SLOT_LINK].base != BASE_UNKNOWN)
 		return false;
-	for (u32 slot = SLOT_PC; slot < SLOTS; slot++) {
-		struct value value = rule->caller[slot];
+	for (u32 slot = SLOT_PC; slot < SLOT_LINK; slot++) {
+		struct value value = plain.caller[slot] =
+			from_caller_sp(rule->caller[slot], sp.offset);
 		bool is_in_frame = value.base == BASE_CALLER_SP && value.offset >= -sp.offset &&
 				   value.offset <= -isa->word_bytes;
 
-		if (value.loaded ? !is_in_frame
-				 : value.base != BASE_UNKNOWN && !value_is(value, slot))
+		if (value.loaded
+			    ? !is_in_frame
+			    : !value_is(value, slot) && isa->dwarf_register[slot] != NO_REGISTER)
 			return false;
 	}
-	return true;
+	*rule = plain;
+	return rule->is_plain = true;
 }

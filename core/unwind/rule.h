@@ -25,7 +25,7 @@ struct rule {
 	u8 sp_extra;     /* added to a stack pointer that was loaded */
 	u8 scratch;      /* the DWARF number of the register that BASE_SCRATCH stands for */
 	u8 dex_register; /* by a table: where ART's interpreter keeps its place, plus 1 */
-	bool is_plain;   /* as rule_is_plain has found, where someone has asked */
+	bool is_plain;   /* as rule_make_plain has found, where someone has asked */
 };
 
 enum rule_kind {
@@ -54,5 +54,5 @@ bool value_is(struct value value, u32 slot);             /* that slot, unchanged
 
 /* The rule of a function that has no frame, as at its first instruction. */
 void rule_frameless(struct rule *rule, const struct isa *isa);
-/* Whether the frame has a fixed size, and holds the return address and all else that is saved. */
-bool rule_is_plain(const struct rule *rule, const struct isa *isa);
+/* Sets is_plain if the frame has a fixed size, and holds the return address and all that is saved. */
+bool rule_make_plain(struct rule *rule, const struct isa *isa);

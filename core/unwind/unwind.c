@@ -181,6 +181,16 @@ static struct walk_end add_final_chain(struct unwinder *unwinder, struct process
 	return end;
 }
 
+u32 unwind_leaf(struct unwinder *unwinder, struct process *process, const struct sample *sample)
+{
+	struct profile *profile = unwinder->profile;
+
+	return profile_stack(profile, NONE,
+			     sample->in_kernel ? image_kernel_frame(unwinder->images, sample->ip)
+					       : frame_in_process(profile, process, sample->ip,
+								  sample->time_ns));
+}
+
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample)
 {
 	struct profile *profile = unwinder->profile;
@@ -189,12 +199,8 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	struct walk_end end;
 	u32 used;
 
-	if (!stacks || !sample->pid)
-		return profile_stack(
-			profile, NONE,
-			sample->in_kernel
-				? image_kernel_frame(unwinder->images, sample->ip)
-				: frame_in_process(profile, process, sample->ip, sample->time_ns));
+	if (!stacks)
+		return unwind_leaf(unwinder, process, sample);
 	if (stacks->generation != profile->generation) {
 		stacks->generation = profile->generation;
 		memset(&stacks->interner, 0, sizeof(stacks->interner));

@@ -40,6 +40,8 @@ struct unwind_needs unwinder_needs(const struct unwinder *unwinder);
 
 /* The profile's id for the sample's stack, or NONE. With UNWIND_NONE that is one frame. */
 u32 unwind_sample(struct unwinder *unwinder, struct process *process, const struct sample *sample);
+u32 unwind_leaf(struct unwinder *unwinder, struct process *process,
+		const struct sample *sample); /* always */
 /* These two are only for an unwinder that finds stacks. The first covers those since its last call. */
 struct stack_use unwinder_take_use(struct unwinder *unwinder);
 void unwinder_limit_copy(struct unwinder *unwinder, const struct copy_limit *limit);

@@ -15,13 +15,18 @@ static isa_word word_mask(const struct walk *walk)
 
 bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value)
 {
+	struct walker *walker = walk->walker;
 	u64 mask = walk->sample->register_mask;
 
 	if (number == NO_REGISTER || !(mask >> number & 1))
 		return false;
-	*value = (isa_word)walk->sample
-			 ->registers[__builtin_popcountll(mask & ((1ULL << number) - 1))] &
-		 word_mask(walk);
+	for (u32 each = 0, index = 0;
+	     walker->indexed_mask != mask && each < ARRAY_LEN(walker->index_of); each++) {
+		walker->index_of[each] = (u8)index;
+		index += mask >> each & 1;
+	}
+	walker->indexed_mask = mask;
+	*value = (isa_word)walk->sample->registers[walker->index_of[number]] & word_mask(walk);
 	return true;
 }
 
@@ -123,31 +128,6 @@ static bool step(struct walk *walk, const struct site *site, bool is_caller)
 		return false;
 	walk->registers = caller;
 	walk->spare = own;
-	walk->known = known;
-	return true;
-}
-
-/* The same for a plain frame, of which one check shows that it lies in the copy. */
-static bool step_plainly(struct walk *walk, const struct rule *rule)
-{
-	isa_word *registers = walk->registers, start = registers[SLOT_SP] - walk->stack_start;
-	isa_word end = start + (isa_word)rule->caller[SLOT_SP].offset;
-	u32 known = walk->known;
-
-	if (start >= end || end > walk->sample->stack_bytes)
-		return false;
-	registers[SLOT_SP] = walk->stack_start + end;
-	for (u32 slot = SLOT_PC; slot < SLOTS; slot++) {
-		struct value value = rule->caller[slot];
-
-		if (value.loaded) {
-			registers[slot] = walk_word_at(walk, end + (isa_word)value.offset);
-			known |= 1U << slot;
-		} else if (value.base == BASE_UNKNOWN) {
-			registers[slot] = 0;
-			known &= ~(1U << slot);
-		}
-	}
 	walk->known = known;
 	return true;
 }
@@ -254,6 +234,15 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 		u32 kind, flags;
 		isa_word pc;
 
+		if (ENABLED(FAST_SAMPLE_PATH) && site->rule.is_plain) {
+			u32 passed = walk_pass_plain_frames(walk, &site, depth);
+
+			depth += passed;
+			is_caller |= passed > 0;
+			sp_is_rough &= !passed;
+			if (site->kind == RULE_OUTERMOST)
+				break;
+		}
 		if (ENABLED(FEATURE_DEX)) {
 			walk->walker->trail->frames[depth] =
 				(struct passed_frame){ walk->registers[SLOT_PC],
@@ -263,15 +252,12 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 		}
 		if (ENABLED(UNWIND_GENERATED) && sp_is_rough && site->flags & SITE_GENERATED)
 			site = allow_for_roughness(walk, site, &room);
-		if (!ENABLED(FAST_SAMPLE_PATH) || !site->rule.is_plain ||
-		    !step_plainly(walk, &site->rule)) {
-			if (isa_scratch_count(walk->isa) && rule_uses_scratch(&site->rule))
-				load_scratch(walk, site->rule.scratch, depth);
-			if (ENABLED(WAITS) && walk->sample->peeked_sp)
-				site = walk_recover(walk, site, is_caller, &room);
-			if (!step(walk, site, is_caller))
-				return end_without_caller(walk, site, is_caller);
-		}
+		if (isa_scratch_count(walk->isa) && rule_uses_scratch(&site->rule))
+			load_scratch(walk, site->rule.scratch, depth);
+		if (ENABLED(WAITS) && walk->sample->peeked_sp)
+			site = walk_recover(walk, site, is_caller, &room);
+		if (!step(walk, site, is_caller))
+			return end_without_caller(walk, site, is_caller);
 		kind = site->kind;
 		flags = site->flags;
 		pc = walk->registers[SLOT_PC];

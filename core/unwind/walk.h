@@ -36,6 +36,8 @@ struct walker {
 	struct profile *profile;
 	struct site_finder finder;
 	u16 walks;
+	u64 indexed_mask; /* of registers, and where each lies among a sample's */
+	u8 index_of[ARM64_PC + 1];
 	struct cached_site cache[CACHED_SITES];
 	struct trail trail[ENABLED(FEATURE_DEX) ? 1 : 0];
 };

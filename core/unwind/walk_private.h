@@ -58,6 +58,8 @@ static inline bool walk_peek(const struct walk *walk, isa_word address, isa_word
  * that is no place to return to. The site is valid until the next call of either.
  */
 const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller);
+/* Steps from a plain site for as long as its callers are plain and known. Returns how many it added. */
+u32 walk_pass_plain_frames(struct walk *walk, const struct site **site, u32 depth);
 bool walk_is_return_address(struct walk *walk, u64 address);
 
 /* chain.c. Both return how the stack ends. */

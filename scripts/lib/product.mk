@@ -46,7 +46,7 @@ objects_in = $(patsubst %.c,$(O)/$1/%.o,$2)
 $(eval $(call object_rules,obj,$$(CC) $$(static_flags) $$(lto)))
 ifdef CONFIG_FAST_SAMPLE_PATH
 sample_path := $(addprefix core/,base/cursor.c base/table.c source/perf/drain.c source/perf/record.c \
-	unwind/frames.c unwind/interner.c unwind/walk.c)
+	source/sink.c unwind/code.c unwind/frames.c unwind/interner.c unwind/walk.c)
 $(call objects_in,obj,$(sample_path)): file_flags := -O2 \
 	$(if $(compiler_is_clang),,$(patsubst -fno-%,-f%,$(filter -fno-%,$(size_flags))) \
 	-fpeel-loops --param=max-completely-peeled-insns=1000)

@@ -20,6 +20,7 @@ int main(void) { for (int i = 0; i < 400; i++) first(1000000), second(1000000); 
 def test_llvm_s_code_has_names_and_callers(user_opbox, engine):
     compile = "clang -O1 -g -S -emit-llvm -x c - -o code.ll".split()
     user_opbox.execute(*compile, input=SOURCE)
+    user_opbox.env["JITDUMPDIR"] = "/dev/null"  # which would name it too
     user_opbox.run("record", "-g", "--", "lli", f"--jit-kind={engine}", "code.ll")
     rows = user_opbox.report("--children", "--image", "[jit]")["rows"]
     found = {row["symbol"]: row["total_percent"] for row in rows if row["image"] == "[jit]"}

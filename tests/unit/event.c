@@ -182,7 +182,7 @@ TEST(any_text_is_refused_or_gives_a_name_that_parses_alike)
 		for (u64 n = 1 + test_random() % 4; n--;)
 			TEXT_APPEND(text, "%s", parts[test_random() % ARRAY_LEN(parts)]);
 		if (event_parse(&event, &machine, text, &err))
-			CHECK(err.usage);
+			CHECK(err.usage || strstr(err.text, "tracefs"));
 		else
 			CHECK_EQ(parsed(event.name).config, event.config);
 	}
@@ -475,8 +475,8 @@ TEST(android_refusals_name_the_true_cause)
 	CHECK_CONTAINS(explanation("3\n", -EACCES, 0), "setprop security.perf_harden 0");
 	CHECK_CONTAINS(explanation("-1\n", 0, -1),
 		       "SELinux forbids u:r:shell:s0 to watch whole CPUs");
-	CHECK_CONTAINS(explanation("-1\n", 0, 60), "run-as org.example.game.");
-	CHECK_CONTAINS(explanation("1\n", 0, 61), "run-as PACKAGE.");
+	CHECK_CONTAINS(explanation("-1\n", 0, 60), "--app org.example.game,");
+	CHECK_CONTAINS(explanation("1\n", 0, 61), "--app PACKAGE,");
 	user = 10123;
 	CHECK_CONTAINS(explanation("1\n", 0, 60), "org.example.game is not debuggable");
 }

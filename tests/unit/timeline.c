@@ -142,7 +142,8 @@ static void check_records(const struct profile *read, u64 shift)
 	u32 next = 0;
 
 	vec_each(&given, each) {
-		const struct record *record = timeline->records.at + next;
+		const struct record *record =
+			next < timeline->records.len ? &timeline->records.at[next] : NULL;
 
 		if (each->time_ns < shift + timeline->from_ns)
 			continue;
@@ -321,6 +322,7 @@ TEST(a_sample_takes_three_bytes_also_on_four_cpus)
 
 TEST(an_idle_device_hardly_fills_its_timeline)
 {
+	const struct timeline *timeline;
 	u64 samples = 0;
 
 	begin(1 << 20, 0);
@@ -330,7 +332,8 @@ TEST(an_idle_device_hardly_fills_its_timeline)
 	}
 	finish();
 	CHECK(bytes_of_times() < 40000 / 5);
-	vec_each(&read_back("p")->timeline.records, record) {
+	timeline = &read_back("p")->timeline;
+	vec_each(&timeline->records, record) {
 		samples += record->samples;
 		CHECK_EQ(record->weight, record->samples * MILLISECOND);
 		if (record->stack)

@@ -152,7 +152,7 @@ TEST(a_short_copy_and_the_depth_limit_cut_the_stack_and_are_counted)
 	sample.stack_bytes = 24;
 	CHECK_STR(stack_of(sample), "10 20 !2");
 	for (int i = 0; i < 10; i++)
-		CHECK(text_ends_with(stack_of(in_frames(2000, 0)), " 3ff0 !3"));
+		CHECK(text_ends_with(stack_of(in_frames(2000, 0)), " 3fe0 !3"));
 	unwind(in_frames(2, 0));
 	unwinder_judge(unwinder, &profile.findings);
 	finding = finding_of(&profile.findings, FINDING_STACKS_CUT);

@@ -101,18 +101,24 @@ static int plan_timer(struct oprofile *oprofile, struct err *err)
 {
 	struct source *source = oprofile->source;
 	struct event *event = &source->plan->events[0].event;
+	const struct cpu_backend *backend = source->machine->pmus[0].backend;
 	u64 tick = sys_tick_ns();
 
 	if ((!event->is_clock || source->plan->event_count > 1) &&
 	    plan_clock(source, FINDING_NO_PMU, SEVERITY_NOTE,
 		       "The OProfile driver is in timer mode",
-		       "It uses the PMU only if it knows the core and was loaded without timer=1.",
+		       backend && backend->traits & CPU_NO_PMU
+			       ? "This core has no PMU."
+			       : "It uses the PMU only if it knows the core and was loaded without "
+				 "timer=1.",
 		       err))
 		return -1;
 	oprofile->counters[0].period = event->period = tick ? tick : USUAL_TICK_NS;
 	source->plan->fixed_period = true;
 	finding_set(findings_of(source), FINDING_FIXED_PERIOD, SEVERITY_WARNING,
-		    "Compare with --source perf or poll, which vary the period.",
+		    sys_clock_resolution() < event->period
+			    ? "Compare with --source poll, which varies the period."
+			    : "This kernel has no finer timer.",
 		    "The OProfile driver's timer samples once a tick, every %llu ms, so work that "
 		    "the tick drives can be missed or overcounted.",
 		    event->period / MILLISECOND);

@@ -26,7 +26,9 @@ static void look_at_tail(const struct perf_source *perf, struct post *post)
 	if (post->ring.tail == post->head)
 		return;
 	header = header_at_tail(post);
-	offset = perf_time_offset(&perf->streams[0].layout, header->type, header->size);
+	offset = header->type == PERF_RECORD_SAMPLE
+			 ? SAMPLE_TIME_OFFSET
+			 : perf_time_offset(&perf->streams[0].layout, header->type, header->size);
 	post->next_time = offset ? word_at_tail(post, offset) : 0;
 }
 
@@ -58,8 +60,11 @@ static struct descriptor *descriptor_at_tail(struct perf_source *perf, const str
 					     u32 offset)
 {
 	__typeof__(perf->descriptors.at->key) key = { word_at_tail(post, offset) };
-	u32 row = table_find(&perf->descriptors, &key);
+	u32 row = perf->last_descriptor;
 
+	if (!ENABLED(FAST_SAMPLE_PATH) || row >= perf->descriptors.len ||
+	    perf->descriptors.at[row].key.id != key.id)
+		row = perf->last_descriptor = table_find(&perf->descriptors, &key);
 	return row == NONE || perf->descriptors.at[row].stream == TRACKER
 		       ? NULL
 		       : &perf->descriptors.at[row];

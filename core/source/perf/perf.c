@@ -247,6 +247,21 @@ static void perf_judge(struct source *source)
 		judge_kernel_time(source->state);
 }
 
+/* Threads that have inherited a shorter period keep it, and their samples are thinned. */
+static void perf_slow_down(struct source *source, u32 times, u32 over)
+{
+	struct perf_source *perf = source->state;
+
+	for (u32 i = 0; i < source->plan->event_count; i++) {
+		if (!perf->streams[i].redraws)
+			continue;
+		planned_slow_down(&source->plan->events[i], times, over);
+		planned_slow_down(&perf->streams[i].planned, times, over);
+		perf_draw_periods(perf, &perf->streams[i]);
+	}
+	source->wake_ns = perf->turn_ends_ns = sys_now();
+}
+
 static void perf_begin_segment(struct source *source)
 {
 	struct perf_source *perf = source->state;
@@ -273,6 +288,7 @@ static const struct source_kind perf_kind = {
 	.rate_limit_hz = perf_rate_limit_hz,
 	.open = perf_open,
 	.drain = perf_drain,
+	.slow_down = ENABLED(FEATURE_CPU_BUDGET) ? perf_slow_down : NULL,
 	.restart = perf_restart,
 	.read = perf_read,
 	.judge = perf_judge,

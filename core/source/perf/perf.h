@@ -22,7 +22,8 @@
  * thread's events with its child's copies, and once that child ends no period can be changed.
  */
 #define ANCHOR 2
-#define SAMPLE_ID_OFFSET 32 /* after the header, ip, tid and time */
+#define SAMPLE_TIME_OFFSET 24 /* after the header, ip and tid */
+#define SAMPLE_ID_OFFSET 32
 
 /* A planned event, or the slow clock that times the others. */
 struct stream {
@@ -146,6 +147,7 @@ struct perf_source {
 	u64 turn_busy_ns;
 	bool is_idle; /* the target was, in the last turn */
 	u32 anchors;
+	u32 last_descriptor; /* that gave a record */
 	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
 	u32 briefs;  /* such threads that have ended since briefs_since_ns */
 	u64 briefs_since_ns, briefs_ran_ns;

@@ -30,11 +30,7 @@ static u64 optional(struct cursor *cursor, u64 present)
 
 static u32 bits_in(u64 mask)
 {
-	u32 count = 0;
-
-	for (; mask; mask &= mask - 1)
-		count++;
-	return count;
+	return (u32)__builtin_popcountll(mask);
 }
 
 /* An array of words, put into this CPU's byte order where it lies. */
@@ -99,36 +95,74 @@ static void take_user_state(const struct perf_layout *layout, struct cursor *cur
 	}
 }
 
+static void take_head(u64 type, struct cursor *cursor, struct perf_sample *parsed)
+{
+	struct sample *sample = &parsed->sample;
+
+	parsed->id = optional(cursor, type & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = optional(cursor, type & PERF_SAMPLE_IP);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = (i32)cursor_u32(cursor);
+		sample->tid = (i32)cursor_u32(cursor);
+	}
+	parsed->time = optional(cursor, type & PERF_SAMPLE_TIME);
+	optional(cursor, type & PERF_SAMPLE_ADDR);
+	if (type & PERF_SAMPLE_ID)
+		parsed->id = cursor_u64(cursor);
+	parsed->stream_id = optional(cursor, type & PERF_SAMPLE_STREAM_ID);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = cursor_u32(cursor);
+		cursor_u32(cursor);
+	}
+	sample->weight = optional(cursor, type & PERF_SAMPLE_PERIOD);
+}
+
+/* How our own samples nearly always begin. */
+struct usual_head {
+	struct perf_event_header header;
+	u64 ip;
+	i32 pid, tid;
+	u64 time, id, stream_id, period;
+};
+
+#define USUAL_FIELDS                                                                               \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |                    \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PERIOD)
+#define HEAD_FIELDS (USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU)
+
 bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes,
 		       struct perf_sample *parsed)
 {
-	struct header header;
-	struct cursor cursor = open_record(layout, record, bytes, &header);
 	struct sample *sample = &parsed->sample;
-	u32 mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	u64 type = layout->sample_type;
+	struct usual_head usual;
+	struct header header;
+	struct cursor cursor;
+	u32 mode;
 
-	*parsed = (struct perf_sample){
-		.sample = { .pid = -1, .tid = -1, .cpu = NONE },
-		.in_guest = mode > PERF_RECORD_MISC_HYPERVISOR,
-	};
+	*parsed = (struct perf_sample){ .sample = { .pid = -1, .tid = -1, .cpu = NONE } };
+	if (ENABLED(FAST_SAMPLE_PATH) && (type & HEAD_FIELDS) == USUAL_FIELDS &&
+	    bytes >= sizeof(usual) && layout->big_endian == HOST_IS_BIG_ENDIAN) {
+		__builtin_memcpy(&usual, record, sizeof(usual));
+		cursor = cursor_over((u8 *)record + sizeof(usual), bytes - sizeof(usual),
+				     HOST_IS_BIG_ENDIAN);
+		header.misc = usual.header.misc;
+		sample->ip = usual.ip;
+		sample->pid = usual.pid;
+		sample->tid = usual.tid;
+		sample->weight = usual.period;
+		parsed->time = usual.time;
+		parsed->id = usual.id;
+		parsed->stream_id = usual.stream_id;
+	} else {
+		cursor = open_record(layout, record, bytes, &header);
+		take_head(type, &cursor, parsed);
+	}
+	mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	parsed->in_guest = mode > PERF_RECORD_MISC_HYPERVISOR;
 	sample->in_kernel = mode == PERF_RECORD_MISC_KERNEL;
-	parsed->id = optional(&cursor, type & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = optional(&cursor, type & PERF_SAMPLE_IP);
-	if (type & PERF_SAMPLE_TID) {
-		sample->pid = (i32)cursor_u32(&cursor);
-		sample->tid = (i32)cursor_u32(&cursor);
-	}
-	parsed->time = optional(&cursor, type & PERF_SAMPLE_TIME);
-	optional(&cursor, type & PERF_SAMPLE_ADDR);
-	if (type & PERF_SAMPLE_ID)
-		parsed->id = cursor_u64(&cursor);
-	parsed->stream_id = optional(&cursor, type & PERF_SAMPLE_STREAM_ID);
-	if (type & PERF_SAMPLE_CPU) {
-		sample->cpu = cursor_u32(&cursor);
-		cursor_u32(&cursor);
-	}
-	sample->weight = optional(&cursor, type & PERF_SAMPLE_PERIOD);
+	if (ENABLED(FAST_SAMPLE_PATH) && !(type & ~(u64)HEAD_FIELDS))
+		return !cursor.failed;
 	if (ENABLED(APPLET_IMPORT) && (type & PERF_SAMPLE_READ))
 		skip_counter_values(&cursor, layout->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN) {

@@ -186,6 +186,17 @@ static void poll_begin_segment(struct source *source)
 	poller->looks_since_ns = sys_now();
 }
 
+static void poll_slow_down(struct source *source, u32 times, u32 over)
+{
+	struct poller *poller = source->state;
+
+	for (u32 i = 0; i < source->plan->event_count; i++)
+		planned_slow_down(&source->plan->events[i], times, over);
+	poller->looker.share_ns = poller->looker.share_ns * times / over;
+	poller->looks = 0;
+	poller->looks_since_ns = sys_now();
+}
+
 static void release(struct source *source)
 {
 	struct poller *poller = source->state;
@@ -308,6 +319,7 @@ static const struct source_kind poll_source = {
 	.probe = poll_probe,
 	.open = poll_open,
 	.drain = poll_drain,
+	.slow_down = ENABLED(FEATURE_CPU_BUDGET) ? poll_slow_down : NULL,
 	.read = poll_read,
 	.judge = poll_judge,
 	.begin_segment = poll_begin_segment,

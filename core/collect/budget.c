@@ -1,0 +1,71 @@
+//kconfig: config FEATURE_CPU_BUDGET
+//kconfig:	bool "Lower the rate to keep the collector under 5% of a CPU"
+//kconfig:	default SET_DEFAULT
+/*
+ * The first samples of any code cost the most, so the rate falls fast and then recovers. Shares stay
+ * right, as each sample's weight carries its period.
+ */
+
+#include "core/collect/budget.h"
+
+#include "core/sys/clock.h"
+
+#define PARTS 28 /* of the time, which leaves room under one in 20 */
+#define WINDOW_NS (100 * MILLISECOND)
+#define HASTY_COST_NS (10 * MILLISECOND) /* that ends a window early */
+#define FIRST_CREDIT_NS (20 * MILLISECOND)
+#define MOST_CREDIT_NS (100 * MILLISECOND)
+#define MOST_DEBT_NS (50 * MILLISECOND)
+#define REPAID_IN_WINDOWS 5
+#define WHOLE 16
+#define MOST_SLOWDOWN (64 * WHOLE)
+#define MOST_SLOWDOWN_WITH_WAITS (4 * WHOLE) /* their cost does not follow the rate */
+
+static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
+{
+	i64 earned = (i64)(window_ns / PARTS);
+	i64 allowed = MAX(earned - budget->debt_ns / REPAID_IN_WINDOWS, earned / 4);
+	u64 wanted = budget->slowdown * budget->spent_ns / (u64)allowed;
+
+	wanted = CLAMP(wanted, budget->slowdown / 2, 8ULL * budget->slowdown);
+	if (wanted > WHOLE && 4 * wanted < 5ULL * budget->slowdown &&
+	    5 * wanted > 4ULL * budget->slowdown)
+		return budget->slowdown;
+	return (u32)CLAMP(wanted, WHOLE, most);
+}
+
+void budget_begin(struct budget *budget, u64 now)
+{
+	if (!budget->since_ns)
+		*budget = (struct budget){ now, 0, -(i64)FIRST_CREDIT_NS, WHOLE, WHOLE };
+}
+
+void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns)
+{
+	u64 window_ns = MAX(now - budget->since_ns, MILLISECOND);
+	u32 slowdown;
+
+	budget->spent_ns += spent_ns;
+	if (window_ns < WINDOW_NS && budget->spent_ns < HASTY_COST_NS)
+		return;
+	budget->debt_ns += (i64)budget->spent_ns - (i64)(window_ns / PARTS);
+	budget->debt_ns = CLAMP(budget->debt_ns, -(i64)MOST_CREDIT_NS, (i64)MOST_DEBT_NS);
+	slowdown =
+		next_slowdown(budget, window_ns,
+			      sink_waits(source->sink) ? MOST_SLOWDOWN_WITH_WAITS : MOST_SLOWDOWN);
+	if (slowdown != budget->slowdown) {
+		source->kind->slow_down(source, slowdown, budget->slowdown);
+		budget->slowdown = slowdown;
+	}
+	if (slowdown > budget->worst ||
+	    (slowdown > WHOLE && !finding_of(sink_findings(source->sink), FINDING_OVERHEAD))) {
+		budget->worst = slowdown;
+		finding_set(sink_findings(source->sink), FINDING_OVERHEAD, SEVERITY_NOTE,
+			    "Give -F to keep a rate.",
+			    "To stay under 5%% of a CPU, opbox lowered its rate at times, as far "
+			    "as %u Hz.",
+			    DEFAULT_RATE_HZ * WHOLE / slowdown);
+	}
+	budget->since_ns = now;
+	budget->spent_ns = 0;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+/* Holds the collector's own use of the CPU by lowering the rate. Needs FEATURE_CPU_BUDGET. */
+
+#include "core/source/source.h"
+
+/* All zeros is one that has not begun. */
+struct budget {
+	u64 since_ns, spent_ns; /* the present window */
+	i64 debt_ns;
+	u32 slowdown, worst; /* in sixteenths */
+};
+
+void budget_begin(struct budget *budget, u64 now); /* may be repeated */
+/* `spent_ns` is CPU time that has gone to sampling since the last call. */
+void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns);
