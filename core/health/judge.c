@@ -8,7 +8,7 @@
 
 #define ENOUGH_SAMPLES 100 /* for margins within 10 points */
 #define COUNTER_PRECISION 32
-#define TURN_PRECISION 16 /* no lane holds the counter while one hands it to the other */
+#define TURN_PRECISION 16 /* the counter is off for a moment at each change of lane */
 #define MIN_DUE_SAMPLES 100
 #define LEAST_JUDGED_NS (500 * MILLISECOND)
 #ifdef CONFIG_WAITS
@@ -52,7 +52,7 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	bool idle, live = severity == SEVERITY_NOTE;
 	const struct finding *few;
 
-	/* The length of a wait is exact, however few there are. */
+	/* With --off-cpu the waits count too, as one sample for each millisecond of the run. */
 	if (samples >= ENOUGH_SAMPLES ||
 	    (sink_waits(watchdog->source->sink) && ms >= ENOUGH_SAMPLES)) {
 		finding_clear(findings, FINDING_IDLE_TARGET);
@@ -135,8 +135,9 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 }
 
 /*
- * No witness is enough alone: an idle CPU may sleep through its timer, busy ticks can alias, and a
- * virtual CPU that is halted in an interrupt is not idle. So work was missed only if all agree.
+ * Warns that samples missed work only if three measures agree, since each can be wrong alone. Samples
+ * are also missing when an idle CPU sleeps through its timer. /proc/stat's busy ticks can alias. And
+ * its idle time is too low when a virtual CPU is halted in an interrupt.
  */
 static void judge_busy_time(const struct watchdog *watchdog)
 {
@@ -188,7 +189,10 @@ void judge_rates(const struct watchdog *watchdog)
 	judge_busy_time(watchdog);
 }
 
-/* The margins show too few samples, and --strict gives a fixed period or polling only if asked. */
+/*
+ * --strict accepts notes and three warnings: few samples, which the margins already show, and a fixed
+ * period or polling, which under --strict happen only if the user asked for them.
+ */
 static bool is_accepted(const struct finding *finding)
 {
 	static const u8 codes[] = { FINDING_FEW_SAMPLES, FINDING_FIXED_PERIOD, FINDING_POLLED };

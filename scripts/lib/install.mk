@@ -35,7 +35,7 @@ install-bin: $(O)/opbox
 install-doc: doc
 	$(Q)install -D -m 644 -t '$(prefix)/share/man/man1' $(O)/share/opbox.1
 	$(Q)install -D -m 644 $(O)/share/opbox.bash '$(prefix)/share/bash-completion/completions/opbox'
-	$(Q)install -D -m 644 -t '$(prefix)/share/doc/opbox' README.md
+	$(Q)install -D -m 644 -t '$(prefix)/share/doc/opbox' README.md CHANGELOG.md
 	$(Q)install -D -m 644 -t '$(prefix)/share/doc/opbox/docs' $(wildcard docs/*.md docs/*.png)
 
 install: install-bin

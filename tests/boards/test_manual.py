@@ -29,7 +29,7 @@ def table_commands():
             elif command.startswith(OPROFILE_COMMANDS):
                 yield command.replace("OLD", "session:previous").replace("NEW", "")
         for command in re.findall("`(.*?)`", ours):
-            is_key = command in ("image", "process", "line")
+            is_key = command in ("image", "program", "line")
             yield f"opbox report --by {command}" if is_key else f"opbox {command}"
 
 

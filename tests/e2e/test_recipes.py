@@ -24,6 +24,40 @@ def run(opbox, block, replacements):
     return [opbox.run(*words[1:]).stdout for words in commands]
 
 
+def waiter(opbox, mode):
+    return opbox.spawn(opbox.workload("waiter", flags="-O2 -g", cc="gcc"), mode, 60)
+
+
+def percent(name, text):
+    """Of the first row that names it."""
+    return float(re.search(rf"^\W*([\d.]+)%.* {name}\b", text, re.M)[1])
+
+
+@pytest.mark.needs("WAITS")
+def test_why_is_my_service_slow(user_opbox):
+    """Four threads queue for a lock that is held across a sleep, so three wait for the fourth."""
+    (block,) = blocks("Why is my service slow")
+    service = waiter(user_opbox, "queue")
+    places = {"service": service.pid, "--duration 10": "--duration 2"}
+    _, states, report, blame = run(user_opbox, block, places)
+    assert percent("sleeping", states) > percent("running", states) + 50
+    assert re.search(r"^Waits: .* sleeping in .*take_first < worker", report, re.M)
+    assert re.search(r"% sleeping in .*usleep < store", report)
+    assert "waits-partial" in blame  # only root learns the wakers
+
+
+@pytest.mark.needs("WAITS")
+def test_find_a_deadlock(user_opbox):
+    (block,) = blocks("Find a deadlock")
+    service = waiter(user_opbox, "deadlock")
+    assert service.stdout.readline() == "stuck\n"
+    _, threads, tree = run(user_opbox, block, {"service": service.pid})
+    assert "forward" in threads and "backward" in threads
+    for thread, call in ("forward", "take_second"), ("backward", "take_first"):
+        assert re.search(rf" {thread}\b.*\n.* {call}\b", tree)
+        assert percent(call, tree) == pytest.approx(50, abs=5)
+
+
 def test_find_a_missed_deadline(opbox):
     record, look = blocks("Find a missed deadline")
     _, bursts = run(opbox, record, {"./player": f"{opbox.workload('hiccup')} 1.5 0.7"})
