@@ -41,7 +41,8 @@ def board_commands():
 
 def script_for(name, command):
     before = "array >/dev/null & busy=$!; " if "412" in command else ""
-    command = re.sub(r"\w+", lambda word: PLACEHOLDERS.get(word[0], word[0]), command)
+    values = PLACEHOLDERS | {"DIR": f"archive{name}"}
+    command = re.sub(r"\w+", lambda word: values.get(word[0], word[0]), command)
     if re.search(r"opbox (start|record)", command):
         before += "opbox stop 2>/dev/null; "
     if re.search(r" -[psa] |opbox top", command) and "--duration" not in command:
