@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "applets/applet.h"
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 #include "core/collect/request.h"
 #include "core/source/import/perf_data.h"
@@ -66,6 +67,7 @@ static int run_import(void *parsed, char **operands, struct err *err)
 	fd = piped ? STDIN_FILENO : sys_open(AT_FDCWD, input, O_RDONLY, 0);
 	if (fd < 0)
 		return err_sys(err, fd, "open %s", input);
+	headroom_keep();
 	if (is_same_file(fd, output))
 		status = err_usage(err, "%s is the recording itself; give -o another name", output);
 	else

@@ -4,6 +4,7 @@
 
 #include "applets/applet.h"
 #include "core/base/calendar.h"
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 #include "core/report/namesakes.h"
 #include "core/session/session.h"
@@ -135,6 +136,7 @@ u32 reading_load(struct reading *reading, struct report *report, struct err *err
 {
 	u32 event;
 
+	headroom_keep();
 	report->keep_mangled |= reading->keep_mangled;
 	if (check_choices(reading, report, err))
 		return NONE;

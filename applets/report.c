@@ -12,6 +12,7 @@
 #include "applets/applet.h"
 #include "applets/output.h"
 #include "applets/reading.h"
+#include "core/base/headroom.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
 #include "core/format/calls.h"
@@ -284,10 +285,13 @@ static int write_output(const char *path, const struct format *format, format_wr
 
 	if (path || !format->self_telling)
 		drop_arguments(&view->report->run);
+	if (!path)
+		headroom_keep_for_file(STDOUT_FILENO);
 	if (!path || (ENABLED(FORMAT_OPBOX) && format->extracts))
 		return write(view, &standard_output, err);
 	if (output_open(&file, path, err))
 		return -1;
+	headroom_keep_for_file(file.out.fd);
 	return output_close(&file, path, write(view, &file.out, err), err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/opcontrol.h"
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 
 struct cpu_tally {
@@ -97,6 +98,7 @@ static int write_cpus(const struct opcontrol *opcontrol, struct err *err)
 	int rc;
 
 	TEXT_FORMAT(path, "%s/" OPROFILE_PROFILE, opcontrol->session.path);
+	headroom_keep();
 	rc = store_read(&profile, path, err);
 	if (!rc && !tally(&profile, &cpus))
 		rc = err_memory(err);

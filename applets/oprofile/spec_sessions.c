@@ -8,6 +8,7 @@
 #include "applets/oprofile/common.h"
 #include "applets/oprofile/events.h"
 #include "applets/oprofile/spec_terms.h"
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 #include "core/session/session.h"
 #include "core/sys/file.h"
@@ -102,6 +103,7 @@ static int read_session(struct op_spec *spec, const char *session, struct report
 			       "opcontrol, or give --session-dir",
 			       session);
 	}
+	headroom_keep();
 	rc = store_read(&profile, path, err);
 	if (!rc) {
 		take_settings(spec, &profile);

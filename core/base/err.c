@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/sys/process.h"
+
 static int fill(struct err *err, bool usage, const char *format, va_list args) PRINTF(3, 0);
 static int fill(struct err *err, bool usage, const char *format, va_list args)
 {
@@ -58,7 +60,9 @@ static const char *next_step(int code)
 	case ENFILE:
 		return "raise the limit with ulimit -n";
 	case ENOMEM:
-		return "free some memory and try again";
+		return sys_memory_is_limited() ? "too little is free here, so copy the profile to "
+						 "a host and report there"
+					       : "free some memory and try again";
 	default:
 		return "try again, and look in dmesg if it lasts";
 	}

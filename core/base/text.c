@@ -138,7 +138,7 @@ bool names_equal(const char *a, const char *b)
 
 bool names_include(const char *list, const char *name)
 {
-	char item[16];
+	char item[24];
 
 	while (text_next_item(&list, item, sizeof(item)))
 		if (names_equal(item, name))

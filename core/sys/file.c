@@ -1,8 +1,10 @@
 #include "core/sys/file.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 /* Signal handlers are installed with SA_RESTART, so only poll ever sees EINTR. */
@@ -158,4 +160,12 @@ int sys_poll(struct pollfd *fds, size_t count, int timeout_ms)
 bool sys_is_terminal(int fd)
 {
 	return isatty(fd);
+}
+
+bool sys_is_in_memory(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) &&
+	       ((u32)system.f_type == TMPFS_MAGIC || (u32)system.f_type == RAMFS_MAGIC);
 }

@@ -36,3 +36,4 @@ int sys_fcntl(int fd, int command, unsigned long argument);
 int sys_ioctl(int fd, unsigned long request, unsigned long argument);
 int sys_poll(struct pollfd *fds, size_t count, int timeout_ms); /* 0 when a signal came */
 bool sys_is_terminal(int fd);
+bool sys_is_in_memory(int fd); /* on tmpfs or ramfs */

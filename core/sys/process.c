@@ -7,6 +7,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#if defined(__mips__) && !defined(__mips64)
+#define NO_LIMIT LONG_MAX /* more would count as raising the limit, which only root may */
+#else
+#define NO_LIMIT ULONG_MAX
+#endif
+
+static struct rlimit inherited_space; /* zero until sys_limit_memory */
+
 int sys_fork(void)
 {
 	/* With one thread there is no use for the locks and handlers that fork brings along. */
@@ -15,6 +23,8 @@ int sys_fork(void)
 
 int sys_exec(char *const *argv)
 {
+	if (sys_memory_is_limited())
+		sys_set_limit(RLIMIT_AS, &inherited_space);
 	return (int)sys_result(execvp(argv[0], argv));
 }
 
@@ -67,7 +77,7 @@ int sys_get_limit(int resource, struct rlimit *limit)
 
 static unsigned long narrow_limit(rlim_t limit)
 {
-	return limit < ULONG_MAX ? (unsigned long)limit : ULONG_MAX;
+	return limit < NO_LIMIT ? (unsigned long)limit : NO_LIMIT;
 }
 
 int sys_set_limit(int resource, const struct rlimit *limit)
@@ -76,6 +86,17 @@ int sys_set_limit(int resource, const struct rlimit *limit)
 	unsigned long words[2] = { narrow_limit(limit->rlim_cur), narrow_limit(limit->rlim_max) };
 
 	return (int)sys_result(syscall(SYS_setrlimit, resource, words));
+}
+
+void sys_limit_memory(u64 bytes)
+{
+	if (!sys_get_limit(RLIMIT_AS, &inherited_space) && bytes < inherited_space.rlim_cur)
+		sys_set_limit(RLIMIT_AS, &(struct rlimit){ bytes, inherited_space.rlim_max });
+}
+
+bool sys_memory_is_limited(void)
+{
+	return inherited_space.rlim_cur;
 }
 
 int sys_get_affinity(int pid, unsigned long *mask, size_t bytes)

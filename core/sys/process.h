@@ -18,6 +18,8 @@ const char *sys_env(const char *name); /* NULL when unset or empty */
 int sys_uname(struct utsname *name);
 int sys_get_limit(int resource, struct rlimit *limit);
 int sys_set_limit(int resource, const struct rlimit *limit);
+void sys_limit_memory(u64 bytes); /* of address space, once; sys_exec lifts the limit again */
+bool sys_memory_is_limited(void);
 int sys_get_affinity(int pid, unsigned long *mask, size_t bytes);
 int sys_set_affinity(int pid, const unsigned long *mask, size_t bytes);
 int sys_set_realtime(int priority); /* SCHED_FIFO, for this process */
