@@ -120,6 +120,9 @@ static int refuse_window(const struct window *window, const struct catalog *cata
 			       "samples have their times only from %s; ask within that, or record "
 			       "with a larger --timeline",
 			       format_span(text, window->timed, window->zero_ns));
+	if (!window->has_samples)
+		return err_set(err, "the profile has no samples yet; if it is being recorded, "
+				    "run opbox dump first");
 	return err_set(
 		err, "the profile has no times of samples, as it is from an older or a tiny opbox, "
 		     "or was recorded with --timeline 0; record it again, or use another view");

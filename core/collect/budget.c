@@ -17,7 +17,9 @@
 #define MOST_CREDIT_NS (100 * MILLISECOND)
 #define MOST_DEBT_NS (50 * MILLISECOND)
 #define REPAID_IN_WINDOWS 5
+#define SLOW_START_NS (20 * MILLISECOND) /* of CPU time before the first sample */
 #define WHOLE 16
+#define FIRST_SLOWDOWN_IF_SLOW (4 * WHOLE)
 #define MOST_SLOWDOWN (64 * WHOLE)
 #define MOST_SLOWDOWN_WITH_WAITS (4 * WHOLE) /* their cost does not follow the rate */
 
@@ -34,10 +36,21 @@ static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
 	return (u32)CLAMP(wanted, WHOLE, most);
 }
 
-void budget_begin(struct budget *budget, u64 now)
+static void set_slowdown(struct budget *budget, struct source *source, u32 slowdown)
 {
-	if (!budget->since_ns)
-		*budget = (struct budget){ now, 0, -(i64)FIRST_CREDIT_NS, WHOLE, WHOLE };
+	if (slowdown != budget->slowdown)
+		source->kind->slow_down(source, slowdown, budget->slowdown);
+	budget->slowdown = slowdown;
+}
+
+/* On a slow core, unwinding the first samples would take longer than a ring lasts. */
+void budget_begin(struct budget *budget, struct source *source, u64 now, u64 used_ns)
+{
+	if (budget->since_ns)
+		return;
+	*budget = (struct budget){ now, 0, -(i64)FIRST_CREDIT_NS, WHOLE, WHOLE };
+	if (used_ns > SLOW_START_NS && sink_wants_stacks(source->sink))
+		set_slowdown(budget, source, FIRST_SLOWDOWN_IF_SLOW);
 }
 
 void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns)
@@ -53,10 +66,7 @@ void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spen
 	slowdown =
 		next_slowdown(budget, window_ns,
 			      sink_waits(source->sink) ? MOST_SLOWDOWN_WITH_WAITS : MOST_SLOWDOWN);
-	if (slowdown != budget->slowdown) {
-		source->kind->slow_down(source, slowdown, budget->slowdown);
-		budget->slowdown = slowdown;
-	}
+	set_slowdown(budget, source, slowdown);
 	if (slowdown > budget->worst ||
 	    (slowdown > WHOLE && !finding_of(sink_findings(source->sink), FINDING_OVERHEAD))) {
 		budget->worst = slowdown;

@@ -11,6 +11,7 @@ struct budget {
 	u32 slowdown, worst; /* in sixteenths */
 };
 
-void budget_begin(struct budget *budget, u64 now); /* may be repeated */
+/* May be repeated. `used_ns` is the CPU time that starting up took. */
+void budget_begin(struct budget *budget, struct source *source, u64 now, u64 used_ns);
 /* `spent_ns` is CPU time that has gone to sampling since the last call. */
 void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns);

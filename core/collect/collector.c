@@ -88,6 +88,12 @@ static void count_time(struct collector *collector, u64 now)
 		sink_cover(collector->sink, cpu, (i64)passed);
 }
 
+static bool has_budget(const struct collector *collector)
+{
+	return ENABLED(FEATURE_CPU_BUDGET) && collector->sampling && collector->plan.chooses_rate &&
+	       collector->source.kind->slow_down;
+}
+
 static int open_source(struct collector *collector, struct err *err)
 {
 	struct source *source = &collector->source;
@@ -99,8 +105,8 @@ static int open_source(struct collector *collector, struct err *err)
 	collector->checked_ns = sys_now();
 	count_time(collector, collector->checked_ns);
 	collector->sampling = true;
-	if (ENABLED(FEATURE_CPU_BUDGET))
-		budget_begin(&collector->budget, collector->checked_ns);
+	if (has_budget(collector))
+		budget_begin(&collector->budget, source, collector->checked_ns, collector->own_ns);
 	TEXT_COPY(collector->segment.profile.run.source, source->kind->name);
 	return 0;
 }
@@ -331,8 +337,7 @@ static void keep_budget(struct collector *collector, u64 *own_ns)
 {
 	u64 before = *own_ns;
 
-	if (!collector->sampling || !collector->plan.chooses_rate ||
-	    !collector->source.kind->slow_down)
+	if (!has_budget(collector))
 		return;
 	*own_ns = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
 	budget_keep(&collector->budget, &collector->source, sys_now(), *own_ns - before);

@@ -24,28 +24,39 @@ struct sites {
 	TABLE(struct site) rows;
 };
 
-/* A library's own helpers say less than the function that the program called. */
-static bool is_helper(const struct report *report, u32 node)
+static u32 image_of(const struct report *report, u32 node)
+{
+	return report->places.at[report->nodes.at[node].key.place].key.image;
+}
+
+/*
+ * A library's own helpers say less than the function that was called. Where room runs short, so
+ * do its public ones: the line must reach the code that chose to wait.
+ */
+static bool is_helper(const struct report *report, u32 node, bool is_room_short)
 {
 	const struct node_key *key = &report->nodes.at[node].key;
-	const struct place_key *place = &report->places.at[key->place].key;
-	const char *name = report_text(report, place->symbol);
-	u32 caller = key->caller == NONE ? 0 : report->nodes.at[key->caller].key.place;
+	const char *name = report_text(report, report->places.at[key->place].key.symbol);
 
-	return (!*name || *name == '_') && report->places.at[caller].key.image == place->image &&
-	       key->caller != NONE;
+	return key->caller != NONE && image_of(report, key->caller) == image_of(report, node) &&
+	       (!*name || *name == '_' || is_room_short);
 }
 
 static void describe_calls(const struct report *report, u32 node, char *text, size_t size)
 {
 	char plain[MAX_NAME_BYTES];
+	u32 library = NONE;
 
 	*text = 0;
 	for (u32 shown = 0; node != NONE && shown < FRAMES_SHOWN;
 	     node = report->nodes.at[node].key.caller) {
-		const char *label = report_label(report, report->nodes.at[node].key.place);
+		u32 place = report->nodes.at[node].key.place;
+		const char *label = report_label(report, place);
 
-		if (is_helper(report, node))
+		if (library == NONE && report_code_kind(report, place) == CODE_OF_LIBRARY)
+			library = image_of(report, node);
+		if (is_helper(report, node,
+			      shown >= FRAMES_SHOWN / 2 && image_of(report, node) == library))
 			continue;
 		text_append(text, size, "%s%s", shown++ ? " < " : "",
 			    name_without_templates(plain, label));

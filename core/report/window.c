@@ -120,6 +120,7 @@ static int cut(struct adding *adding, struct profile *profile, struct err *err)
 				  MIN(asked->to_ns - start, length) };
 	u64 wanted = span.to_ns - MIN(span.from_ns, span.to_ns);
 
+	adding->window->has_samples |= profile->samples != 0;
 	if (timeline_is_kept(timeline))
 		note_times(adding->window, profile);
 	if (ENABLED(TIMELINE) && adding->report->times.wants_moments) {

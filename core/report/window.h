@@ -17,6 +17,7 @@ struct window {
 
 	/* The results: */
 	u32 files;              /* that overlap it */
+	bool has_samples;       /* any of those */
 	bool was_cut;           /* samples of those were left out */
 	u64 zero_ns;            /* the start of the recording that they belong to */
 	struct time_span timed; /* from their first time of a sample to the last, or empty */
