@@ -4,14 +4,18 @@ import random
 import re
 
 import pytest
+from support import lab
 from support.browser import DESKTOP, PHONE, Chromium, Firefox
+from support.builds import build_workload
 from support.fabricate import HOSTILE_NAMES, Profile
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs("FORMAT_FLAMEGRAPH")]
 
 ROW = 18
 LIBC, KERNEL = "/lib/libc.so.6", "[kernel]"
-LONG_NAME = "engine::Table<std::map<std::string, engine::Row<double, 4>>>::Cursor::advance_to_next"
+LONG_NAME = (
+    "engine::Table<std::map<std::string, engine::Row<double, 4>>>::Cursor::advance_to_next() const"
+)
 both_widths = pytest.mark.parametrize("width", [DESKTOP, PHONE])
 only_chromium = pytest.mark.parametrize("browser", [Chromium], indirect=True)
 
@@ -94,7 +98,7 @@ def choose(page, menu, presses):
 
 
 def assert_same_figures(page, report, points=0.051):
-    shown = {row[4]: [float(cell[:-1]) for cell in row[:2]] for row in table(page)}
+    shown = {row[-2]: [float(cell[:-1]) for cell in row[:2]] for row in table(page)}
     rows = [row for row in report["rows"] if row["symbol"] and row["total_percent"] > 2 * points]
     assert rows
     for row in rows:
@@ -105,9 +109,10 @@ def assert_same_figures(page, report, points=0.051):
 @both_widths
 def test_shows_the_verdict_the_date_and_a_table_that_sorts(show):
     page = show(known())
-    assert page.text("h1 b") == "good"
+    assert page.text("h1") == "good Profile of app, daemon"
     assert re.search(r"1000 samples of cpu-clock.* p, of 20\d\d-\d\d-\d\d", page.text("#about"))
     assert table(page)[0] == ["50.0%", "50.0%", "500", "500.0 ms", "memcpy", "libc.so.6"]
+    assert [row[1] for row in table(page)[4:]] == ["70.0%", "40.0%", "30.0%", "25.0%"], "ties"
     page.click("th:nth-child(2) button")
     assert page.text("[aria-sort=descending]") == "total"
     assert table(page)[0] == ["0.0%", "70.0%", "0", "0.0 ms", "main", "app"]
@@ -119,6 +124,18 @@ def test_shows_the_verdict_the_date_and_a_table_that_sorts(show):
 def test_says_what_it_lacks(show):
     about = show(Profile().add("alone", 10), "-t", "app").text("#about")
     assert "few-samples" in about and "Record with -g" in about and "only what -t app" in about
+
+
+@pytest.mark.needs("WAITS", "SOURCE_POLL")
+def test_notes_are_folded_and_warnings_are_not(show, opbox):
+    opbox.run("record", "--off-cpu", "--source", "poll", "-o", "p", "--", "/bin/sleep", 0.2)
+    said = {each["code"]: each["message"] for each in opbox.report("-i", "p")["findings"]}
+    page = show()
+    assert page.text("h1").endswith("Profile of sleep") and "waits-partial" in page.text("summary")
+    shown = page.evaluate("about.innerText")
+    assert said["polled"] in shown and said["waits-partial"] not in shown
+    page.click("summary")
+    assert said["waits-partial"] in page.evaluate("about.innerText")
 
 
 def test_each_kind_of_frame_has_its_colour(show):
@@ -229,12 +246,41 @@ def test_marks_and_bursts_choose_spans_and_it_zooms_to_single_samples(show):
     assert ": 2 samples" in page.text("#shown")
 
 
+def test_a_zoomed_timeline_moves_as_far_as_its_ends(show):
+    page = show(timed())
+    assert page.evaluate("later.hidden")
+    spans = []
+    for keys in "++", "]", "]]]", "[":
+        page.press(*keys)
+        spans.append([float(fragment(page)[end]) for end in ("left", "right")])
+    assert spans == [[1.5, 2.5], [2, 3], [3, 4], [2.5, 3.5]]
+
+
+def test_the_least_busy_threads_share_the_last_track(show):
+    profile = Profile(timed_from=0)
+    for tid in range(10, 21):
+        profile.run("busy", 0, 0.3, tid=tid)
+    for tid in range(21, 25):
+        profile.run("late", tid / 10 - 1.6, tid / 10 - 1.5, tid=tid)
+    page = show(profile)
+    assert page.text("#names > :last-child") == "4 other threads"
+    running, last_track = [238, 153, 68], 14
+    painted = [colour(page, at, last_track, "tracks") == running for at in (0.2, 0.55, 0.85, 0.95)]
+    assert painted == [False, True, True, False]
+
+
 @pytest.mark.needs("WAITS")
 def test_a_switch_chooses_running_waiting_or_both(show, opbox, user_opbox):
     user_opbox.run("record", "--off-cpu", "-o", "p", "--", user_opbox.workload("waiter"), "mix", 1)
     opbox.copy(user_opbox.dir / "p")
     page = show()
     assert "runnable" in page.text("#states")
+    waiting = {row[-2]: row[4] for row in table(page)}
+    wall, off = (opbox.report("-i", "p", "-e", event)["rows"] for event in ("wall-time", "off-cpu"))
+    for row in filter(lambda row: row["symbol"], wall[:3]):
+        waited = sum(each["seconds"] for each in off if each["symbol"] == row["symbol"])
+        share = 100 * waited / row["seconds"]
+        assert float(waiting[row["symbol"]][:-1]) == pytest.approx(share, abs=0.51)
     for event in "wall-time", "cpu-clock", "off-cpu":
         assert_same_figures(page, opbox.report("-i", "p", "--children", "-e", event))
         choose(page, "mode", 1)
@@ -244,14 +290,32 @@ def test_a_switch_chooses_running_waiting_or_both(show, opbox, user_opbox):
     assert_same_figures(page, opbox.report("-i", "p", "--children", *cut), points=0.1)
 
 
+@pytest.mark.long
+@pytest.mark.needs("WAITS")
+@only_chromium
+def test_blame_gives_the_figures_of_the_report(show, opbox):
+    """Wakers need root and tracepoints, and so a machine of its own."""
+    files = {"opbox": opbox.binary, "waiter": build_workload("waiter")}
+    script = "opbox record --off-cpu -o /out/p -- waiter lock 2"
+    lab.boot("x86_64", script, files, icount=True, tracing=True).save("p", opbox.dir)
+    page = show()
+    choose(page, "mode", 3)
+    assert "blame" in page.text("#widths")
+    assert_same_figures(page, opbox.report("-i", "p", "--children", "--blame"))
+
+
 @both_widths
 def test_a_long_name_keeps_its_end_and_has_a_tooltip(show):
-    page = show(Profile().add(["main", LONG_NAME], 200).add("main rest", 800))
+    compare = "ns::Less::operator< <" + "ns::Key<int>, " * 20 + "int>() const"
+    page = show(Profile().add(["main", LONG_NAME], 200).add(["main", compare], 800))
     page.evaluate(
         "window.texts = [], CanvasRenderingContext2D.prototype.fillText = t => texts.push(t), 0"
     )
     page.press("i", "i")
     assert any(text.endswith("to_next") and "<" not in text for text in page.evaluate("texts"))
+    assert "ns::Less::operator< () const" in page.evaluate("texts")
+    assert [row[4] for row in table(page)] == [compare, LONG_NAME, "main"]
+    assert page.text("tr:nth-child(2) small") == "<std::map<std::string, engine::Row<double, 4>>>"
     page.hover("#graph", page.place("#graph")["width"] * 0.9, 3 * ROW + 5)
     assert LONG_NAME in page.text("#tip")
 

@@ -1,7 +1,7 @@
 // The boxes of the flame graph. One is split only when it shows, which keeps huge profiles quick.
 
 import {ALL} from "./data.js";
-import {addTally, tallyAt, widthAt, widthOf} from "./measure.js";
+import {addTally, emptyTally, tallyAt, widthAt, widthOf} from "./measure.js";
 import {paths} from "./paths.js";
 import {endingFrames, view} from "./view.js";
 
@@ -23,7 +23,7 @@ function callersOf(box, {self}) {
 		if (!path)
 			continue;
 		if (!found.has(frame))
-			found.set(frame, {...newBox(frame, box, [0, 0, 0]), stacks: []});
+			found.set(frame, {...newBox(frame, box, emptyTally()), stacks: []});
 		addTally(found.get(frame).tally, 0, self, leaf);
 		found.get(frame).stacks.push(leaf, paths.caller[path]);
 	}

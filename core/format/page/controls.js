@@ -54,7 +54,7 @@ $("mode").onchange = () => changeView({
 });
 
 addEventListener("keydown", event => {
-	const button = {"i": "inverted", "+": "closer", "-": "further"}[event.key];
+	const button = {"i": "inverted", "+": "closer", "-": "further", "[": "earlier", "]": "later"}[event.key];
 	if (event.ctrlKey || event.metaKey || event.altKey)
 		return;
 	if (event.target.matches("#search,[type=number],select")) {

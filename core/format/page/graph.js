@@ -1,11 +1,12 @@
 // Draws the flame graph, and takes its clicks and keys.
 
 import {childrenOf, rootBox, zoomLevel, zoomTo} from "./boxes.js";
-import {comparison, frames, KIND, NEW, OLD} from "./data.js";
+import {comparison, frames, hasWaits, KIND, NEW, OLD} from "./data.js";
 import {$, addLegend, penFor, showTip} from "./dom.js";
 import {widthOf} from "./measure.js";
-import {changeView} from "./view.js";
-import {figures, isBeyondNoise, shortened} from "./words.js";
+import {shortened} from "./names.js";
+import {changeView, view} from "./view.js";
+import {figures, isBeyondNoise} from "./words.js";
 
 const ROW = 18, HUES = [30, 110, 210], MATCH = "#e8f", CUT = "#f66", NOISE = "#ddd";
 const graph = $("graph");
@@ -63,15 +64,24 @@ function paintGraph() {
 		if (box === chosen)
 			pen.strokeRect(x + 1, y + 1, span - 3, ROW - 3);
 	}
-	$("status").textContent = describe(chosen) || "Click or Enter zooms, the arrow keys move, Escape zooms out.";
+	$("status").textContent = !widthOf(root.tally) ? "Nothing was sampled in this selection."
+		: describe(chosen) || "Click or Enter zooms, the arrow keys move, Escape zooms out.";
 }
 
 function scrollToLevel(level) {
 	$("pane").scrollTop = level * ROW - $("pane").clientHeight / 2;
 }
 
+function explainWidth() {
+	const time = {running: "running time", waiting: "waiting time", blame: "share of the blame for waits"}[view.mode];
+	const cost = hasWaits ? time || "running and waiting time" : "cost";
+	return `A frame's width is its ${comparison ? `old and new ${cost} together` : cost}, ` +
+		(view.inverted ? "split below it by caller." : "with its callees.");
+}
+
 export function showGraph(measured) {
 	const zoomed = zoomLevel();
+	$("widths").textContent = explainWidth();
 	graphed = measured;
 	chosen = root = rootBox(measured);
 	while (chosen && chosen.level < zoomed)
@@ -109,5 +119,3 @@ graph.onkeydown = event => {
 
 addLegend($("legend"), comparison ? [["costs more", "#f88"], ["costs less", "#8bf"], ["within noise", NOISE]]
 	: [...["program", "library", "kernel"].map((name, kind) => [name, hueOf(kind, 0)]), ["cut stack", CUT]]);
-$("legend").append(comparison ? "A frame's width is its old and new cost together, with its callees."
-	: "A frame's width is its cost, with its callees.");

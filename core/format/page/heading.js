@@ -1,13 +1,13 @@
 // What the page is of, what is wrong with it, and what it shows now.
 
-import {comparison, counts, data, frames, moments, NEW, OLD} from "./data.js";
+import {comparison, counts, data, frames, moments, NEW, OLD, threads} from "./data.js";
 import {$, add, emptied} from "./dom.js";
 import {tallyAt} from "./measure.js";
 import {paths} from "./paths.js";
 import {changeView, endingFrames, hasSpan, view} from "./view.js";
 import {change, cost, figures, isBeyondNoise, plural} from "./words.js";
 
-const title = document.querySelector("h1"), about = $("about");
+const title = document.querySelector("h1"), about = $("remarks"), notes = $("notes");
 
 function headComparison() {
 	const whole = [0, 0];
@@ -19,15 +19,22 @@ function headComparison() {
 	add(about, "p", `Old: ${comparison.old_origin}. New: ${data.origin}. The recordings' verdict: ${data.verdict}.`);
 }
 
-function headProfile() {
-	add(title, "b", data.verdict, data.verdict);
-	title.append(" " + data.title);
-	add(about, "p", `${plural(data.samples, "sample")} of ${data.event} in ${data.seconds} s, ` +
-		`${data.idle_samples} idle, ${data.lost} lost. Made from ${data.origin}.`);
+// The command that was recorded, or else the busiest processes.
+function subject() {
+	const command = data.settings.match(/(?:^| )-- (?:.*\/)?(.+)/);
+	const names = [...new Set(threads.map(thread => thread.process))];
+	return command ? command[1] : names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
 }
 
-function addRemark(label, severity, text) {
-	const line = add(about, "p");
+function headProfile() {
+	add(title, "b", data.verdict, data.verdict);
+	title.append(" Profile of " + (subject() || "nothing"));
+	add(about, "p", `${plural(data.samples, "sample")} of ${data.event} in ${data.seconds} s, ` +
+		`${data.idle_samples} idle, ${data.lost} lost. Made from ${data.origin}. ${data.settings && "Run: " + data.settings}`);
+}
+
+function addRemark(label, severity, text, parent = about) {
+	const line = add(parent, "p");
 	add(line, "b", label, severity);
 	line.append(" " + text);
 }
@@ -42,8 +49,13 @@ if (moments.length && data.timeline.to - data.timeline.from < 0.98 * data.second
 	addRemark("timeline", "note", "Only the newest samples kept their times. \u2192 Raise --timeline.");
 data.findings.forEach(({code, severity, message, advice}, index) => {
 	const run = comparison ? ["", "New run: ", "Old run: ", "Both runs: "][comparison.finding_sides[index]] : "";
-	addRemark(code, severity, `${run}${message} \u2192 ${advice}`);
+	addRemark(code, severity, `${run}${message} \u2192 ${advice}`, severity === "note" ? notes : about);
 });
+
+// Notes do not change the verdict, so they are folded, and the graph comes sooner.
+const noteCodes = data.findings.filter(({severity}) => severity === "note").map(({code}) => code);
+notes.hidden = !noteCodes.length;
+notes.firstChild.append(`${plural(noteCodes.length, "note")}: ${[...new Set(noteCodes)].join(", ")}`);
 
 export function showScope({whole, total}) {
 	const line = emptied("shown"), zoomed = [paths.frame[+view.zoom || -1], endingFrames().pop()]

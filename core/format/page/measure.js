@@ -1,13 +1,15 @@
-// Adds up what the view selects. A tally holds the new weight, the old weight and the samples.
+// Adds up what the view selects. A tally holds the new weight, the old weight, the samples, and
+// the weight of its waits.
 
 import {counts, data, frames, KIND, moments, NEW, OLD} from "./data.js";
 import {isOutermost, paths, pathsThrough} from "./paths.js";
 import {endingFrames, hasSpan, view} from "./view.js";
 
-export const SAMPLES = 2;
-const TALLY = 3;
+export const SAMPLES = 2, WAITING = 3;
+const TALLY = 4;
 
-export const tallyAt = (list, id) => [list[TALLY * id], list[TALLY * id + 1], list[TALLY * id + 2]];
+export const emptyTally = () => [0, 0, 0, 0];
+export const tallyAt = (list, id) => [0, 1, 2, 3].map(part => list[TALLY * id + part]);
 export const widthOf = tally => tally[NEW] + tally[OLD];
 export const widthAt = (list, id) => list[TALLY * id] + list[TALLY * id + 1];
 
@@ -35,6 +37,8 @@ function addSpan(self, targets) {
 		const part = lasts ? (Math.min(time + lasts, to) - Math.max(time, from)) / lasts : 1;
 		self[TALLY * path] += part * moments.weight[id];
 		self[TALLY * path + SAMPLES] += lasts ? part * moments.weight[id] / data.period : moments.samples[id];
+		if (counts[moments.count[id]].state)
+			self[TALLY * path + WAITING] += part * moments.weight[id];
 	}
 }
 
@@ -43,6 +47,7 @@ function addWholeRun(self, targets) {
 		if (targets[id] >= 0) {
 			self[TALLY * targets[id] + count.side] += count.weight;
 			self[TALLY * targets[id] + SAMPLES] += count.samples;
+			self[TALLY * targets[id] + WAITING] += count.state && count.weight;
 		}
 	});
 }
@@ -64,7 +69,7 @@ function keepZoomed(self) {
 }
 
 export function sumOfPaths(self, marks) {
-	const sum = [0, 0, 0];
+	const sum = emptyTally();
 	for (let id = 0; id < paths.caller.length; id++)
 		if (!marks || marks[id])
 			addTally(sum, 0, self, id);
@@ -82,7 +87,8 @@ function rowsOfFunctions(self, total) {
 		if (frame.kind < KIND.cut && widthAt(totals, id))
 			rows.push({id, frame, self: tallyAt(selves, id), total: tallyAt(totals, id)});
 	});
-	return rows;
+	// Rows that tie in the chosen column keep this order.
+	return rows.sort((a, b) => widthOf(b.total) - widthOf(a.total));
 }
 
 // Shares are shares of `whole`, which a zoom does not change.
@@ -103,7 +109,7 @@ export function measureCalls(frame, self) {
 	const sides = [new Map(), new Map()];
 	const note = (side, other, leaf) => {
 		if (!side.has(other))
-			side.set(other, {id: other, frame: frames[other], total: [0, 0, 0], leaf: -1});
+			side.set(other, {id: other, frame: frames[other], total: emptyTally(), leaf: -1});
 		const row = side.get(other);
 		if (row.leaf !== leaf)
 			addTally(row.total, 0, self, row.leaf = leaf);

@@ -96,16 +96,12 @@ static int write_page(const struct view *view, struct out *out, struct err *err)
 {
 	const struct report *report = view->report;
 	struct json json = { .out = out };
-	char title[256];
 
-	if (report->profiles > 1)
-		TEXT_FORMAT(title, "%u profiles", report->profiles);
-	else
-		TEXT_FORMAT(title, "Profile: %s", report->run.settings);
 	out_bytes(out, page, sizeof(page));
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);
-	json_text(&json, "title", title);
+	json_text(&json, "settings",
+		  report->profiles == 1 || report->is_one_run ? report->run.settings : "");
 	json_text(&json, "origin", view->origin);
 	json_text(&json, "selection", view->selection);
 	json_bool(&json, "clock", event_kind(view_event(view)->flags) != EVENT_COUNT);

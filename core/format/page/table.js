@@ -1,10 +1,11 @@
 // The table of functions, and the callers and callees of one of them.
 
-import {comparison, data, frames, NEW, OLD} from "./data.js";
+import {comparison, data, frames, hasWaits, NEW, OLD} from "./data.js";
 import {$, add, emptied} from "./dom.js";
-import {measureCalls, SAMPLES, widthOf} from "./measure.js";
+import {measureCalls, SAMPLES, WAITING, widthOf} from "./measure.js";
+import {addName} from "./names.js";
 import {changeView, view} from "./view.js";
-import {change, cost, isBeyondNoise, percent, plural} from "./words.js";
+import {change, cost, isBeyondNoise, percent, plural, waitingShare} from "./words.js";
 
 const TABLE_ROWS = 200, CALL_ROWS = 12;
 
@@ -14,6 +15,8 @@ const shareColumn = part =>
 	({head: part, text: (row, whole) => percent(row[part], whole), key: row => widthOf(row[part])});
 const costColumn = (head, part, side) =>
 	({head, text: row => cost(row[part][side]), key: row => row[part][side]});
+const waitingColumns = part => !hasWaits ? []
+	: [{head: "waiting", text: row => waitingShare(row[part]), key: row => row[part][WAITING] / widthOf(row[part]) || 0}];
 
 // Real changes come first, the largest at the top, whether up or down.
 function changeColumns(part) {
@@ -36,20 +39,14 @@ const nameColumns = [textColumn("function", row => row.frame.name), textColumn("
 const functionColumns = [
 	...comparison ? [...changeColumns("self"), costColumn("old total", "total", OLD), costColumn("new total", "total", NEW)]
 		: [shareColumn("self"), shareColumn("total"), {head: "samples", text: samplesOf, key: samplesOf},
-			costColumn(data.clock ? "time" : "count", "self", NEW)],
+			costColumn(data.clock ? "time" : "count", "self", NEW), ...waitingColumns("self")],
 	...nameColumns,
 ];
 const callColumns = [
-	...comparison ? changeColumns("total") : [shareColumn("total"), costColumn(data.clock ? "time" : "count", "total", NEW)],
+	...comparison ? changeColumns("total")
+		: [shareColumn("total"), costColumn(data.clock ? "time" : "count", "total", NEW), ...waitingColumns("total")],
 	...nameColumns,
 ];
-
-// A long name breaks between its parts, if it has any.
-function addName(cell, name) {
-	const button = add(cell, "button");
-	for (const part of name.split(/(?=::|[<(.])/))
-		button.append(part, document.createElement("wbr"));
-}
 
 function fillBody(table, columns, rows, most, whole) {
 	const body = add(table, "tbody");
@@ -58,7 +55,7 @@ function fillBody(table, columns, rows, most, whole) {
 		for (const column of columns) {
 			const text = column.text(row, whole), badge = column.badge && column.badge(row);
 			if (column === nameColumns[0])
-				addName(add(line, "td"), text);
+				addName(add(add(line, "td"), "button"), text);
 			else if (badge)
 				add(add(line, "td"), "b", text, badge);
 			else
@@ -96,7 +93,7 @@ export function showCalls({self, whole}) {
 	const section = emptied("calls"), frame = view.calls && frames[+view.calls];
 	if (!frame)
 		return;
-	add(add(section, "h2", frame.name + " "), "button", "Close").onclick = () => changeView({calls: ""});
+	add(addName(add(section, "h2"), frame.name + " "), "button", "Close").onclick = () => changeView({calls: ""});
 	measureCalls(+view.calls, self).forEach((rows, side) => {
 		const table = add(section, "table");
 		add(table, "caption", rows.length ? ["Called by", "Calls"][side] : `No ${["caller", "callee"][side]} was sampled.`);

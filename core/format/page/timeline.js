@@ -3,9 +3,10 @@
 import {data, frames, hasWaits, moments, threads} from "./data.js";
 import {$, add, addLegend, emptied, showTip} from "./dom.js";
 import {passesMenus} from "./measure.js";
+import {shortened} from "./names.js";
 import {paintTracks, STATES} from "./tracks.js";
 import {changeView, hasSpan, previewView, view} from "./view.js";
-import {shortened} from "./words.js";
+import {plural} from "./words.js";
 
 const MOST_TRACKS = 12, MOST_EVENTS = 8, LEAST_SECONDS = 0.002, LEAST_DRAG = 3;
 const plot = $("plot"), reach = data.timeline;
@@ -29,6 +30,13 @@ function zoomTimeline(factor, fixed) {
 	return {left: rounded(inReach(fixed + (left - fixed) * factor)), right: rounded(inReach(fixed + (right - fixed) * factor))};
 }
 
+// Moves by that part of what shows.
+function panTimeline(part) {
+	const [left, right] = visibleSpan();
+	const by = Math.min(Math.max(part * (right - left), reach.from - left), reach.to - right);
+	return {left: rounded(left + by), right: rounded(right + by)};
+}
+
 // The first step in goes to the chosen span.
 function zoomIn() {
 	const [left, right] = visibleSpan();
@@ -36,13 +44,17 @@ function zoomIn() {
 }
 
 function showTracks() {
-	const shown = threads.filter(thread => passesMenus(thread)).slice(0, MOST_TRACKS), names = emptied("names");
-	for (const thread of shown) {
+	const chosen = threads.filter(thread => passesMenus(thread)), names = emptied("names");
+	const own = chosen.length > MOST_TRACKS ? MOST_TRACKS - 1 : chosen.length;
+	for (const thread of chosen.slice(0, own)) {
 		const button = add(names, "button", thread.label);
 		button.title = `${thread.label} of ${thread.process}`;
 		button.onclick = () => changeView({thread: view.thread ? "" : thread.id});
 	}
-	paintTracks($("tracks"), shown, ...visibleSpan());
+	if (own < chosen.length)
+		add(names, "div", `${chosen.length - own} other threads`);
+	const places = new Map(chosen.map((thread, place) => [thread, Math.min(place, own)]));
+	paintTracks($("tracks"), places, names.children.length, ...visibleSpan());
 }
 
 export function showTimeline() {
@@ -55,6 +67,7 @@ export function showTimeline() {
 	paintedFor = key;
 	$("from").value = hasSpan() ? view.from : rounded(reach.from);
 	$("to").value = hasSpan() ? view.to : rounded(reach.to);
+	$("earlier").hidden = $("later").hidden = right - left > 0.999 * (reach.to - reach.from);
 	$("span").hidden = !hasSpan();
 	Object.assign($("span").style, {left: place(view.from - left), width: place(view.to - view.from)});
 }
@@ -85,10 +98,11 @@ function listenToPlot() {
 	};
 	plot.onpointerleave = event => showTip(event, "");
 	plot.onwheel = event => {
-		if (!event.ctrlKey)
+		if (!event.ctrlKey && Math.abs(event.deltaX) <= Math.abs(event.deltaY))
 			return;
 		event.preventDefault();
-		changeView(zoomTimeline(event.deltaY > 0 ? 1.25 : 0.8, secondsAt(event)), true);
+		changeView(event.ctrlKey ? zoomTimeline(event.deltaY > 0 ? 1.25 : 0.8, secondsAt(event))
+			: panTimeline(event.deltaX / plot.clientWidth), true);
 	};
 }
 
@@ -101,6 +115,9 @@ function listEvents() {
 		addEvent(`Burst at ${start.toFixed(3)} s: ${shortened(frames[frame].name, 32)}`, start, start + seconds);
 	data.marks.slice(0, MOST_EVENTS).forEach(({start, text}, index) =>
 		addEvent(`Mark at ${start.toFixed(3)} s: ${text}`, start, (data.marks[index + 1] || {start: reach.to}).start));
+	for (const [list, noun] of [[data.bursts, "more burst"], [data.marks, "more mark"]])
+		if (list.length > MOST_EVENTS)
+			$("events").append(` The timeline has ${plural(list.length - MOST_EVENTS, noun)}.`);
 }
 
 $("timeline").hidden = !moments.length;
@@ -109,10 +126,10 @@ if (moments.length) {
 	listEvents();
 	addLegend($("states"), hasWaits ? STATES : []);
 	$("states").append("Drag to choose a span.");
-	if (threads.length > MOST_TRACKS)
-		$("states").append(` These are the ${MOST_TRACKS} busiest of ${threads.length} threads.`);
 	$("from").onchange = $("to").onchange = () => changeView(spanOf(+$("from").value, +$("to").value));
 	$("closer").onclick = zoomIn;
 	$("further").onclick = () => changeView(zoomTimeline(2));
+	$("earlier").onclick = () => changeView(panTimeline(-1 / 2));
+	$("later").onclick = () => changeView(panTimeline(1 / 2));
 	$("whole").onclick = () => changeView({from: "", to: "", left: "", right: ""});
 }

@@ -8,10 +8,10 @@ export const STATES = [["running", "#e94"], ["runnable", "#d6c"], ["sleeping", "
 const SPARSE_PIXELS = 4, AXIS_PIXELS = 90;
 
 // For each track, state and pixel: the weight that falls there. Also the samples on each track.
-function fillColumns(shown, left, scale, width) {
-	const places = new Map(shown.map((thread, place) => [thread, place]));
+function fillColumns(places, trackCount, left, scale, width) {
 	const trackOf = Int32Array.from(counts, count => places.has(count.thread) ? places.get(count.thread) : -1);
-	const columns = new Float64Array(shown.length * STATES.length * width), ticks = shown.map(() => []);
+	const columns = new Float64Array(trackCount * STATES.length * width);
+	const ticks = Array.from({length: trackCount}, () => []);
 	for (let id = 0; id < moments.length; id++) {
 		const track = trackOf[moments.count[id]], lasts = moments.lasts[id], weight = moments.weight[id];
 		// A sample of a clock stands for the time around it.
@@ -22,7 +22,7 @@ function fillColumns(shown, left, scale, width) {
 		const base = (track * STATES.length + counts[moments.count[id]].state) * width;
 		for (let pixel = Math.max(0, start | 0); pixel < Math.min(width, start + span); pixel++)
 			columns[base + pixel] += weight * (Math.min(pixel + 1, start + span) - Math.max(pixel, start)) / span;
-		if (!lasts && ticks[track].length <= width / SPARSE_PIXELS)
+		if (!lasts && (!data.clock || span >= SPARSE_PIXELS) && ticks[track].length <= width / SPARSE_PIXELS)
 			ticks[track].push(x);
 	}
 	return {columns, ticks};
@@ -37,12 +37,13 @@ function paintAxis(pen, left, right, scale) {
 	}
 }
 
-export function paintTracks(canvas, shown, left, right) {
-	const height = TRACK * (shown.length + 1), pen = penFor(canvas, height), width = canvas.clientWidth;
+// `places` has the track of each thread that shows.
+export function paintTracks(canvas, places, trackCount, left, right) {
+	const height = TRACK * (trackCount + 1), pen = penFor(canvas, height), width = canvas.clientWidth;
 	const scale = width / (right - left), ink = getComputedStyle(canvas).color;
-	const {columns, ticks} = fillColumns(shown, left, scale, width);
+	const {columns, ticks} = fillColumns(places, trackCount, left, scale, width);
 	const full = data.clock ? 1e9 / scale : columns.reduce((most, weight) => Math.max(most, weight), 1);
-	shown.forEach((thread, track) => {
+	ticks.forEach((samples, track) => {
 		const floor = TRACK * (track + 2) - 1, used = new Float64Array(width);
 		pen.fillStyle = "#8882";
 		pen.fillRect(0, floor, width, 2 - TRACK);
@@ -56,8 +57,8 @@ export function paintTracks(canvas, shown, left, right) {
 			}
 		});
 		pen.fillStyle = ink;
-		if (ticks[track].length <= width / SPARSE_PIXELS && right - left < 1)
-			ticks[track].forEach(x => pen.fillRect(x, floor, 1, -6));
+		if (samples.length <= width / SPARSE_PIXELS && right - left < 1)
+			samples.forEach(x => pen.fillRect(x, floor, 1, -6));
 	});
 	pen.fillStyle = "#e33";
 	for (const burst of data.bursts)

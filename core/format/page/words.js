@@ -1,7 +1,7 @@
 // Figures and names as text.
 
 import {comparison, data, NEW, OLD} from "./data.js";
-import {SAMPLES, widthOf} from "./measure.js";
+import {SAMPLES, WAITING, widthOf} from "./measure.js";
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (tally, whole) => (100 * widthOf(tally) / (widthOf(whole) || 1)).toFixed(1) + "%";
@@ -19,15 +19,9 @@ export function isBeyondNoise([now, was]) {
 	return Math.abs(now - was) - steps / 2 > comparison.z * Math.sqrt(level * steps);
 }
 
+export const waitingShare = tally => widthOf(tally) ? Math.round(100 * tally[WAITING] / widthOf(tally)) + "%" : "";
+
 export const figures = (tally, whole) => comparison
 	? `${cost(tally[OLD])} \u2192 ${cost(tally[NEW])} (${isBeyondNoise(tally) ? change(tally) : "within noise"})`
-	: `${percent(tally, whole)}, ${plural(Math.round(tally[SAMPLES]), "sample")}, ${cost(tally[NEW])}`;
-
-// Template arguments go first, and then the start: the end of a name is its method.
-export function shortened(name, room) {
-	for (let last; name.length > room && name !== last;) {
-		last = name;
-		name = name.replace(/(\w)<[^<>]*>/g, "$1");
-	}
-	return name.length > room ? "\u2026" + name.slice(1 - room) : name;
-}
+	: `${percent(tally, whole)}, ${plural(Math.round(tally[SAMPLES]), "sample")}, ${cost(tally[NEW])}` +
+		(tally[WAITING] ? `, ${waitingShare(tally)} waiting` : "");
