@@ -25,12 +25,13 @@ static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z
 	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
-# The binary holds the page as a list of bytes.
+# The binary holds the page packed, as a list of bytes.
 page_bytes := $(O)/generated/page.html.inc
 $(page_bytes): $(wildcard $(addprefix core/format/page/*.,html css js)) scripts/lib/join-page.awk
 	$(call announce,GEN,$@)
 	$(Q)awk -f scripts/lib/join-page.awk core/format/page/page.html >$(basename $@)
-	$(Q)od -An -v -tu1 $(basename $@) | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(Q)gzip -9n <$(basename $@) >$(basename $@).gz
+	$(Q)od -An -v -tu1 $(basename $@).gz | sed 's/[0-9][0-9]*/&,/g' >$@
 
 # $(call object_rules,DIR,COMMAND): compiles any source file into $(O)/DIR, and again when the
 # command changes.

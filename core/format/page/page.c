@@ -9,9 +9,10 @@
 #include "core/format/page/page.h"
 #include "core/base/text.h"
 #include "core/format/json.h"
+#include "core/format/page/unpack.h"
 #include "core/report/diff.h"
 
-static const char page[] = {
+static const u8 packed_page[] = {
 #include "generated/page.html.inc"
 };
 
@@ -96,8 +97,12 @@ static int write_page(const struct view *view, struct out *out, struct err *err)
 {
 	const struct report *report = view->report;
 	struct json json = { .out = out };
+	byte_buffer page = { 0 };
 
-	out_bytes(out, page, sizeof(page));
+	if (!page_unpack(packed_page, sizeof(packed_page), &page))
+		return err_memory(err);
+	out_bytes(out, page.at, page.len);
+	vec_free(&page);
 	json_open(&json, NULL, '{');
 	view_write_json_summary(view, &json);
 	json_text(&json, "settings",
