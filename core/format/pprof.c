@@ -49,6 +49,14 @@ struct function {
 	} key;
 };
 
+/* An address: a function's place, after those that are inlined in it. */
+struct location {
+	struct location_key {
+		u32 innermost, places;
+	} key;
+	u32 node; /* one that has the innermost place */
+};
+
 struct mapping {
 	u32 key; /* the report's image */
 	u64 limit;
@@ -63,7 +71,7 @@ struct pprof {
 	struct strings strings;
 	TABLE(struct function) functions;
 	TABLE(struct mapping) mappings;
-	TABLE(struct { u32 key; }) locations; /* the report's places */
+	TABLE(struct location) locations;
 };
 
 static void put_varint(struct pprof *pprof, u64 value)
@@ -138,17 +146,43 @@ static void put_label(struct pprof *pprof, const char *key, const char *text, i3
 	end(pprof, start);
 }
 
+/* A caller at the same address holds it inlined, unless the places start anew, as in recursion. */
+static bool is_inlined_in(const struct report *report, u32 innermost, u32 caller)
+{
+	u32 place = report->nodes.at[caller].key.place;
+	const struct place_key *inner = &report->places.at[innermost].key;
+	const struct place_key *outer = &report->places.at[place].key;
+
+	return ENABLED(FEATURE_LINES) && inner->file && place != innermost &&
+	       outer->image == inner->image && outer->offset == inner->offset;
+}
+
+/* Returns the node at which the next location starts. */
+static u32 put_location_id(struct pprof *pprof, u32 first)
+{
+	const struct report *report = pprof->report;
+	struct location_key key = { report->nodes.at[first].key.place };
+	u32 node = first, id;
+
+	do {
+		node = report->nodes.at[node].key.caller;
+		key.places++;
+	} while (node != NONE && is_inlined_in(report, key.innermost, node));
+	id = checked(pprof, table_intern(&pprof->locations, &key));
+	if (id != NONE)
+		pprof->locations.at[id].node = first;
+	put_varint(pprof, id + 1);
+	return node;
+}
+
 static void put_sample(struct pprof *pprof, const struct report_count *count)
 {
 	const struct report *report = pprof->report;
 	const struct task_key *task = &report->tasks.at[count->key.task].key;
 	u32 sample = begin(pprof, PROFILE_SAMPLE), list = begin(pprof, SAMPLE_LOCATIONS);
 
-	for (u32 node = count->key.node; node != NONE; node = report->nodes.at[node].key.caller) {
-		u32 place = report->nodes.at[node].key.place;
-
-		put_varint(pprof, checked(pprof, table_intern(&pprof->locations, &place)) + 1);
-	}
+	for (u32 node = count->key.node; node != NONE;)
+		node = put_location_id(pprof, node);
 	end(pprof, list);
 	list = begin(pprof, SAMPLE_VALUES);
 	put_varint(pprof, count->tally.samples);
@@ -163,19 +197,31 @@ static void put_sample(struct pprof *pprof, const struct report_count *count)
 	end(pprof, sample);
 }
 
-static void put_location(struct pprof *pprof, u32 id)
+static void put_line(struct pprof *pprof, u32 place_id)
 {
 	const struct report *report = pprof->report;
-	u32 place_id = pprof->locations.at[id].key;
 	const struct place_key *place = &report->places.at[place_id].key;
-	u32 mapping = checked(pprof, table_intern(&pprof->mappings, &place->image));
-	u32 start = begin(pprof, PROFILE_LOCATION), line;
+	u32 start = begin(pprof, LOCATION_LINE);
 	struct function_key function;
 
 	function.name = string_id(pprof, report_label(report, place_id));
 	function.system_name =
 		string_id(pprof, symbolizer_text(report->symbolizer, place->mangled));
 	function.file = string_id(pprof, report_text(report, place->file));
+	put_number(pprof, LINE_FUNCTION,
+		   checked(pprof, table_intern(&pprof->functions, &function)) + 1);
+	put_number(pprof, LINE_NUMBER, place->line);
+	end(pprof, start);
+}
+
+static void put_location(struct pprof *pprof, u32 id)
+{
+	const struct report *report = pprof->report;
+	const struct location *location = &pprof->locations.at[id];
+	const struct place_key *place = &report->places.at[location->key.innermost].key;
+	u32 mapping = checked(pprof, table_intern(&pprof->mappings, &place->image));
+	u32 start = begin(pprof, PROFILE_LOCATION), node = location->node;
+
 	if (pprof->failed)
 		return;
 	pprof->mappings.at[mapping].limit =
@@ -185,11 +231,8 @@ static void put_location(struct pprof *pprof, u32 id)
 	put_number(pprof, LOCATION_ID, id + 1);
 	put_number(pprof, LOCATION_MAPPING, mapping + 1);
 	put_number(pprof, LOCATION_ADDRESS, place->offset);
-	line = begin(pprof, LOCATION_LINE);
-	put_number(pprof, LINE_FUNCTION,
-		   checked(pprof, table_intern(&pprof->functions, &function)) + 1);
-	put_number(pprof, LINE_NUMBER, place->line);
-	end(pprof, line);
+	for (u32 left = location->key.places; left--; node = report->nodes.at[node].key.caller)
+		put_line(pprof, report->nodes.at[node].key.place);
 	end(pprof, start);
 }
 
