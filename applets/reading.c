@@ -108,7 +108,8 @@ static void judge_amount(const struct reading *reading, struct report *report,
 		finding_set(
 			findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			"Leave the filters out, and use --by thread or --by image to see names.",
-			"None of the %llu samples passes the filters.", event->unselected.samples);
+			"Nothing passes the filters, which leave out %llu sample%s.",
+			event->unselected.samples, plural(event->unselected.samples));
 	else if (ENABLED(TIMELINE) && reading->span.was_cut && !samples)
 		finding_set(findings, FINDING_FEW_SAMPLES, SEVERITY_WARNING,
 			    "Widen the span; --by time shows when there were some.",

@@ -42,7 +42,9 @@ bool text_append_word(char *to, size_t size, const char *from)
 	bool fits = true;
 
 	for (u32 length; *from && fits; from += MAX(length, 1)) {
-		length = (u8)*from < ' ' || *from == 0x7f ? 0 : utf8_length(from);
+		bool c1_control = (u8)*from == 0xc2 && (u8)from[1] < 0xa0;
+
+		length = (u8)*from < ' ' || *from == 0x7f || c1_control ? 0 : utf8_length(from);
 		if (!length)
 			fits = text_append(to, size, "$'\\%03o'", (u8)*from);
 		else
@@ -52,6 +54,22 @@ bool text_append_word(char *to, size_t size, const char *from)
 					   (int)length, from);
 	}
 	return fits;
+}
+
+const char *text_without_templates(char *plain, size_t size, const char *name)
+{
+	u32 length = 0, depth = 0;
+
+	for (const char *at = name; *at && length < size - 1; at++) {
+		depth -= depth && *at == '>' && at[-1] != '-';
+		if (!depth)
+			plain[length++] = *at;
+		plain[length] = 0;
+		depth += *at == '<' && at > name &&
+			 (depth || (!text_ends_with(plain, "operator<") &&
+				    !text_ends_with(plain, "operator<<")));
+	}
+	return depth || !length ? name : plain;
 }
 
 const char *text_decimal(char text[DECIMAL_BYTES], double value, int decimals)

@@ -25,6 +25,8 @@ static inline const char *plural(u64 count)
 
 const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
 bool text_ends_with(const char *text, const char *suffix);
+/* Turns vector<int>::size into vector<>::size. Returns `name` if its brackets do not pair. */
+const char *text_without_templates(char *plain, size_t size, const char *name);
 const char *text_skip_space(const char *text);
 char *text_trim(char *text); /* in place, at both ends */
 const char *path_base(const char *path);

@@ -143,8 +143,8 @@ int diff_write_text(const struct view *view, struct out *out, struct err *err)
 	columns_write(out, view->color, shown, fill_line, view);
 	if (shown < diff->rows.len)
 		text_write_rest(out, diff->rows.len - shown, "row");
-	out_printf(out, "\n* beyond sampling noise: %u of the %u rows compared.\n",
-		   diff->significant, diff->rows.len);
+	out_printf(out, "\n* beyond sampling noise: %u of the %u row%s compared.\n",
+		   diff->significant, diff->rows.len, plural(diff->rows.len));
 	text_write_findings(view, out);
 	return 0;
 }

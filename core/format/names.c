@@ -50,29 +50,13 @@ u32 name_width(const char *name)
 	return width;
 }
 
-const char *name_without_templates(char *plain, const char *name)
-{
-	u32 length = 0, depth = 0;
-
-	for (const char *at = name; *at && length < MAX_NAME_BYTES - 1; at++) {
-		depth -= depth && *at == '>' && at[-1] != '-';
-		if (!depth)
-			plain[length++] = *at;
-		plain[length] = 0;
-		depth += *at == '<' && at > name &&
-			 (depth || (!text_ends_with(plain, "operator<") &&
-				    !text_ends_with(plain, "operator<<")));
-	}
-	return depth || !length ? name : plain;
-}
-
 u32 out_name_fitted(struct out *out, const char *name, u32 width)
 {
 	u32 rest = name_width(name), used = 0;
 	char plain[ENABLED(FEATURE_DEMANGLE) ? MAX_NAME_BYTES : 1];
 
 	if (ENABLED(FEATURE_DEMANGLE) && rest > width) {
-		name = name_without_templates(plain, name);
+		name = text_without_templates(plain, sizeof(plain), name);
 		rest = name_width(name);
 	}
 	if (rest > width) {

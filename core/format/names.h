@@ -12,8 +12,6 @@ void out_name_replacing(struct out *out, const char *name, char special, const c
 bool buffer_append_name(byte_buffer *buffer, const char *name);
 
 u32 name_width(const char *name); /* in a terminal's columns */
-/* Turns vector<int>::size into vector<>::size. `plain` holds MAX_NAME_BYTES. */
-const char *name_without_templates(char *plain, const char *name);
 /*
  * Writes at most `width` columns, and returns how many. Template arguments go first, and then ".."
  * takes the place of the middle.

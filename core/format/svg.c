@@ -43,8 +43,12 @@ static void write_label(struct out *out, const char *name, u32 room)
 {
 	char plain[MAX_NAME_BYTES];
 
-	if (name_width(name) > room)
-		name = name_without_templates(plain, name);
+	if (name_width(name) > room) {
+		size_t length = strlen(name = text_without_templates(plain, sizeof(plain), name));
+
+		if (name == plain && text_ends_with(plain, "() const"))
+			plain[length - strlen("() const")] = 0;
+	}
 	if (name_width(name) > room) {
 		out_text(out, "..");
 		while (name_width(name) > room - 2)
@@ -111,16 +115,17 @@ static int write_svg(const struct view *view, struct out *out, struct err *err)
 	const struct findings *findings = &view->report->findings;
 	const struct report_event *event = view_event(view);
 	struct picture picture = { view, .scale = WIDTH / (double)MAX(event->busy.weight, 1) };
-	u32 top = HEAD_ROWS + findings->list.len;
+	u32 top = HEAD_ROWS + findings->list.len, height;
 	char text[512];
 
 	if (!branches_grow(&picture.branches, view))
 		return err_memory(err);
+	height = ROW * write_callees(&picture, NONE, 0, top);
 	out_printf(out,
-		   "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %u\" "
-		   "font-family=\"monospace\" font-size=\"12\">\n"
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+		   "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"12\">\n"
 		   "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		   WIDTH, ROW * write_callees(&picture, NONE, 0, top));
+		   WIDTH, height, WIDTH, height);
 	TEXT_FORMAT(text, "Verdict: %s. %llu sample%s of %s from %s", findings_verdict(findings),
 		    event->busy.samples, plural(event->busy.samples), event->name, view->origin);
 	write_line(out, 0, text);

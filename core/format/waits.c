@@ -1,6 +1,7 @@
 //build: WAITS
 #include "core/format/waits.h"
 
+#include "core/base/text.h"
 #include "core/format/names.h"
 #include "core/format/text.h"
 #include "core/format/times.h"
@@ -59,7 +60,7 @@ static void describe_calls(const struct report *report, u32 node, char *text, si
 			      shown >= FRAMES_SHOWN / 2 && image_of(report, node) == library))
 			continue;
 		text_append(text, size, "%s%s", shown++ ? " < " : "",
-			    name_without_templates(plain, label));
+			    text_without_templates(plain, sizeof(plain), label));
 		if (!strcmp(label, "main"))
 			break;
 	}
