@@ -8,6 +8,7 @@
 
 #include "core/collect/budget.h"
 
+#include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 
 #define PARTS 28 /* of the time, which leaves room under one in 20 */
@@ -21,7 +22,8 @@
 #define WHOLE 16
 #define FIRST_SLOWDOWN_IF_SLOW (4 * WHOLE)
 #define MOST_SLOWDOWN (64 * WHOLE)
-#define MOST_SLOWDOWN_WITH_WAITS (4 * WHOLE) /* their cost does not follow the rate */
+#define MOST_SLOWDOWN_WITH_WAITS (32 * WHOLE) /* their cost does not follow the rate */
+#define MOST_SLOWDOWN_WITH_BLAME (4 * WHOLE)  /* a wait needs a sample of its cause */
 
 static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
 {
@@ -34,6 +36,13 @@ static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
 	    5 * wanted > 4ULL * budget->slowdown)
 		return budget->slowdown;
 	return (u32)CLAMP(wanted, WHOLE, most);
+}
+
+static u32 most_slowdown(const struct waits *waits)
+{
+	if (!ENABLED(WAITS) || !waits)
+		return MOST_SLOWDOWN;
+	return waits_find_causes(waits) ? MOST_SLOWDOWN_WITH_BLAME : MOST_SLOWDOWN_WITH_WAITS;
 }
 
 static void set_slowdown(struct budget *budget, struct source *source, u32 slowdown)
@@ -63,9 +72,7 @@ void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spen
 		return;
 	budget->debt_ns += (i64)budget->spent_ns - (i64)(window_ns / PARTS);
 	budget->debt_ns = CLAMP(budget->debt_ns, -(i64)MOST_CREDIT_NS, (i64)MOST_DEBT_NS);
-	slowdown =
-		next_slowdown(budget, window_ns,
-			      sink_waits(source->sink) ? MOST_SLOWDOWN_WITH_WAITS : MOST_SLOWDOWN);
+	slowdown = next_slowdown(budget, window_ns, most_slowdown(sink_waits(source->sink)));
 	set_slowdown(budget, source, slowdown);
 	if (slowdown > budget->worst ||
 	    (slowdown > WHOLE && !finding_of(sink_findings(source->sink), FINDING_OVERHEAD))) {

@@ -7,7 +7,12 @@ from support.waits import check_functions, own_account, states, totals
 
 pytestmark = pytest.mark.slow
 
-LEVELS = {"kernel": ("", "", 3), "user": ("as-user", "", 6), "poll": ("", "--source poll", 6)}
+# Who records, with what, within how many points, and for how long: a slow core affords few looks.
+LEVELS = {
+    "kernel": ("", "", 3, 3),
+    "user": ("as-user", "", 6, 14),
+    "poll": ("", "--source poll", 6, 24),
+}
 REPORT = "opbox report --format json"
 TOTALS = f"{REPORT} --children"
 
@@ -22,11 +27,11 @@ def programs(board):
 def board(request):
     script = "sysctl -w kernel.perf_event_paranoid=2; cd /tmp\n" + "".join(
         f"""
-        step {name} {user} opbox record --off-cpu {options} -o {name} -- waiter mix 4
+        step {name} {user} opbox record --off-cpu {options} -o {name} -- waiter mix {seconds}
         step {name}-rows {TOTALS} -i {name} -t waiter
         step {name}-states {REPORT} -i {name} -t waiter --by state
         """
-        for name, (user, options, _) in LEVELS.items()
+        for name, (user, options, _, seconds) in LEVELS.items()
     )
     script += f"""
     step wakers {REPORT} -i kernel -t waiter --by waker

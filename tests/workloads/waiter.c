@@ -102,7 +102,7 @@ FUNCTION(ask_much, pass(there, 3); receive(back))
 
 THREAD(hog, compute())
 THREAD(holder, prepare(); take_first(); update(); pthread_mutex_unlock(&first))
-THREAD(client, take_first(); pthread_mutex_unlock(&first); usleep(500))
+THREAD(client, take_first(); pthread_mutex_unlock(&first); usleep(4000))
 THREAD(worker, parse(); take_first(); store(); pthread_mutex_unlock(&first))
 THREAD(forward, take_first(); nap(); nap(); take_second())
 THREAD(backward, take_second(); nap(); nap(); take_first())

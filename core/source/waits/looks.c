@@ -7,8 +7,10 @@
 #define USUAL_GAP_NS (2 * MILLISECOND)
 #define QUIET_GAP_NS (16 * MILLISECOND)
 #define QUIET_AFTER_NS SECOND
-#define OWN_SHARE 40 /* looks take at most one part in this of a CPU */
+#define OWN_SHARE 40       /* looks take at most one part in this of a CPU */
+#define OWN_SHARE_ALONE 25 /* without switches, all rests on them */
 #define SMOOTHING 16
+#define LATE_NS (200 * MICROSECOND) /* beyond what is usual */
 #define BOOKS_GAP_NS (50 * MILLISECOND)
 #define LONGEST_GAP_NS (100 * MILLISECOND) /* for one thread that sleeps on */
 
@@ -21,6 +23,14 @@ static bool is_asleep(const struct proc_stat *stat)
 static u8 state_of(const struct proc_stat *stat)
 {
 	return stat->state == 'D' ? STATE_IO : STATE_SLEEPING;
+}
+
+/* A look that had to wait for the CPU lands in whichever sleep ends a thread's run, and is unfair. */
+static bool is_fair_look(const struct waits *waits, const struct open_wait *wait)
+{
+	u64 latest_start = waits->means.switches ? wait->began_ns : waits->round_ns;
+
+	return latest_start <= waits->look_ns + waits->lateness_ns + LATE_NS;
 }
 
 static void see_sleep(struct waits *waits, struct waiter *waiter, const struct proc_stat *stat)
@@ -36,7 +46,7 @@ static void see_sleep(struct waits *waits, struct waiter *waiter, const struct p
 	}
 	wait->state = waits_recall(waits, wait->stack)->state = state_of(stat);
 	wait->knows_state = true;
-	wait->looks++;
+	wait->looks += is_fair_look(waits, wait);
 }
 
 static bool read_books(const struct waits *waits, const struct waiter *waiter,
@@ -81,7 +91,7 @@ static void look_beside_switches(struct waits *waits, struct waiter *waiter, u64
 	if (!waiter->is_off || wait->woken_ns || wait->state == STATE_RUNNABLE)
 		return;
 	if (wait->has_stack && wait->knows_state) {
-		wait->looks++;
+		wait->looks += is_fair_look(waits, wait);
 		return;
 	}
 	if ((waits->means.stacks && !wait->has_stack && now < wait->began_ns + waits->gap_ns / 2) ||
@@ -110,16 +120,20 @@ void looks_account(struct waits *waits, struct waiter *waiter, u64 until_ns)
 	waiter->since_ns = end;
 }
 
-/* The time between two looks belongs half to what each saw. */
+/*
+ * The time between two looks belongs half to what each saw. The usual half serves as evidence,
+ * since the program itself lengthens some gaps.
+ */
 static u64 weigh_sleep(struct waits *waits, struct waiter *waiter, u64 now)
 {
 	struct piece piece = sleep_of(waiter, waiter->read_ns, now);
-	u64 half = (now - waiter->read_ns) / 2;
+	u64 half = (now - waiter->read_ns) / 2, usual = waits->gap_ns * 3 / 8;
 
 	if (!waiter->is_off)
 		return 0;
 	waiter->sleeping_stack = piece.stack;
-	pool_add_evidence(waits, waiter, &piece, half);
+	pool_add_evidence(waits, waiter, &piece,
+			  (half > 4 * usual ? half : usual) * waiter->wait.looks);
 	return half;
 }
 
@@ -147,10 +161,11 @@ static void enter_change(struct waits *waits, struct waiter *waiter, const struc
 	waiter->latency_ns += delayed;
 	/* Whole ticks make a thread seem delayed at one look and early at the next. */
 	if (waiter->latency_ns > (waits->has_fine_books ? 0 : 2 * (i64)STAT_TICK_NS)) {
+		bool was_displaced = waiter->running_stack != NONE && (!seen || ran > delayed);
+
 		runnable =
 			waiter_piece(waiter, waiter->read_ns, now,
-				     seen || waiter->running_stack == NONE ? waiter->sleeping_stack
-									   : waiter->running_stack,
+				     was_displaced ? waiter->running_stack : waiter->sleeping_stack,
 				     STATE_RUNNABLE);
 		pool_add_known(waits, waiter, &runnable, (u64)waiter->latency_ns);
 		waiter->latency_ns = 0;
@@ -189,9 +204,11 @@ static void look_alone(struct waits *waits, struct waiter *waiter, u64 now)
 {
 	if (now < waiter->next_read_ns || now <= waiter->read_ns)
 		return;
-	if (!find_change(waits, waiter, now))
+	if (!find_change(waits, waiter, now)) {
 		waiter->next_read_ns =
 			now + MIN((now - waiter->wait.began_ns) / 16, LONGEST_GAP_NS);
+		waiter->wait.looks = 1;
+	}
 	waiter->read_ns = now;
 }
 
@@ -211,7 +228,11 @@ u64 looks_take(struct waits *waits, u64 now)
 	if (now < waits->look_ns)
 		return next_look_ns(waits);
 	cost_ns = sys_clock(CLOCK_THREAD_CPUTIME_ID);
-	waits->gap_ns = MAX(USUAL_GAP_NS, waits->look_cost_ns * OWN_SHARE);
+	waits->round_ns = now;
+	waits->lateness_ns += MIN(now - waits->look_ns, waits->gap_ns) / SMOOTHING -
+			      waits->lateness_ns / SMOOTHING;
+	waits->gap_ns = MAX(USUAL_GAP_NS,
+			    waits->look_cost_ns * (means->switches ? OWN_SHARE : OWN_SHARE_ALONE));
 	vec_each(&waits->waiters, waiter)
 		if (!waiter->ended_ns)
 			(means->switches ? look_beside_switches : look_alone)(waits, waiter, now);
@@ -221,6 +242,9 @@ u64 looks_take(struct waits *waits, u64 now)
 	waits->look_cost_ns += cost_ns / SMOOTHING - waits->look_cost_ns / SMOOTHING;
 	gap_ns = now > waits->switched_ns + QUIET_AFTER_NS ? MAX(waits->gap_ns, QUIET_GAP_NS)
 							   : waits->gap_ns;
-	waits->look_ns = now + random_between(&waits->random, gap_ns / 4, gap_ns / 4 * 5);
+	/* Counted from when it was due, a late look does not put the next in step with the program. */
+	waits->look_ns = MAX(waits->look_ns, now - MIN(now, 4 * gap_ns));
+	while (waits->look_ns <= now)
+		waits->look_ns += random_between(&waits->random, gap_ns / 4, gap_ns / 4 * 5);
 	return next_look_ns(waits);
 }

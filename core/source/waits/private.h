@@ -30,8 +30,8 @@ struct waiter {
 	/* The open wait. Before a switch, the one that is about to begin. */
 	struct open_wait {
 		u64 began_ns, woken_ns;
-		u64 peeked_ns; /* if a look has found its stack: when */
-		u32 stack, looks;
+		u64 peeked_ns;    /* if a look has found its stack: when */
+		u32 stack, looks; /* fair ones */
 		u8 state;
 		bool has_stack, knows_state;
 		u8 waker_kind;
@@ -68,6 +68,7 @@ struct waits {
 	u64 arrivals, unseen_wakes;
 	u64 switched_ns, settled_ns;
 
+	u64 round_ns, lateness_ns;         /* when the present look began, and how late looks are */
 	u64 look_ns, gap_ns, look_cost_ns; /* the next look, and the mean time between them */
 	u8 *stack_copy;
 

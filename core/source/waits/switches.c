@@ -64,10 +64,10 @@ static void enter_sleep(struct waits *waits, struct waiter *waiter, u64 to_ns, u
 	}
 	blame(waits, waiter, &piece);
 	pool_add_unplaced(waits, waiter, piece.from_ns, to_ns, (i64)length);
-	if (wait->has_stack && evidence) {
+	if (wait->has_stack)
 		waiter->sleeping_stack = wait->stack;
+	if (wait->has_stack && evidence)
 		pool_add_evidence(waits, waiter, &piece, evidence);
-	}
 }
 
 void waiter_account(struct waits *waits, struct waiter *waiter, u64 end_ns)

@@ -403,6 +403,11 @@ static void settle(struct waits *waits, u64 now, u64 longest_open_ns, bool whole
 	}
 }
 
+bool waits_find_causes(const struct waits *waits)
+{
+	return waits->history;
+}
+
 u64 waits_tend(struct waits *waits, u64 now)
 {
 	waits_follow_ids(waits);

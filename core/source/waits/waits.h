@@ -26,7 +26,8 @@ struct waits *waits_new(struct segment *segment, struct tasks *tasks, struct unw
 			bool foreign);
 void waits_free(struct waits *waits);
 size_t waits_bytes(const struct waits *waits);
-u32 waits_event(const struct waits *waits); /* the profile's id */
+bool waits_find_causes(const struct waits *waits); /* as for --blame */
+u32 waits_event(const struct waits *waits);        /* the profile's id */
 
 void waits_use(struct waits *waits, struct wait_means means);
 /* Sets waits-partial, if the means leave something unknown. */
