@@ -121,6 +121,16 @@ def test_shows_the_verdict_the_date_and_a_table_that_sorts(show):
     assert table(page)[0][4] == "deep"
 
 
+def test_a_long_table_grows_on_request(show):
+    profile = Profile()
+    for index in range(120):
+        profile.add(f"f{index}", 200 - index)
+    page = show(profile)
+    assert len(table(page)) == 50 and "70 more rows" in page.text("tfoot")
+    page.click("tfoot button")
+    assert [row[4] for row in table(page)] == [f"f{index}" for index in range(120)]
+
+
 def test_says_what_it_lacks(show):
     about = show(Profile().add("alone", 10), "-t", "app").text("#about")
     assert "few-samples" in about and "Record with -g" in about and "only what -t app" in about
@@ -318,6 +328,15 @@ def test_a_long_name_keeps_its_end_and_has_a_tooltip(show):
     assert page.text("tr:nth-child(2) small") == "<std::map<std::string, engine::Row<double, 4>>>"
     page.hover("#graph", page.place("#graph")["width"] * 0.9, 3 * ROW + 5)
     assert LONG_NAME in page.text("#tip")
+
+
+@both_widths
+def test_figures_stand_below_their_heads_and_a_long_name_breaks_no_other(show):
+    page = show(Profile().add([LONG_NAME * 4], 200).add([(LIBC, "memcpy")], 12345))
+    for column in range(1, 5):
+        cells = f"th:nth-child({column})", f"td:nth-child({column})"
+        assert len({round(page.place(cell)["right"]) for cell in cells}) == 1
+    assert page.place("tbody td:last-child")["height"] < 2 * ROW
 
 
 @only_chromium

@@ -13,6 +13,7 @@ function headComparison() {
 	const whole = [0, 0];
 	for (const count of counts)
 		whole[count.side] += count.weight;
+	document.body.className = "compares";
 	const isReal = isBeyondNoise(whole);
 	add(title, "b", isReal ? change(whole) : "No change beyond noise", !isReal ? "note" : whole[NEW] > whole[OLD] ? "more" : "less");
 	title.append(` in ${data.event}: ${cost(whole[OLD])} \u2192 ${cost(whole[NEW])}`);

@@ -9,13 +9,18 @@ export const SAMPLES = 2, WAITING = 3;
 const TALLY = 4;
 
 export const emptyTally = () => [0, 0, 0, 0];
-export const tallyAt = (list, id) => [0, 1, 2, 3].map(part => list[TALLY * id + part]);
+export const tallyAt = (list, id) =>
+	[list[TALLY * id + NEW], list[TALLY * id + OLD], list[TALLY * id + SAMPLES], list[TALLY * id + WAITING]];
 export const widthOf = tally => tally[NEW] + tally[OLD];
 export const widthAt = (list, id) => list[TALLY * id] + list[TALLY * id + 1];
 
 export function addTally(to, toId, from, fromId) {
-	for (let part = 0; part < TALLY; part++)
-		to[TALLY * toId + part] += from[TALLY * fromId + part];
+	toId *= TALLY;
+	fromId *= TALLY;
+	to[toId + NEW] += from[fromId + NEW];
+	to[toId + OLD] += from[fromId + OLD];
+	to[toId + SAMPLES] += from[fromId + SAMPLES];
+	to[toId + WAITING] += from[fromId + WAITING];
 }
 
 export const passesMenus = thread =>
@@ -23,12 +28,22 @@ export const passesMenus = thread =>
 
 const isOfMode = count => !view.mode || !count.state === (view.mode === "running");
 
-// The path that each count goes to, or -1.
-const targetsOfCounts = () => Int32Array.from(counts, count =>
-	!passesMenus(count.thread) || !isOfMode(count) ? -1 : view.mode === "blame" ? count.blamed : count.path);
+// The path that each count goes to, or -1. A drag leaves them as they are.
+const targets = new Int32Array(counts.length), isWait = new Uint8Array(counts.length);
+let targetsFor;
+function aimCounts() {
+	const key = JSON.stringify([view.process, view.thread, view.mode]);
+	if (key === targetsFor)
+		return;
+	targetsFor = key;
+	counts.forEach((count, id) => {
+		targets[id] = !passesMenus(count.thread) || !isOfMode(count) ? -1 : view.mode === "blame" ? count.blamed : count.path;
+		isWait[id] = count.state;
+	});
+}
 
 // A wait gives the part of it that lies in the span.
-function addSpan(self, targets) {
+function addSpan(self) {
 	const from = Math.round(view.from * 1e6), to = Math.round(view.to * 1e6);
 	for (let id = 0; id < moments.length; id++) {
 		const time = moments.time[id], lasts = moments.lasts[id], path = targets[moments.count[id]];
@@ -37,12 +52,12 @@ function addSpan(self, targets) {
 		const part = lasts ? (Math.min(time + lasts, to) - Math.max(time, from)) / lasts : 1;
 		self[TALLY * path] += part * moments.weight[id];
 		self[TALLY * path + SAMPLES] += lasts ? part * moments.weight[id] / data.period : moments.samples[id];
-		if (counts[moments.count[id]].state)
+		if (isWait[moments.count[id]])
 			self[TALLY * path + WAITING] += part * moments.weight[id];
 	}
 }
 
-function addWholeRun(self, targets) {
+function addWholeRun(self) {
 	counts.forEach((count, id) => {
 		if (targets[id] >= 0) {
 			self[TALLY * targets[id] + count.side] += count.weight;
@@ -79,6 +94,8 @@ export function sumOfPaths(self, marks) {
 function rowsOfFunctions(self, total) {
 	const selves = new Float64Array(TALLY * frames.length), totals = selves.slice(), rows = [];
 	for (let id = 0; id < paths.caller.length; id++) {
+		if (!widthAt(total, id))
+			continue;
 		addTally(selves, paths.frame[id], self, id);
 		if (isOutermost[id])
 			addTally(totals, paths.frame[id], total, id);
@@ -91,16 +108,22 @@ function rowsOfFunctions(self, total) {
 	return rows.sort((a, b) => widthOf(b.total) - widthOf(a.total));
 }
 
-// Shares are shares of `whole`, which a zoom does not change.
-export function measure() {
-	const self = new Float64Array(TALLY * paths.caller.length);
-	(hasSpan() && moments.length ? addSpan : addWholeRun)(self, targetsOfCounts());
-	const whole = sumOfPaths(self);
-	if (view.zoom || view.ending)
-		keepZoomed(self);
+function withCallees(self) {
 	const total = self.slice();
 	for (let id = paths.caller.length - 1; id; id--)
 		addTally(total, paths.caller[id], total, id);
+	return total;
+}
+
+// Shares are shares of `whole`, which a zoom does not change.
+export function measure() {
+	aimCounts();
+	const self = new Float64Array(TALLY * paths.caller.length);
+	(hasSpan() && moments.length ? addSpan : addWholeRun)(self);
+	const whole = sumOfPaths(self);
+	if (view.zoom || view.ending)
+		keepZoomed(self);
+	const total = withCallees(self);
 	return {whole, self, total, rows: rowsOfFunctions(self, total)};
 }
 

@@ -7,7 +7,7 @@ import {addName} from "./names.js";
 import {changeView, view} from "./view.js";
 import {change, cost, isBeyondNoise, percent, plural, waitingShare} from "./words.js";
 
-const TABLE_ROWS = 200, CALL_ROWS = 12;
+const TABLE_ROWS = 50, CALL_ROWS = 12;
 
 // A column is its head, its text and what it sorts by.
 const textColumn = (head, text) => ({head, text, key: text, isText: true});
@@ -48,7 +48,14 @@ const callColumns = [
 	...nameColumns,
 ];
 
+function addRest(table, columns, count) {
+	const cell = add(add(add(table, "tfoot"), "tr"), "td");
+	cell.colSpan = columns.length;
+	add(cell, "button", `${plural(count, "more row")}: show more`).onclick = () => changeView({longer: 4 * (view.longer || 1)});
+}
+
 function fillBody(table, columns, rows, most, whole) {
+	most *= +view.longer || 1;
 	const body = add(table, "tbody");
 	for (const row of rows.slice(0, most)) {
 		const line = add(body, "tr");
@@ -67,7 +74,7 @@ function fillBody(table, columns, rows, most, whole) {
 		};
 	}
 	if (rows.length > most)
-		add(add(add(table, "tfoot"), "tr"), "td", plural(rows.length - most, "more row")).colSpan = columns.length;
+		addRest(table, columns, rows.length - most);
 }
 
 const functionHeads = add(add($("functions"), "thead"), "tr");
@@ -97,6 +104,9 @@ export function showCalls({self, whole}) {
 	measureCalls(+view.calls, self).forEach((rows, side) => {
 		const table = add(section, "table");
 		add(table, "caption", rows.length ? ["Called by", "Calls"][side] : `No ${["caller", "callee"][side]} was sampled.`);
+		const heads = add(add(table, "thead"), "tr");
+		for (const {head} of rows.length ? callColumns : [])
+			add(heads, "th", head);
 		fillBody(table, callColumns, rows, CALL_ROWS, whole);
 	});
 }

@@ -7,6 +7,8 @@ const DEFAULT_VIEW = {
 	// The path that the graph is zoomed to, and the frames that the inverted graph is.
 	zoom: "", ending: "",
 	sort: "", ascending: "", calls: "",
+	// How many times longer than at first the tables are.
+	longer: "",
 };
 
 export const view = {};
