@@ -68,11 +68,11 @@ void judge_sample_count(const struct watchdog *watchdog, enum severity severity)
 	if (!idle)
 		finding_clear(findings, FINDING_IDLE_TARGET);
 	else if (!live || (!samples && !finding_of(findings, FINDING_IDLE_TARGET)))
-		finding_set(
-			findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
-			"Give the target work, or check that it is the right one. " WAITS_ADVICE,
-			"The target was idle: it ran for %llu ms in %llu ms.",
-			sum.busy_ns / MILLISECOND, ms);
+		finding_set(findings, FINDING_IDLE_TARGET, SEVERITY_NOTE,
+			    WAITS_ADVICE
+			    " If it should be busy, check that it is the right target.",
+			    "The target was idle: it ran for %llu ms in %llu ms.",
+			    sum.busy_ns / MILLISECOND, ms);
 	few = finding_of(findings, FINDING_FEW_SAMPLES);
 	if (live && (samples || idle)) {
 		if (few && few->severity == SEVERITY_NOTE)

@@ -104,13 +104,17 @@ def test_polling_does_not_take_a_woken_thread_for_running_in_its_sleep(user_opbo
     assert shares(user_opbox.report())["parse"] > 50
 
 
+@pytest.mark.alone
 def test_a_plain_recording_of_a_target_that_waits_advises_off_cpu(user_opbox):
-    said = user_opbox.run("record", "--", waiter(user_opbox), "queue", 1.5).stderr
-    assert "mostly-waiting" in finding_codes(user_opbox.report()) and "--off-cpu" in said
+    said = user_opbox.run("record", "--", "sleep", 1.5).stderr
+    assert "idle-target" in finding_codes(user_opbox.report()) and "-> --off-cpu" in said
+    said = user_opbox.run("record", "--", waiter(user_opbox), "mix", 1.5).stderr
+    assert "mostly-waiting" in finding_codes(user_opbox.report()) and "-> --off-cpu" in said
     refusal = user_opbox.run("report", "--by", "state", status=1).stderr
     assert "record with --off-cpu" in refusal
 
 
+@pytest.mark.alone
 def test_the_first_screen_names_the_sync_of_a_database(user_opbox):
     rows = "".join(f"insert into t values({row});\n" for row in range(300))
     script = f"pragma synchronous=full; create table t(a);\n{rows}"

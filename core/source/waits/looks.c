@@ -161,7 +161,7 @@ static void enter_change(struct waits *waits, struct waiter *waiter, const struc
 	waiter->latency_ns += delayed;
 	/* Whole ticks make a thread seem delayed at one look and early at the next. */
 	if (waiter->latency_ns > (waits->has_fine_books ? 0 : 2 * (i64)STAT_TICK_NS)) {
-		bool was_displaced = waiter->running_stack != NONE && (!seen || ran > delayed);
+		bool was_displaced = waiter->running_stack != NONE && (!seen || 8 * ran > delayed);
 
 		runnable =
 			waiter_piece(waiter, waiter->read_ns, now,
