@@ -266,6 +266,14 @@ def test_a_zoomed_timeline_moves_as_far_as_its_ends(show):
     assert spans == [[1.5, 2.5], [2, 3], [3, 4], [2.5, 3.5]]
 
 
+def test_a_thread_that_names_itself_keeps_one_track(show):
+    profile = Profile(timed_from=0).run("start", 0, 0.01, tid=11).run("main", 0, 0.1)
+    page = show(profile.run("send", 0.01, 0.2, thread="net", tid=11))
+    assert page.text("#names") == "net (11)app (10)"
+    page.click("#names button")
+    assert "200 samples" in page.text("#shown")
+
+
 def test_the_least_busy_threads_share_the_last_track(show):
     profile = Profile(timed_from=0)
     for tid in range(10, 21):

@@ -8,17 +8,16 @@ export const KIND = {program: 0, library: 1, kernel: 2, cut: 3, process: 4};
 export const frames = data.frames.map(([name, image, kind]) => ({name, image, kind}));
 export const ALL = frames.push({name: "all", image: "", kind: KIND.process}) - 1;
 
-// A task is a thread in one state, and state 0 is running.
+// A task is a thread under one name and in one state, and state 0 is running.
 const threadsByKey = new Map(), framesOfProcesses = new Map();
 export const tasks = data.tasks.map(([process, name, pid, tid, state]) => {
-	const key = JSON.stringify([process, name, pid, tid]);
-	if (!threadsByKey.has(key)) {
-		const label = tid > 0 ? `${name} (${tid})` : name;
-		threadsByKey.set(key, {id: threadsByKey.size, label, process, weight: 0, running: 0});
-	}
+	const key = JSON.stringify([process, pid, tid > 0 ? tid : name]);
+	if (!threadsByKey.has(key))
+		threadsByKey.set(key, {id: threadsByKey.size, process, weight: 0, running: 0, labelWeight: 0});
 	if (!framesOfProcesses.has(process))
 		framesOfProcesses.set(process, frames.push({name: process, image: "", kind: KIND.process}) - 1);
-	return {thread: threadsByKey.get(key), state, frame: framesOfProcesses.get(process)};
+	const label = tid > 0 ? `${name} (${tid})` : name;
+	return {thread: threadsByKey.get(key), label, state, frame: framesOfProcesses.get(process), weight: 0};
 });
 
 export const counts = [];
@@ -26,8 +25,15 @@ for (let at = 0; at < data.counts.length; at += 6) {
 	const [node, task, side, samples, weight, cause] = data.counts.slice(at, at + 6);
 	const {thread, state, frame} = tasks[task];
 	counts.push({node, thread, state, frame, side, samples, weight, cause, path: 0, blamed: 0});
+	tasks[task].weight += weight;
+}
+
+// A thread that has changed its name, as most do at their start, goes by the one that it had most.
+for (const {thread, label, state, weight} of tasks) {
 	thread.weight += weight;
 	thread.running += state ? 0 : weight;
+	if (weight > thread.labelWeight)
+		Object.assign(thread, {label, labelWeight: weight});
 }
 
 export const threads = [...threadsByKey.values()].filter(thread => thread.weight)

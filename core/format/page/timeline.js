@@ -4,11 +4,11 @@ import {data, frames, hasWaits, moments, threads} from "./data.js";
 import {$, add, addLegend, emptied, showTip} from "./dom.js";
 import {passesMenus} from "./measure.js";
 import {shortened} from "./names.js";
-import {paintTracks, STATES} from "./tracks.js";
+import {BURST, MARK, paintTracks, STATES} from "./tracks.js";
 import {changeView, hasSpan, previewView, view} from "./view.js";
 import {plural} from "./words.js";
 
-const MOST_TRACKS = 12, MOST_EVENTS = 8, LEAST_SECONDS = 0.002, LEAST_DRAG = 3;
+const MOST_TRACKS = 12, MOST_EVENTS = 5, LEAST_SECONDS = 0.002, LEAST_DRAG = 3;
 const plot = $("plot"), reach = data.timeline;
 let paintedFor, dragStart;
 
@@ -125,6 +125,8 @@ if (moments.length) {
 	listenToPlot();
 	listEvents();
 	addLegend($("states"), hasWaits ? STATES : []);
+	addLegend($("states"), data.bursts.length ? [["burst", BURST]] : []);
+	addLegend($("states"), data.marks.length ? [["mark", MARK]] : []);
 	$("states").append("Drag to choose a span.");
 	$("from").onchange = $("to").onchange = () => changeView(spanOf(+$("from").value, +$("to").value));
 	$("closer").onclick = zoomIn;

@@ -5,6 +5,7 @@ import {penFor} from "./dom.js";
 
 export const TRACK = 20;
 export const STATES = [["running", "#e94"], ["runnable", "#d6c"], ["sleeping", "#9bd"], ["io", "#5b8"]];
+export const BURST = "#f66", MARK = "#b8f";
 const SPARSE_PIXELS = 4, AXIS_PIXELS = 90;
 
 // For each track, state and pixel: the weight that falls there. Also the samples on each track.
@@ -60,10 +61,10 @@ export function paintTracks(canvas, places, trackCount, left, right) {
 		if (samples.length <= width / SPARSE_PIXELS && right - left < 1)
 			samples.forEach(x => pen.fillRect(x, floor, 1, -6));
 	});
-	pen.fillStyle = "#e33";
+	pen.fillStyle = BURST;
 	for (const burst of data.bursts)
 		pen.fillRect((burst.start - left) * scale, 0, Math.max(2, burst.seconds * scale), 4);
-	pen.fillStyle = "#a5f";
+	pen.fillStyle = MARK;
 	for (const mark of data.marks)
 		pen.fillRect((mark.start - left) * scale - 1, 0, 2, height);
 	pen.fillStyle = ink;
