@@ -86,11 +86,15 @@ const char *cursor_text(struct cursor *cursor)
 
 bool buffer_append_uleb(byte_buffer *buffer, u64 value)
 {
-	u8 bytes[10];
-	size_t count = 0;
+	enum { LONGEST = 10 };
+	u8 *to;
 
-	for (; value >= 0x80; value >>= 7)
-		bytes[count++] = (u8)(value | 0x80);
-	bytes[count++] = (u8)value;
-	return buffer_append(buffer, bytes, count);
+	if ((!ENABLED(FAST_SAMPLE_PATH) || buffer->cap - buffer->len < LONGEST) &&
+	    !vec_reserve(buffer, LONGEST))
+		return false;
+	for (to = buffer->at + buffer->len; value >= 0x80; value >>= 7)
+		*to++ = (u8)(value | 0x80);
+	*to++ = (u8)value;
+	buffer->len = (u32)(to - buffer->at);
+	return true;
 }

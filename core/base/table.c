@@ -29,11 +29,9 @@ static const void *row_of(const struct any_table *table, size_t row_bytes, u32 i
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static u32 *probe(const struct any_table *table, size_t row_bytes, size_t key_bytes,
-		  const key_word *key)
+static inline __attribute__((always_inline)) u32 *
+probe_words(const struct any_table *table, size_t row_bytes, size_t words, const key_word *key)
 {
-	size_t words = key_bytes / sizeof(u32);
-
 	for (u32 at = home_slot(table, key, words);; at = (at + 1) & (table->index.size - 1)) {
 		u32 *slot = &table->index.slots[at];
 		const key_word *row;
@@ -47,6 +45,12 @@ static u32 *probe(const struct any_table *table, size_t row_bytes, size_t key_by
 		if (same == words)
 			return slot;
 	}
+}
+
+static u32 *probe(const struct any_table *table, size_t row_bytes, size_t key_bytes,
+		  const key_word *key)
+{
+	return probe_words(table, row_bytes, key_bytes / sizeof(u32), key);
 }
 
 static bool grow_index(struct any_table *table, size_t row_bytes, size_t key_bytes)
@@ -70,7 +74,7 @@ u32 table_find_bytes(const void *table, size_t row_bytes, size_t key_bytes, cons
 	return any->len ? *probe(any, row_bytes, key_bytes, key) - 1 : NONE;
 }
 
-u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const void *key)
+static OUT_OF_LINE u32 intern(void *table, size_t row_bytes, size_t key_bytes, const void *key)
 {
 	struct any_table *any = table;
 	u32 id = table_find_bytes(table, row_bytes, key_bytes, key);
@@ -88,6 +92,17 @@ u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const vo
 	memcpy(row, key, key_bytes);
 	*slot = any->len;
 	return any->len - 1;
+}
+
+/* Stacks and counts, which each sample looks up, have keys of two words. */
+u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const void *key)
+{
+	const struct any_table *any = table;
+	u32 found = ENABLED(FAST_SAMPLE_PATH) && key_bytes == 2 * sizeof(u32) && any->len
+			    ? *probe_words(any, row_bytes, 2, key)
+			    : 0;
+
+	return found ? found - 1 : intern(table, row_bytes, key_bytes, key);
 }
 
 void table_remove_bytes(void *table, size_t row_bytes, size_t key_bytes, u32 id)

@@ -17,3 +17,10 @@
 #define ENABLED(symbol) (sizeof(TEXT_OF(CONFIG_##symbol)) == sizeof("1"))
 #define TEXT_OF(macro) TEXT_OF_TOKENS(macro)
 #define TEXT_OF_TOKENS(tokens) #tokens
+
+/* For a function that would crowd the registers of a caller that is compiled for speed. */
+#ifdef CONFIG_FAST_SAMPLE_PATH
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif

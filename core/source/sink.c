@@ -154,18 +154,39 @@ static u32 thread_for_unseen(struct profile *profile, u32 thread, enum whose_wor
 	return profile_thread(profile, &key);
 }
 
+static inline struct known_context *context_slot(struct sink *sink, const struct sample *sample)
+{
+	return &sink->contexts[((u32)sample->tid + sample->cpu + sample->event * 7) %
+			       KNOWN_CONTEXTS];
+}
+
+static inline bool is_context_of(const struct known_context *known, const struct sink *sink,
+				 const struct sample *sample)
+{
+	return known->epoch == tasks_epoch(sink->tasks) && known->tid == sample->tid &&
+	       known->cpu == sample->cpu && known->event == sample->event;
+}
+
+static inline struct known_leaf *leaf_slot(struct sink *sink, const struct sample *sample)
+{
+	return &sink->leaves[((u32)sample->ip * 0x9e3779b1U >> 20) % KNOWN_LEAVES];
+}
+
+/* To unwind the collector's own samples would make more of them. */
+static inline bool wants_leaf_only(const struct sink *sink, const struct sample *sample)
+{
+	return !sink_wants_stacks(sink) || !sample->pid || sample->pid == sink->self;
+}
+
 static const struct known_context *find_context(struct sink *sink, const struct sample *sample,
 						enum whose_work whose)
 {
-	struct known_context *known =
-		&sink->contexts[((u32)sample->tid + sample->cpu + sample->event * 7) %
-				KNOWN_CONTEXTS];
+	struct known_context *known = context_slot(sink, sample);
 	struct profile *profile = &sink->segment->profile;
 	u32 thread;
 
-	if (ENABLED(FAST_SAMPLE_PATH) && known->epoch == tasks_epoch(sink->tasks) &&
-	    known->tid == sample->tid && known->cpu == sample->cpu &&
-	    known->event == sample->event && whose == WORK_OF_THREAD)
+	if (ENABLED(FAST_SAMPLE_PATH) && is_context_of(known, sink, sample) &&
+	    whose == WORK_OF_THREAD)
 		return known;
 	thread = tasks_thread(sink->tasks, sample->pid, sample->tid, &known->process);
 	if (ENABLED(SOURCE_POLL) && whose != WORK_OF_THREAD && thread != NONE)
@@ -190,28 +211,22 @@ static bool is_in_a_file(struct process *process, u64 address)
 	return mapping && !image_may_be_generated(mapping->image);
 }
 
-/* To unwind the collector's own samples would make more of them. */
 static u32 find_stack(struct sink *sink, const struct known_context *context,
 		      const struct sample *sample)
 {
-	struct known_leaf *known =
-		&sink->leaves[((u32)sample->ip * 0x9e3779b1U >> 20) % KNOWN_LEAVES];
-	bool is_leaf = !sink_wants_stacks(sink) || !sample->pid || sample->pid == sink->self;
 	struct process *process = context->process;
 	u32 stack;
 
-	if (ENABLED(FAST_SAMPLE_PATH) && is_leaf && known->ip == sample->ip &&
-	    known->epoch == context->epoch && known->process == process)
-		return known->stack;
 	if (!sample->in_kernel)
 		process_expect(process, sample->ip);
-	if (!is_leaf)
+	if (!wants_leaf_only(sink, sample))
 		return unwind_sample(sink->unwinder, process, sample);
 	stack = unwind_leaf(sink->unwinder, process, sample);
 	if (ENABLED(FAST_SAMPLE_PATH) && stack != NONE &&
 	    context->epoch == tasks_epoch(sink->tasks) &&
 	    (sample->in_kernel || is_in_a_file(process, sample->ip)))
-		*known = (struct known_leaf){ sample->ip, context->epoch, stack, process };
+		*leaf_slot(sink, sample) =
+			(struct known_leaf){ sample->ip, context->epoch, stack, process };
 	return stack;
 }
 
@@ -242,11 +257,32 @@ static void take(struct sink *sink, const struct sample *sample, bool placed, u3
 	segment_add(sink->segment, &record);
 }
 
+/* Without stacks, nearly every sample repeats the thread and the address of an earlier one. */
+static inline bool take_repeat(struct sink *sink, const struct sample *sample)
+{
+	const struct known_context *context = context_slot(sink, sample);
+	const struct known_leaf *leaf = leaf_slot(sink, sample);
+
+	if (!is_context_of(context, sink, sample) || leaf->ip != sample->ip ||
+	    leaf->epoch != context->epoch || leaf->process != context->process ||
+	    sink->segment->starved || sink_waits(sink))
+		return false;
+	segment_add(sink->segment, &(struct record){ .time_ns = sample->time_ns,
+						     .weight = sample->weight,
+						     .samples = 1,
+						     .context = context->context,
+						     .stack = leaf->stack });
+	return true;
+}
+
 void sink_sample(struct sink *sink, const struct sample *sample)
 {
 	u32 flags = sink->segment->profile.events.at[sample->event].flags;
+	bool placed = sample->ip && !(flags & EVENT_IS_TIMING);
 
-	take(sink, sample, sample->ip && !(flags & EVENT_IS_TIMING), 1, WORK_OF_THREAD);
+	if (!ENABLED(FAST_SAMPLE_PATH) || !placed || !wants_leaf_only(sink, sample) ||
+	    !take_repeat(sink, sample))
+		take(sink, sample, placed, 1, WORK_OF_THREAD);
 }
 
 void sink_unplaced(struct sink *sink, const struct sample *sample, u32 samples,

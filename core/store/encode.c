@@ -252,6 +252,9 @@ static bool next_count(struct count_walk *walk)
 	while (walk->next < profile->counts.len) {
 		const struct profile_count *count = &profile->counts.at[walk->next++];
 
+		if (ENABLED(FAST_SAMPLE_PATH) && count->samples == count->saved_samples &&
+		    count->weight == count->saved_weight && !walk->whole)
+			continue;
 		walk->key = count->key;
 		walk->samples = count->samples - (walk->whole ? 0 : count->saved_samples);
 		walk->weight = count->weight - (walk->whole ? 0 : count->saved_weight);

@@ -137,6 +137,15 @@ static void fork_path(struct search *search, isa_word target)
 
 enum outcome { GOES_ON, ENDS, SUCCEEDS };
 
+/* Only such an instruction may have to be undone. The other ISAs have conditions on jumps alone. */
+static bool may_be_conditional(const struct machine *machine, struct code *code)
+{
+	if (!ENABLED(FAST_SAMPLE_PATH))
+		return true;
+	return isa_is_arm(code->isa) &&
+	       (code->thumb ? machine->conditional_left : code_word(code, machine->pc) >> 28 < 0xe);
+}
+
 /*
  * ARM's conditional instructions: on the way to a return they are taken to run, so a conditional
  * epilogue is followed whole. On the way to a goal inside the function they are skipped.
@@ -145,8 +154,8 @@ static enum outcome step(struct search *search)
 {
 	struct path *path = &search->path;
 	struct machine *machine = &path->machine;
-	struct machine_state before = machine->state;
-	struct value old_sp = in_slot(search, &before, SLOT_SP), sp;
+	struct machine_state *before = &search->room->before;
+	struct value old_sp = in_slot(search, &machine->state, SLOT_SP), sp;
 	isa_word here = machine->pc;
 	u32 bit, link = search->code->isa->dwarf_register[SLOT_LINK];
 	u8 *visited = visited_byte(search, here, &bit);
@@ -156,6 +165,8 @@ static enum outcome step(struct search *search)
 	if (*visited & bit)
 		return ENDS;
 	*visited |= bit;
+	if (may_be_conditional(machine, search->code))
+		*before = machine->state;
 	if (!machine_decode(machine, search->code))
 		machine->flow = FLOW_STOP;
 	machine->pc += machine->bytes;
@@ -168,7 +179,7 @@ static enum outcome step(struct search *search)
 		return GOES_ON;
 	}
 	if (machine->conditional && search->goal) {
-		machine->state = before;
+		machine->state = *before;
 		return GOES_ON;
 	}
 	sp = in_slot(search, &machine->state, SLOT_SP);
@@ -202,7 +213,7 @@ static enum outcome step(struct search *search)
 		return ENDS;
 	}
 	if (machine->conditional && !path->committed)
-		postpone(search, machine->pc, true)->machine.state = before;
+		postpone(search, machine->pc, true)->machine.state = *before;
 	if (machine->flow == FLOW_INDIRECT && !path->since_release) {
 		search->met_switch = true;
 		search->at_switch = machine->state;

@@ -20,6 +20,7 @@ struct path {
 struct analysis {
 	struct path pending[MAX_PENDING_PATHS]; /* a ring, with the likeliest first */
 	u32 first, count;
+	struct machine_state before; /* the last instruction that had a condition */
 	u8 visited[VISITED_BITS / 8];
 };
 

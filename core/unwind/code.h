@@ -9,15 +9,32 @@
 #define CODE_BLOCK_BYTES 1024
 #define MAX_INSTRUCTION_BYTES 32 /* with room for a decoder to overrun a bad one */
 
+/* Blocks of files that were read lately. The analysis of each new site goes over much the same code. */
+struct code_blocks {
+	struct code_block {
+		u32 file, length;
+		isa_word start;
+		u8 bytes[CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES];
+	} at[61];
+};
+
 struct code {
 	const struct isa *isa;
 	const struct elf_file *elf; /* without one, the code is in this mapping of this process: */
 	const struct mapping *mapping;
 	i32 pid;
 	bool thumb;
-	isa_word start; /* of the block */
+	struct code_blocks *kept; /* or NULL */
+	u32 file;                 /* its key there, which is not 0 */
+	isa_word start;           /* of the block */
 	u32 length;
 	u8 bytes[CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES];
+	/* The part of an ISA's patterns that holds some kinds in one state. All zeros is none. */
+	struct pattern_range {
+		const struct isa *isa;
+		u32 question;
+		const struct pattern *first, *end;
+	} ranges[ENABLED(FAST_SAMPLE_PATH) ? 32 : 0];
 };
 
 void code_open(struct code *code, const struct isa *isa, const struct elf_file *elf, bool thumb);

@@ -113,6 +113,8 @@ static void fill_site(struct walk *walk, u64 address, bool is_caller, struct cac
 	if (!walk->isa)
 		return;
 	elf = image_elf(image, walk->sample->pid);
+	if (ENABLED(FAST_SAMPLE_PATH))
+		finder->file = image_serial(image) + 1;
 	do
 		site_find(finder, walk->isa, elf, (isa_word)(address + walk->mapping->bias),
 			  is_caller, site);
@@ -155,17 +157,19 @@ static inline u64 key_of(u64 image_key, u64 offset, bool is_caller)
 	return image_key | (offset & ((1ULL << OFFSET_BITS) - 1)) << 1 | is_caller;
 }
 
-static inline struct cached_site *set_of(struct walker *walker, u64 key)
+static inline struct cached_site *set_of(struct cached_site *cache, u64 key)
 {
-	u32 hash = ((u32)key + (u32)(key >> 32)) * 0x9e3779b1U;
+	const u32 sets = CACHED_SITES / CACHE_WAYS;
+	size_t hash = sizeof(size_t) == sizeof(key) ? (size_t)(key * 0x9e3779b97f4a7c15ULL)
+						    : ((u32)key + (u32)(key >> 32)) * 0x9e3779b1U;
 
-	return &walker->cache[(size_t)(hash >> 16) % (CACHED_SITES / CACHE_WAYS) * CACHE_WAYS];
+	return &cache[hash / (SIZE_MAX / sets + 1) * CACHE_WAYS];
 }
 
 static inline struct cached_site *find_site(struct walk *walk, u64 address, bool is_caller)
 {
 	u64 key = key_of(walk->image_key, address + walk->mapping->bias, is_caller);
-	struct cached_site *set = set_of(walk->walker, key);
+	struct cached_site *set = set_of(walk->walker->cache, key);
 
 	for (struct cached_site *each = set; each < set + CACHE_WAYS; each++) {
 		if (each->key != key)
@@ -213,62 +217,80 @@ const struct site *walk_add_frame(struct walk *walk, u64 address, bool is_caller
 	return &cached->site;
 }
 
-/* Most frames go through this loop. Whatever is unusual ends it before anything has changed. */
-u32 walk_pass_plain_frames(struct walk *walk, const struct site **from, u32 depth)
+/*
+ * Most frames go through this loop. Whatever is unusual ends it before anything has changed. A site
+ * that follows no call never gets a frame, so the one check serves for both.
+ */
+static inline __attribute__((always_inline)) u32
+pass_frames(struct walk *walk, const struct site **from, u32 depth, bool is_64)
 {
 	const struct mapping *mapping = walk->mapping;
 	const struct site *site = *from;
-	isa_word *registers = walk->registers, sp = registers[SLOT_SP] - walk->stack_start,
-		 pc = registers[SLOT_PC];
+	struct cached_site *const cache = walk->walker->cache;
+	const u8 *const stack = walk->sample->stack;
+	const u8 *sp = stack + (walk->registers[SLOT_SP] - walk->stack_start);
+	const u8 *const end = stack + walk->sample->stack_bytes;
 	const isa_word start = (isa_word)mapping->start + 1,
 		       length = (isa_word)(mapping->end - mapping->start);
-	const u32 stack_bytes = walk->sample->stack_bytes;
-	const u64 image_key = walk->image_key, bias = mapping->bias;
+	const u64 first_key = key_of(walk->image_key, mapping->start + 1 + mapping->bias, true);
 	u32 *first = walk->frames->at + walk->frames->count, *next = first;
 	const u32 *last =
 		walk->frames->at + (walk->sample->hurry ? FRAMES_IN_A_HURRY : MAX_WALKED_DEPTH);
 
-	if (sp >= stack_bytes || image_may_be_generated(mapping->image))
-		return 0;
 	while (site->rule.is_plain && next < last) {
 		const struct value *caller = site->rule.caller;
-		isa_word end = sp + (isa_word)caller[SLOT_SP].offset, to;
 		const struct cached_site *cached;
+		const u8 *above;
+		isa_word within;
 		u64 key;
 
-		if (end > stack_bytes)
+		if (caller[SLOT_SP].offset > end - sp)
 			break;
-		to = walk_word_at(walk, end + (isa_word)caller[SLOT_PC].offset);
-		key = key_of(image_key, to + bias, true);
-		cached = set_of(walk->walker, key);
-		cached += cached->key != key;
-		if (to - start >= length || cached->key != key || cached->frame == NONE ||
-		    cached->site.flags & SITE_NO_CALL)
+		above = sp + caller[SLOT_SP].offset;
+		within = word_from(above + caller[SLOT_PC].offset, is_64) - start;
+		if (within >= length)
+			break;
+		key = first_key + 2 * (u64)within;
+		cached = set_of(cache, key);
+		if ((cached->key != key && (++cached)->key != key) || cached->frame == NONE)
 			break;
 		if (ENABLED(FEATURE_DEX))
 			walk->walker->trail->frames[depth++] =
-				(struct passed_frame){ pc, walk->stack_start + sp };
+				(struct passed_frame){ walk->registers[SLOT_PC],
+						       walk->stack_start + (isa_word)(sp - stack) };
 		for (u32 slot = SLOT_FP; slot <= SLOT_AUX; slot++)
 			if (caller[slot].loaded) {
-				registers[slot] =
-					walk_word_at(walk, end + (isa_word)caller[slot].offset);
+				walk->registers[slot] =
+					word_from(above + caller[slot].offset, is_64);
 				walk->known |= 1U << slot;
 			}
+		walk->registers[SLOT_PC] = start + within;
 		*next++ = cached->frame;
 		site = &cached->site;
-		sp = end;
-		pc = to;
+		sp = above;
 	}
-	if (next == first)
-		return 0;
-	registers[SLOT_SP] = walk->stack_start + sp;
-	registers[SLOT_PC] = pc;
-	registers[SLOT_LINK] = 0;
-	walk->known &= ~(1U << SLOT_LINK);
-	walk->frames->count += (u32)(next - first);
-	walk->last_flags = site->flags;
+	walk->registers[SLOT_SP] = walk->stack_start + (isa_word)(sp - stack);
 	*from = site;
 	return (u32)(next - first);
+}
+
+OUT_OF_LINE u32 walk_pass_plain_frames(struct walk *walk, const struct site **from, u32 depth)
+{
+	const struct mapping *mapping = walk->mapping;
+	u32 passed;
+
+	if (walk->registers[SLOT_SP] - walk->stack_start >= walk->sample->stack_bytes ||
+	    (mapping->end + mapping->bias) >> OFFSET_BITS || image_may_be_generated(mapping->image))
+		return 0;
+	passed = isa_is_64(walk->isa) ? pass_frames(walk, from, depth, true)
+				      : pass_frames(walk, from, depth, false);
+	if (!passed)
+		return 0;
+	walk->registers[SLOT_LINK] = 0;
+	walk->known &= ~(1U << SLOT_LINK);
+	walk->frames->count += passed;
+	walk->last_flags = (*from)->flags;
+	return passed;
 }
 
 bool walk_is_return_address(struct walk *walk, u64 address)

@@ -22,18 +22,28 @@ static u32 intern_each(struct interner *interner, struct profile *profile, const
 	return stack;
 }
 
+static inline u64 mix(u64 hash, u64 word)
+{
+	return ((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9ULL + word) * 0x9e3779b97f4a7c15ULL;
+}
+
 /* Each search waits on memory and on the one before it, so the callers are found in one step. */
 u32 intern_stack(struct interner *interner, struct profile *profile,
 		 const struct frame_list *frames)
 {
+	const u32 *next = frames->at + 1, *end = frames->at + frames->count;
 	struct known_path *path;
 	u64 hash = frames->count;
 
 	if (!ENABLED(FAST_SAMPLE_PATH) || frames->count < 2)
 		return intern_each(interner, profile, frames->at, frames->count);
-	for (u32 i = 1; i < frames->count; i++) {
-		hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9ULL + frames->at[i];
-		hash *= 0x9e3779b97f4a7c15ULL;
+	if (frames->count % 2 == 0)
+		hash = mix(hash, *next++);
+	for (; next < end; next += 2) {
+		u64 pair;
+
+		__builtin_memcpy(&pair, next, sizeof(pair));
+		hash = mix(hash, pair);
 	}
 	hash |= 1; /* so that no free entry matches */
 	path = &interner->paths[hash >> (64 - KNOWN_PATH_BITS)];

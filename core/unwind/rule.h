@@ -12,9 +12,9 @@ enum { BASE_CALLER_SP = SLOTS, BASE_ZERO, BASE_UNKNOWN };
 
 /* base + offset, or with `loaded` the word at that address. */
 struct value {
-	signed offset : 28;
 	unsigned base : 3;
 	unsigned loaded : 1;
+	signed offset : 28; /* on top, so that one shift gives it */
 };
 
 #define MAX_VALUE_OFFSET ((1 << 27) - 1)

@@ -214,6 +214,10 @@ void site_find(struct site_finder *finder, const struct isa *isa, struct elf_fil
 	}
 	address = (isa_word)linked + is_caller;
 	code_open(code, isa, elf, thumb);
+	if (ENABLED(FAST_SAMPLE_PATH) && finder->file) {
+		code->kept = finder->kept;
+		code->file = finder->file;
+	}
 	if (is_arm && !is_caller && !thumb)
 		code->thumb = code_looks_like_thumb(code, address);
 	if (ENABLED(UNWIND_CODE) && find_trampoline(code, address, site))

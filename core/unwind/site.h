@@ -27,8 +27,10 @@ struct site {
 struct site_finder {
 	bool use_tables, use_frame_pointer;
 	bool used_debug_frame; /* for the last site */
+	u32 file;              /* tells the next site's file from all others; 0 keeps none of it */
 	struct code code;
 	struct analysis analysis;
+	struct code_blocks kept[ENABLED(FAST_SAMPLE_PATH) ? 1 : 0];
 };
 
 /* A return address comes with its Thumb bit. `elf` is NULL for code that cannot be read. */

@@ -199,7 +199,7 @@ u32 unwind_sample(struct unwinder *unwinder, struct process *process, const stru
 	struct walk_end end;
 	u32 used;
 
-	if (!stacks)
+	if (!stacks || !sample->pid)
 		return unwind_leaf(unwinder, process, sample);
 	if (stacks->generation != profile->generation) {
 		stacks->generation = profile->generation;

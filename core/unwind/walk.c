@@ -7,10 +7,21 @@
 #define MAX_FRAME_BYTES (64U << 20) /* a walk that strays lands anywhere; a frame ends sooner */
 #define MAX_ROUGHNESS 1024          /* what a callee may have added to its caller's frame */
 #define SMALLEST_PAGE 4096
+#define PREFETCHED_BYTES 1024 /* past the end of a shorter copy, that does no harm */
+#define CACHE_LINE_BYTES 64
 
 static isa_word word_mask(const struct walk *walk)
 {
 	return isa_is_64(walk->isa) ? ~(isa_word)0 : UINT32_MAX;
+}
+
+static OUT_OF_LINE void index_registers(struct walker *walker, u64 mask)
+{
+	for (u32 each = 0, index = 0; each < ARRAY_LEN(walker->index_of); each++) {
+		walker->index_of[each] = (u8)index;
+		index += mask >> each & 1;
+	}
+	walker->indexed_mask = mask;
 }
 
 bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value)
@@ -20,24 +31,55 @@ bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value)
 
 	if (number == NO_REGISTER || !(mask >> number & 1))
 		return false;
-	for (u32 each = 0, index = 0;
-	     walker->indexed_mask != mask && each < ARRAY_LEN(walker->index_of); each++) {
-		walker->index_of[each] = (u8)index;
-		index += mask >> each & 1;
-	}
-	walker->indexed_mask = mask;
+	if (walker->indexed_mask != mask)
+		index_registers(walker, mask);
 	*value = (isa_word)walk->sample->registers[walker->index_of[number]] & word_mask(walk);
 	return true;
+}
+
+/* Most samples have the same registers as the one before, in the same places. */
+static bool load_as_before(struct walk *walk)
+{
+	const struct walker *walker = walk->walker;
+	const u64 *values = walk->sample->registers;
+	isa_word mask;
+
+	if (!walk->isa || !values || walker->loaded.isa != walk->isa ||
+	    walker->loaded.mask != walk->sample->register_mask)
+		return false;
+	mask = word_mask(walk);
+	for (u32 slot = 0; slot < SLOTS; slot++)
+		if (walker->loaded.known >> slot & 1)
+			walk->banks[0][slot] = (isa_word)values[walker->loaded.index[slot]] & mask;
+	walk->known = walker->loaded.known;
+	return true;
+}
+
+static OUT_OF_LINE void load_slots(struct walk *walk)
+{
+	struct walker *walker = walk->walker;
+
+	for (u32 slot = 0; walk->isa && walk->sample->registers && slot < SLOTS; slot++) {
+		u32 number = walk->isa->perf_register[slot];
+
+		if (!walk_sampled_register(walk, number, &walk->registers[slot]))
+			continue;
+		walk->known |= 1U << slot;
+		if (ENABLED(FAST_SAMPLE_PATH)) {
+			walker->loaded.isa = walk->isa;
+			walker->loaded.mask = walk->sample->register_mask;
+			walker->loaded.known = (u8)walk->known;
+			walker->loaded.index[slot] = walker->index_of[number];
+		}
+	}
 }
 
 static bool load_registers(struct walk *walk)
 {
 	walk->registers = walk->banks[0];
 	walk->spare = walk->banks[1];
-	for (u32 slot = 0; walk->isa && walk->sample->registers && slot < SLOTS; slot++)
-		if (walk_sampled_register(walk, walk->isa->perf_register[slot],
-					  &walk->registers[slot]))
-			walk->known |= 1U << slot;
+	if (!ENABLED(FAST_SAMPLE_PATH) || !load_as_before(walk))
+		load_slots(walk);
 	/* Before Linux 5.8, arm64 gives the pc of a 32-bit task only as its own. */
 	if (walk->known && isa_is_arm(walk->isa) && !walk->registers[SLOT_PC])
 		walk_sampled_register(walk, ARM64_PC, &walk->registers[SLOT_PC]);
@@ -179,6 +221,9 @@ static bool is_root(struct walk *walk, u32 kind, u32 flags, bool is_caller)
 	if (!ENABLED(UNWIND_FIBRES) || walk->trouble > CUT_STACK_COPY ||
 	    flags & (SITE_UNREAD | SITE_OWN_STACK))
 		return false;
+	/* With no chain to go on by, the search below could not change the outcome. */
+	if (flags & SITE_MAY_BE_ROOT && walk->trouble == CUT_NO_RULE && !walk->chain)
+		return true;
 	/* A call would have touched the page that the return address belongs in. */
 	if (is_firm(kind, flags))
 		return is_past_copy && !sample->stack_is_partial &&
@@ -331,8 +376,9 @@ struct walk_end walk_user_stack(struct walker *walker, const struct isa *isa,
 	u32 ending;
 
 	/* Another CPU wrote the copy, and each step would wait for its part in turn. */
-	for (u32 at = 0; ENABLED(FAST_SAMPLE_PATH) && at < MIN(sample->stack_bytes, 1024); at += 64)
-		__builtin_prefetch(sample->stack + at);
+	if (ENABLED(FAST_SAMPLE_PATH) && sample->stack_bytes)
+		for (uintptr_t at = 0; at < PREFETCHED_BYTES; at += CACHE_LINE_BYTES)
+			__builtin_prefetch((const void *)((uintptr_t)sample->stack + at));
 	walker->walks++;
 	ending = walk_from_leaf(&walk, chain, chain_length);
 	return (struct walk_end){ ending, ENABLED(FEATURE_STACK_FIT) ? reach_of(&walk, ending) : 0,

@@ -38,6 +38,11 @@ struct walker {
 	u16 walks;
 	u64 indexed_mask; /* of registers, and where each lies among a sample's */
 	u8 index_of[ARM64_PC + 1];
+	struct {
+		const struct isa *isa;
+		u64 mask;
+		u8 known, index[SLOTS];
+	} loaded; /* the same for the slots, as of the last sample */
 	struct cached_site cache[CACHED_SITES];
 	struct trail trail[ENABLED(FEATURE_DEX) ? 1 : 0];
 };

@@ -27,17 +27,16 @@ struct walk {
 	isa_word banks[2][SLOTS + 1]; /* and BASE_CALLER_SP */
 };
 
-/* `at` must leave room for a word in the copied stack. */
-static inline isa_word walk_word_at(const struct walk *walk, isa_word at)
+static inline __attribute__((always_inline)) isa_word word_from(const u8 *from, bool is_64)
 {
 	isa_word word;
 	u32 half;
 
-	if (isa_is_64(walk->isa)) {
-		__builtin_memcpy(&word, walk->sample->stack + at, sizeof(word));
+	if (is_64) {
+		__builtin_memcpy(&word, from, sizeof(word));
 		return word;
 	}
-	__builtin_memcpy(&half, walk->sample->stack + at, sizeof(half));
+	__builtin_memcpy(&half, from, sizeof(half));
 	return half;
 }
 
@@ -49,7 +48,7 @@ static inline bool walk_peek(const struct walk *walk, isa_word address, isa_word
 
 	if (at >= sample->stack_bytes || sample->stack_bytes - at < walk->isa->word_bytes)
 		return false;
-	*word = walk_word_at(walk, at);
+	*word = word_from(sample->stack + at, isa_is_64(walk->isa));
 	return true;
 }
 

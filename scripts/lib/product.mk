@@ -46,8 +46,10 @@ objects_in = $(patsubst %.c,$(O)/$1/%.o,$2)
 
 $(eval $(call object_rules,obj,$$(CC) $$(static_flags) $$(lto)))
 ifdef CONFIG_FAST_SAMPLE_PATH
-sample_path := $(addprefix core/,base/cursor.c base/table.c source/perf/drain.c source/perf/record.c \
-	source/sink.c unwind/code.c unwind/frames.c unwind/interner.c unwind/walk.c)
+sample_path := $(addprefix core/,base/cursor.c base/table.c source/perf/drain.c \
+	source/perf/record.c source/perf/ring.c source/sink.c unwind/analysis.c unwind/code.c \
+	unwind/decode_arm.c unwind/frames.c unwind/interner.c unwind/machine.c unwind/rule.c \
+	unwind/unwind.c unwind/walk.c)
 $(call objects_in,obj,$(sample_path)): file_flags := -O2 \
 	$(if $(compiler_is_clang),,$(patsubst -fno-%,-f%,$(filter -fno-%,$(size_flags))) \
 	-fpeel-loops --param=max-completely-peeled-insns=1000)

@@ -17,7 +17,7 @@ static u64 word_at_tail(const struct post *post, u32 offset)
 	return *(const u64 *)ring_peek(&post->ring, offset);
 }
 
-static void look_at_tail(const struct perf_source *perf, struct post *post)
+static inline void look_at_tail(const struct perf_source *perf, struct post *post)
 {
 	const struct perf_event_header *header;
 	u32 offset;
@@ -56,8 +56,8 @@ static u64 weigh(struct perf_source *perf, struct descriptor *descriptor,
 	return weight;
 }
 
-static struct descriptor *descriptor_at_tail(struct perf_source *perf, const struct post *post,
-					     u32 offset)
+static inline struct descriptor *descriptor_at_tail(struct perf_source *perf,
+						    const struct post *post, u32 offset)
 {
 	__typeof__(perf->descriptors.at->key) key = { word_at_tail(post, offset) };
 	u32 row = perf->last_descriptor;
@@ -74,6 +74,14 @@ static bool is_filtered(const struct planned_event *planned, const struct sample
 {
 	return planned->filter_modes &&
 	       (sample->in_kernel ? planned->event.exclude_kernel : planned->event.exclude_user);
+}
+
+/* On a slow core the ring goes on filling while the first stacks are worked out. */
+static bool is_nearly_full(const struct post *post, const struct sample *sample)
+{
+	if (ENABLED(FAST_SAMPLE_PATH) && !sample->stack && !sample->chain)
+		return false; /* it has nothing to cut short */
+	return ring_head(&post->ring) - post->ring.tail > post->ring.bytes / 4 * 3;
 }
 
 static void take_sample(struct perf_source *perf, struct post *post, void *record, u32 bytes)
@@ -94,7 +102,7 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	sample->event = stream->event;
 	sample->time_ns = perf->record_ns;
 	sample->weight = weigh(perf, descriptor, &parsed);
-	sample->hurry = post->head - post->ring.tail > post->ring.bytes / 4 * 3;
+	sample->hurry = is_nearly_full(post, sample);
 	if (post->cpu >= 0)
 		sample->cpu = (u32)post->cpu;
 	if (parsed.in_guest)
@@ -210,10 +218,14 @@ void perf_drain_rings(struct perf_source *perf)
 		perf->record_ns = sys_now();
 	for (;;) {
 		struct post *first = perf->posts.at;
+		u64 others_time = DRAINED;
 		bool any_due = false;
 
 		vec_each(&perf->posts, post) {
 			any_due |= (i32)(post->due - post->ring.tail) > 0;
+			if (ENABLED(FAST_SAMPLE_PATH) && post != first)
+				others_time =
+					MIN(others_time, MAX(post->next_time, first->next_time));
 			if (post->next_time < first->next_time)
 				first = post;
 		}
@@ -221,8 +233,12 @@ void perf_drain_rings(struct perf_source *perf)
 			break;
 		if (perf_switches(perf))
 			switches_take_until(perf, first->next_time);
-		take_record(perf, first);
-		look_at_tail(perf, first);
+		/* What came before the head of every other ring needs no new comparison. */
+		do {
+			take_record(perf, first);
+			look_at_tail(perf, first);
+		} while (ENABLED(FAST_SAMPLE_PATH) && first->next_time < others_time &&
+			 (i32)(first->due - first->ring.tail) > 0 && !perf_switches(perf));
 	}
 	if (perf_switches(perf)) {
 		switches_take_until(perf, began_ns);

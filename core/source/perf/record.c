@@ -140,7 +140,15 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 	struct cursor cursor;
 	u32 mode;
 
-	*parsed = (struct perf_sample){ .sample = { .pid = -1, .tid = -1, .cpu = NONE } };
+	if (ENABLED(FAST_SAMPLE_PATH)) { /* cleared as one block, it would take x86 a slow loop */
+		memset(sample, 0, offsetof(struct sample, chain));
+		memset(&sample->chain, 0, sizeof(*sample) - offsetof(struct sample, chain));
+		sample->pid = sample->tid = -1;
+		sample->cpu = NONE;
+		parsed->raw = (struct cursor){ 0 };
+	} else {
+		*parsed = (struct perf_sample){ .sample = { .pid = -1, .tid = -1, .cpu = NONE } };
+	}
 	if (ENABLED(FAST_SAMPLE_PATH) && (type & HEAD_FIELDS) == USUAL_FIELDS &&
 	    bytes >= sizeof(usual) && layout->big_endian == HOST_IS_BIG_ENDIAN) {
 		__builtin_memcpy(&usual, record, sizeof(usual));
@@ -171,7 +179,7 @@ bool perf_parse_sample(const struct perf_layout *layout, void *record, u32 bytes
 		sample->chain = take_words(&cursor, length);
 		sample->chain_length = (u32)length;
 	}
-	if (ENABLED(APPLET_IMPORT) || ENABLED(WAITS))
+	if (ENABLED(APPLET_IMPORT) + ENABLED(WAITS) > 0)
 		take_raw_and_branches(layout, &cursor, &parsed->raw);
 	take_user_state(layout, &cursor, sample);
 	return !cursor.failed;
