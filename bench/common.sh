@@ -10,7 +10,7 @@ figure() {
 	echo "$*" >>figures
 }
 
-# start_workload MODE [PACE-FILE]: also sets pid, and the flags of both profilers for the mode.
+# start_workload MODE [ARGUMENT...]: also sets pid, and the flags of both profilers for the mode.
 # shellcheck disable=SC2034
 start_workload() {
 	case $1 in
@@ -18,7 +18,8 @@ start_workload() {
 	fp) program=paths-fp opbox_flags='-g --unwind fp' perf_flags='--call-graph fp' ;;
 	table) program=paths-table opbox_flags='-g --unwind table' perf_flags='--call-graph dwarf' ;;
 	esac
-	$program ${2+"$2"} &
+	shift
+	$program "$@" &
 	pid=$!
 	workloads="$workloads $pid"
 	sleep 0.2

@@ -9,22 +9,28 @@ import tempfile
 from pathlib import Path
 
 import aliasing
+import samply
+import slow_core
 import stacks
 import tables
 import timeline
+import waits
 from lablib import boards
 from lablib.guest import Guest
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
-PARTS = ("versus", "slowdown", "steady", "timeline", "scale", "stacks", "lockstep", "sleeper", "guest")
+HOST_PARTS = ("versus", "slowdown", "steady", "timeline", "waits", "scale", "stacks", "lockstep")
+PARTS = (*HOST_PARTS, "slow-core", "samply", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
     "lockstep": ("../tests/workloads/lockstep.c", "-pthread"),
-    "paths-fp": ("paths.c", "-fno-omit-frame-pointer"),
-    "paths-table": ("paths.c", "-fomit-frame-pointer", "-Wl,--eh-frame-hdr"),
+    "paths-fp": ("paths.c", "-pthread", "-fno-omit-frame-pointer"),
+    "paths-table": ("paths.c", "-pthread", "-fomit-frame-pointer", "-Wl,--eh-frame-hdr"),
+    "waiter": ("../tests/workloads/waiter.c", "-pthread", "-D_GNU_SOURCE", "-Wl,--eh-frame-hdr"),
 }
+SLOW_BOARD = "a15"
 VERSUS_HEADER = ("", "perf", "opbox", "times lower (range)", "target")
 ALSO_HEADER = ("", "measured", "limit")
 
@@ -55,11 +61,16 @@ def run_here(programs: Path, script: str, *arguments: str) -> tables.Figures:
         return tables.Figures(Path(work, "figures").read_text())
 
 
-def run_in_guest(commands: str, icount: bool = False) -> tables.Figures:
-    programs = build_programs("aarch64")
-    files = {name: programs / name for name in ("opbox", *PROGRAMS)}
+def run_in_guest(
+    commands: str, icount: bool = False, on: str = "a53", extra: dict[str, Path] | None = None
+) -> tables.Figures:
+    board = boards.load(on)
+    programs = build_programs(board.arch)
+    files = {name: programs / name for name in ("opbox", *PROGRAMS)} | (extra or {})
     files |= {f"/bench/{path.name}": path for path in BENCH.glob("*.sh")}
-    guest = Guest(boards.load("a53"), files, memory=1024, icount=icount, perf=True)
+    # The slow board runs as it is; the others need room for perf.
+    has_perf = on != SLOW_BOARD
+    guest = Guest(board, files, memory=1024 if has_perf else 0, icount=icount, perf=has_perf)
     outcome = guest.run(f"cd /tmp && {commands} && cp figures /out", 3600)
     if outcome.status:
         sys.exit(f"{outcome.console.decode(errors='replace')[-2000:]}\nbench: the guest failed")
@@ -92,11 +103,13 @@ def main() -> int:
         holds &= tables.print_table(VERSUS_HEADER, tables.versus_rows(figures))
         also += tables.fairness_rows(figures)
     if "slowdown" in parts:
-        also += tables.slowdown_rows(run_here(programs, "slowdown.sh", str(3 * options.rounds)))
+        also += tables.slowdown_rows(run_here(programs, "slowdown.sh", str(2 * options.rounds)))
     if "steady" in parts:
         also += tables.steady_rows(run_here(programs, "steady.sh"))
     if "timeline" in parts:
         also += timeline.rows(run_here(programs, "timeline.sh", str(2 * options.rounds)))
+    if "waits" in parts:
+        also += waits.rows(run_here(programs, "waits.sh", str(options.rounds)))
     if "scale" in parts:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
     if also:
@@ -109,6 +122,14 @@ def main() -> int:
         print("### A function in step with a timer\n", flush=True)
         figures = run_here(programs, "lockstep.sh", *timers)
         holds &= aliasing.print_errors(figures, ("opbox", "perf"), limit=3)
+    if "slow-core" in parts:
+        print("### On a slow core, an emulated Cortex-A15\n", flush=True)
+        figures = run_in_guest(f"sh /bench/slow_core.sh {options.rounds}", True, SLOW_BOARD)
+        holds &= tables.print_table(slow_core.HEADER, slow_core.rows(figures))
+    if "samply" in parts:
+        print("### Beside samply, in an emulated x86-64 PC\n", flush=True)
+        files = samply.guest_files(ROOT / "build/bench/samply")
+        samply.print_table(run_in_guest("sh /bench/samply.sh", True, "x86_64", files))
     if "sleeper" in parts:
         print("### A thread that sleeps on a timer, in an emulated Cortex-A53\n", flush=True)
         figures = run_in_guest(f"sh /bench/sleeper.sh {' '.join(timers)}", icount=True)

@@ -1,9 +1,13 @@
 /*
- * Usage: paths [PACE-FILE]
+ * Usage: paths [PACE-FILE [SWITCHES]]
  * Stays busy in 1,024 call paths, each 22 frames deep from main to leaf, until it is killed. In
- * the file, where `measure` reads it, it sums how long its work would have taken undisturbed.
+ * the file, where `measure` reads it, it sums how long its work would have taken undisturbed. With
+ * SWITCHES, it and a second thread leave their one CPU to each other so many times a second.
  */
+#define _GNU_SOURCE
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -59,12 +63,43 @@ static int compare(const void *a, const void *b)
 	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
 }
 
+static int there[2], back[2];
+
+static void *answer(void *unused)
+{
+	char byte;
+
+	while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+		;
+	return unused;
+}
+
+static int start_partner(void)
+{
+	pthread_t thread;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET((unsigned)sched_getcpu(), &one);
+	return sched_setaffinity(0, sizeof(one), &one) || pipe(there) || pipe(back) ||
+	       pthread_create(&thread, NULL, answer, NULL);
+}
+
+static void ask_partner(void)
+{
+	char byte = 0;
+
+	if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+		exit(1);
+}
+
 /*
  * A shared machine changes speed by more than a profiler costs. But most slices meet no interrupt,
  * so their median is the speed of the moment.
  */
-static _Noreturn void keep_pace(volatile unsigned long *undisturbed_ns)
+static _Noreturn void keep_pace(volatile unsigned long *undisturbed_ns, unsigned long ask_every_ns)
 {
+	unsigned long asked = now_ns();
 	long took[WINDOW_SLICES];
 
 	for (unsigned path = 0;;) {
@@ -73,6 +108,10 @@ static _Noreturn void keep_pace(volatile unsigned long *undisturbed_ns)
 		for (int slice = 0; slice < WINDOW_SLICES; slice++) {
 			for (int round = 0; round < SLICE_ROUNDS; round++)
 				level0(path++);
+			if (ask_every_ns && start - asked >= ask_every_ns) {
+				asked = start - (start - asked) % ask_every_ns;
+				ask_partner();
+			}
 			took[slice] = (long)(now_ns() - start);
 			start += took[slice];
 		}
@@ -92,7 +131,7 @@ int main(int argc, char **argv)
 	if (fd < 0 || ftruncate(fd, sizeof(*pace)))
 		return 1;
 	pace = mmap(NULL, sizeof(*pace), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (pace == MAP_FAILED)
+	if (pace == MAP_FAILED || (argc > 2 && start_partner()))
 		return 1;
-	keep_pace(pace);
+	keep_pace(pace, argc > 2 ? 2 * 1000000000UL / strtoul(argv[2], NULL, 10) : 0);
 }

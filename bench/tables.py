@@ -5,12 +5,12 @@ from statistics import median
 
 # Title, measurement, key, and how many times lower than perf's figure ours must be.
 VERSUS = (
-    ("peak memory, no stacks", "plain", "memory", 10),
-    ("peak memory, frame pointers", "fp", "memory", 10),
-    ("peak memory, table unwinding", "table", "memory", 25),
-    ("CPU time, no stacks", "plain", "cpu", 2),
-    ("CPU time, frame pointers", "fp", "cpu", 2),
-    ("CPU time, table unwinding", "table", "cpu", 2),
+    ("peak memory with rings, no stacks", "plain", "footprint", 10),
+    ("peak memory with rings, frame pointers", "fp", "footprint", 10),
+    ("peak memory with rings, table unwinding", "table", "footprint", 25),
+    ("CPU time, no stacks", "plain", "cpu", 5),
+    ("CPU time, frame pointers", "fp", "cpu", 5),
+    ("CPU time, table unwinding", "table", "cpu", 6),
     ("profile size, frame pointers", "fp", "size", 30),
     ("profile size, table unwinding", "table", "size", 1000),
     ("report with stacks, frame pointers", "report-fp", "wall", 10),
@@ -49,7 +49,7 @@ def number(value: float) -> str:
 
 
 def amount(value: float, key: str) -> str:
-    if key in ("memory", "size"):
+    if key in ("memory", "footprint", "size"):
         return f"{number(value / 1e6)} MB" if value >= 1e6 else f"{number(value / 1e3)} kB"
     return f"{number(value)} s" if value >= 1 else f"{number(value * 1e3)} ms"
 
@@ -98,12 +98,14 @@ def fairness_rows(figures: Figures) -> list[Row]:
 
 def steady_rows(figures: Figures) -> list[Row]:
     rows: list[Row] = []
-    for mode, limit in (("plain", 1), ("table", 5)):
+    for mode, limit, most_instructions in (("plain", 1, 700), ("table", 5, 3000)):
         short, long, title = f"{mode}.short", f"{mode}.long", MODES[mode]
         micros = figures.per_sample(short, long, "cpu") * 1e6
         count = figures.per_sample(f"{mode}.counted-short", f"{mode}.counted-long", "instructions")
-        cost = f"{micros:.2f} µs; {count:,.0f} user instructions"
-        rows.append(((f"one more sample, {title}", cost, f"{limit} µs"), micros < limit))
+        timed = f"one more sample, {title}: CPU time", f"{micros:.2f} µs", f"{limit} µs"
+        counted = f"one more sample, {title}: user instructions", f"{count:,.0f}"
+        rows.append((timed, micros < limit))
+        rows.append(((*counted, f"{most_instructions:,}"), count <= most_instructions))
         for key in ("memory", "size"):
             rows.append(
                 growth_row(

@@ -15,8 +15,8 @@ record() {
 for mode in plain table; do
 	start_workload $mode
 	for _ in $(seq "$rounds"); do
-		record $mode.timed -F 4000 --duration 5
-		record $mode.untimed -F 4000 --duration 5 --timeline 0
+		record $mode.timed -F 4000 --duration 3
+		record $mode.untimed -F 4000 --duration 3 --timeline 0
 	done
 	stop_workloads
 done
