@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import aliasing
+import page
 import samply
 import slow_core
 import stacks
@@ -21,7 +22,7 @@ from lablib.guest import Guest
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
 HOST_PARTS = ("versus", "slowdown", "steady", "timeline", "waits", "scale", "stacks", "lockstep")
-PARTS = (*HOST_PARTS, "slow-core", "samply", "sleeper", "guest")
+PARTS = (*HOST_PARTS, "page", "slow-core", "samply", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
@@ -112,6 +113,8 @@ def main() -> int:
         also += waits.rows(run_here(programs, "waits.sh", str(options.rounds)))
     if "scale" in parts:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
+    if "page" in parts:
+        also += page.rows(programs, options.rounds)
     if also:
         holds &= tables.print_table(ALSO_HEADER, also)
     if "stacks" in parts:
