@@ -50,6 +50,16 @@ def test_each_function_has_its_wall_time_and_states_add_up_to_the_life(level):
 
 
 @pytest.mark.alone
+def test_an_old_kernel_gives_the_true_sum_and_says_that_it_hides_callers(seam_opbox):
+    old, kernel = seam_opbox("old_kernel"), "jiffies missed-ticks closed-memory"
+    done = old.run("record", "--off-cpu", "--", waiter(old), "mix", 1.5, env={"KERNEL": kernel})
+    report = old.report("-t", "waiter", "--by", "state")
+    life = sum(own_account(done.stdout).values())
+    assert sum(states(report).values()) == pytest.approx(life, rel=0.05)
+    assert any("waits have no callers" in each["message"] for each in report["findings"])
+
+
+@pytest.mark.alone
 def test_a_thread_beside_two_hogs_is_two_thirds_runnable(level):
     level.watch("hogs", 2)
     found = states(level.report("-t", "waiter", "--by", "state"))

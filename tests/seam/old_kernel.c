@@ -4,6 +4,8 @@
  *	no-seize      ptrace has only ATTACH and GETREGS, as before Linux 2.6.34, and orphans go to init
  *	no-ptrace     ptrace is refused
  *	jiffies       schedstat counts ticks, as in Linux 2.6.22
+ *	missed-ticks  stat files show no CPU time, as for a thread that never runs at a tick
+ *	closed-memory a thread's memory cannot be read unless it is stopped, as before Linux 3.3
  *	ticked-waits  poll and sigtimedwait time out only on a 100 Hz tick, as in Linux 2.6.22
  *	no-alarm      there is no setitimer
  *	no-loadavg    /proc/loadavg cannot be read
@@ -15,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/base/text.h"
 #include "core/source/poll/registers.h"
@@ -28,6 +31,7 @@
 
 int __real_sys_adopt_orphans(void);
 int __real_sys_open(int dir, const char *path, int flags, unsigned mode);
+long __real_sys_pread(int fd, void *to, size_t bytes, u64 offset);
 int __real_sys_ptrace(int request, int tid, unsigned long address, unsigned long data);
 
 int __real_sys_ptrace_within(int request, int tid, u32 microseconds);
@@ -157,6 +161,35 @@ static int stat_with_pc(const char *path)
 	return file_of(changed);
 }
 
+static int stat_without_times(const char *path)
+{
+	char text[1024], *at;
+
+	if (file_read_text(text, sizeof(text), "%s", path) <= 0)
+		return -ENOENT;
+	at = strrchr(text, ')') + 1;
+	for (int field = 2; *at && field <= STAT_SYSTEM_TICKS; at++)
+		if (*at == ' ')
+			field++;
+		else if (field >= STAT_USER_TICKS)
+			*at = '0';
+	return file_of(text);
+}
+
+long __wrap_sys_pread(int fd, void *to, size_t bytes, u64 offset)
+{
+	char link[32], path[64] = "";
+	struct proc_stat stat;
+	int tid;
+
+	TEXT_FORMAT(link, "/proc/self/fd/%d", fd);
+	if (has("closed-memory") && readlink(link, path, sizeof(path) - 1) > 0 &&
+	    text_ends_with(path, "/mem") && (tid = atoi(path + strlen("/proc/"))) != sys_pid() &&
+	    !proc_read_stat(tid, tid, &stat) && stat.state != 't')
+		return -ESRCH;
+	return __real_sys_pread(fd, to, bytes, offset);
+}
+
 static int schedstat_in_jiffies(const char *path)
 {
 	char text[80];
@@ -170,7 +203,9 @@ static int schedstat_in_jiffies(const char *path)
 int __wrap_sys_open(int dir, const char *path, int flags, unsigned mode)
 {
 	bool jiffies = has("jiffies") && text_ends_with(path, "/schedstat");
-	bool stat = has("pc-in-stat") && strstr(path, "/task/") && text_ends_with(path, "/stat");
+	bool missed = has("missed-ticks");
+	bool stat = (missed || has("pc-in-stat")) && strstr(path, "/task/") &&
+		    text_ends_with(path, "/stat");
 	int fd;
 
 	if (has("pc-in-stat") && text_ends_with(path, "/cpu/online"))
@@ -180,7 +215,9 @@ int __wrap_sys_open(int dir, const char *path, int flags, unsigned mode)
 	if (!jiffies && !stat)
 		return __real_sys_open(dir, path, flags, mode);
 	in_kernel = true;
-	fd = jiffies ? schedstat_in_jiffies(path) : stat_with_pc(path);
+	fd = jiffies  ? schedstat_in_jiffies(path)
+	     : missed ? stat_without_times(path)
+		      : stat_with_pc(path);
 	in_kernel = false;
 	return fd;
 }

@@ -11,6 +11,7 @@
 #define OWN_SHARE_ALONE 25 /* without switches, all rests on them */
 #define SMOOTHING 16
 #define LATE_NS (200 * MICROSECOND) /* beyond what is usual */
+#define TICK_SLACK_NS (2 * (i64)STAT_TICK_NS)
 #define BOOKS_GAP_NS (50 * MILLISECOND)
 #define LONGEST_GAP_NS (100 * MILLISECOND) /* for one thread that sleeps on */
 
@@ -137,12 +138,21 @@ static u64 weigh_sleep(struct waits *waits, struct waiter *waiter, u64 now)
 	return half;
 }
 
+/* Ticks can miss a thread that the source has sampled, and no time may be counted twice. */
+static i64 running_since(const struct waits *waits, const struct waiter *waiter,
+			 const struct books *books)
+{
+	if (!waits->has_fine_books && waits->means.clock_is_whole)
+		return -waiter->unsampled_ns;
+	return (i64)(books->ran_ns - MIN(books->ran_ns, waiter->books.ran_ns));
+}
+
 /* The looks say where the thread slept, and its books, if they are fine, for how long. */
 static void enter_change(struct waits *waits, struct waiter *waiter, const struct open_wait *next,
 			 const struct books *books, u64 now)
 {
 	i64 passed = (i64)(now - waiter->read_ns), asleep, delayed;
-	i64 ran = (i64)(books->ran_ns - MIN(books->ran_ns, waiter->books.ran_ns));
+	i64 ran = running_since(waits, waiter, books);
 	struct piece runnable;
 	u64 seen;
 
@@ -154,13 +164,15 @@ static void enter_change(struct waits *waits, struct waiter *waiter, const struc
 	delayed = waits->has_fine_books ? (i64)(books->delayed_ns -
 						MIN(books->delayed_ns, waiter->books.delayed_ns))
 					: passed - ran - (i64)seen;
+	if (!waits->has_fine_books) /* what ticks cannot explain comes off the sleep */
+		delayed = MAX(delayed, -TICK_SLACK_NS - waiter->latency_ns);
 	asleep = passed - ran - delayed;
 	pool_add_unplaced(waits, waiter, waiter->read_ns, now, asleep);
 	waiter->ran_ns += (u64)ran;
 	waiter->unsampled_ns += ran;
 	waiter->latency_ns += delayed;
 	/* Whole ticks make a thread seem delayed at one look and early at the next. */
-	if (waiter->latency_ns > (waits->has_fine_books ? 0 : 2 * (i64)STAT_TICK_NS)) {
+	if (waiter->latency_ns > (waits->has_fine_books ? 0 : TICK_SLACK_NS)) {
 		bool was_displaced = waiter->running_stack != NONE && (!seen || 8 * ran > delayed);
 
 		runnable =

@@ -47,6 +47,9 @@ static void copy_stack(struct waits *waits, int memory, struct sample *sample)
 		waits->stack_copy = sys_realloc(NULL, PEEKED_STACK_BYTES);
 	if (waits->stack_copy)
 		got = sys_pread(memory, waits->stack_copy, PEEKED_STACK_BYTES, sample->peeked_sp);
+	/* Before Linux 3.3 it takes a ptrace stop, which would break the call. */
+	waits->hides_memory |= memory >= 0 && (got == -ESRCH || got == -EPERM);
+	waits->shows_memory |= got > 0;
 	sample->stack = waits->stack_copy;
 	sample->stack_bytes = (u32)MAX(got, 0);
 	sample->stack_is_partial = got == PEEKED_STACK_BYTES;

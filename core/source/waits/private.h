@@ -60,6 +60,7 @@ struct waits {
 	bool tells_preemption; /* a switch has been marked as one */
 	bool has_fine_books;
 	bool was_refused;
+	bool hides_memory, shows_memory; /* the kernel has, of a sleeping thread */
 	i32 self;
 	u32 event, generation;
 	struct random random;

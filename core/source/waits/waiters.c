@@ -109,6 +109,12 @@ void waits_judge(const struct waits *waits, struct findings *findings)
 			findings, FINDING_WAITS_PARTIAL, SEVERITY_NOTE, "Record as root.",
 			"This kernel did not say which interrupt, timer or other program ended a "
 			"wait.");
+	if (waits->hides_memory && !waits->shows_memory)
+		finding_add(
+			findings, FINDING_WAITS_PARTIAL, SEVERITY_WARNING,
+			"Tell them apart by thread and kernel function, or use Linux 3.3 or later.",
+			"This kernel hides the stack of a sleeping thread, so waits have no "
+			"callers.");
 	if (waits->was_refused)
 		finding_add(
 			findings, FINDING_WAITS_PARTIAL, SEVERITY_WARNING,
