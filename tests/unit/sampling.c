@@ -1,5 +1,6 @@
 /* The periods that are drawn, the ring, and the records in it. */
 
+#include "core/source/perf/perf.h"
 #include "core/source/perf/record.h"
 #include "core/source/perf/ring.h"
 #include "core/source/periods.h"
@@ -114,4 +115,68 @@ TEST(a_sample_reads_alike_in_both_byte_orders_and_a_cut_one_fails)
 			CHECK(!perf_parse_sample(&layout, record, bytes, &parsed));
 		}
 	}
+}
+
+static u64 mapped_offset;
+
+struct tasks *__wrap_sink_tasks(struct sink *sink)
+{
+	(void)sink;
+	return NULL;
+}
+
+void __wrap_tasks_map(struct tasks *tasks, const struct mapping_record *mapping)
+{
+	(void)tasks;
+	mapped_offset = mapping->file_offset;
+}
+
+static u64 offset_taken_from(u32 type, i32 pid, u64 offset)
+{
+	struct perf_layout layout = { .big_endian = HOST_IS_BIG_ENDIAN };
+	struct {
+		struct perf_event_header header;
+		i32 pid, tid;
+		u64 start, length, offset;
+		char rest[40]; /* zeros, so the path is empty in both kinds of record */
+	} record = { { type, 0, sizeof(record) }, pid, pid, 0x8000, 0x1000, offset };
+
+	CHECK(perf_apply_record(NULL, &layout, &record, sizeof(record), 0));
+	return mapped_offset;
+}
+
+TEST(only_the_offsets_of_linux_2_6_32_are_taken_for_pages)
+{
+	CHECK_EQ(offset_taken_from(PERF_RECORD_MMAP, 7, 3), 0x3000);
+	CHECK_EQ(offset_taken_from(PERF_RECORD_MMAP, 7, 0x3000), 0x3000);
+	CHECK_EQ(offset_taken_from(PERF_RECORD_MMAP, -1, 0xc0008240), 0xc0008240); /* the kernel */
+	CHECK_EQ(offset_taken_from(PERF_RECORD_MMAP2, 7, 0x80), 0x80); /* from perf inject --jit */
+}
+
+static u64 credit_after_a_turn(struct perf_support support)
+{
+	static struct machine machine;
+	static struct plan plan;
+	static struct source source = { .machine = &machine, .plan = &plan };
+	static struct perf_source perf;
+	struct descriptor used = { .fd = -1, .samples = 1000, .period = 1000000 };
+	u64 credit;
+
+	machine.perf = support;
+	perf = (struct perf_source){ .source = &source, .stream_count = 1, .speedup = 1 };
+	perf.streams[0] =
+		(struct stream){ .planned.event.period = used.period, .lanes = 1, .redraws = true };
+	CHECK_EQ(table_intern(&perf.descriptors, &used.key), 0);
+	perf.descriptors.at[0] = used;
+	perf_take_turn(&perf);
+	CHECK_EQ(perf.descriptors.at[0].samples, 0);
+	credit = perf.descriptors.at[0].credit;
+	table_free(&perf.descriptors);
+	return credit;
+}
+
+TEST(half_a_period_is_credited_only_where_a_new_period_discards_the_running_one)
+{
+	CHECK_EQ(credit_after_a_turn((struct perf_support){ .comm_exec = true }), 500000);
+	CHECK_EQ(credit_after_a_turn((struct perf_support){ .user_stack = true }), 0); /* 3.10 */
 }

@@ -220,7 +220,9 @@ static void apply_mapping(struct sink *sink, const struct header *header, struct
 	mapping.start = cursor_u64(cursor);
 	mapping.length = cursor_u64(cursor);
 	mapping.file_offset = cursor_u64(cursor);
-	if (mapping.pid > 0 && mapping.file_offset % OLD_PAGE_BYTES) /* Linux 2.6.32 counts pages */
+	/* Linux 2.6.32 counts pages. Tools that describe JIT code give odd offsets too, in MMAP2. */
+	if (header->type == PERF_RECORD_MMAP && mapping.pid > 0 &&
+	    mapping.file_offset % OLD_PAGE_BYTES)
 		mapping.file_offset *= OLD_PAGE_BYTES;
 	if (header->type == PERF_RECORD_MMAP2) {
 		if (header->misc & MISC_MMAP_BUILD_ID) {
