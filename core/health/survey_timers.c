@@ -55,6 +55,8 @@ static void await_tick(void)
 {
 	u64 before = sys_clock(CLOCK_MONOTONIC_COARSE), deadline = sys_now() + LONGEST_TICK;
 
+	if (!before) /* such an old kernel may well end every sleep on a tick */
+		sys_sleep(1);
 	while (before && sys_clock(CLOCK_MONOTONIC_COARSE) == before && sys_now() < deadline)
 		continue;
 }

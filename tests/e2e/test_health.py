@@ -1,7 +1,9 @@
 """The checks on this machine, and through the seam the faults that no board can show."""
 
 import json
+import os
 import re
+import time
 
 import pytest
 from support.health import alarms, check_split, finding
@@ -30,6 +32,16 @@ def test_doctor_names_the_event_that_record_uses(any_opbox):
     checkup = any_opbox.json("doctor")
     assert checkup["event"] == record_split(any_opbox)["event"]
     assert checkup["session"] == str(any_opbox.session)
+
+
+@pytest.mark.needs("APPLET_DOCTOR")
+def test_doctor_knows_the_tick_on_a_busy_cpu(opbox):
+    coarse_clock, pin = 6, ("taskset", "-c", min(os.sched_getaffinity(0)))
+    split = opbox.workload("split")
+    for _ in range(2):
+        opbox.spawn(*pin, split, 5)
+    checkup = json.loads(opbox.execute(*pin, opbox.binary, "doctor", "--format", "json").stdout)
+    assert checkup["timers"]["tick_ns"] == round(1e9 * time.clock_getres(coarse_clock))
 
 
 @pytest.mark.needs("APPLET_DOCTOR")
