@@ -6,10 +6,9 @@
 extern const struct cpu_backend arm_events;
 
 /* What the in-order cores A5, A7 and A53 have besides. */
-#define ARM_IN_ORDER_EVENTS(c3)                                                                    \
+#define ARM_IN_ORDER_EVENTS                                                                        \
 	"c0 ext_mem_req requests to external memory\n"                                             \
 	"c1 ext_mem_req_nc uncached requests to external memory\n"                                 \
 	"c2 prefetch_linefill cache lines that the prefetcher brought in\n"                        \
-	"c3 prefetch_linefill_drop " c3 "\n"                                                       \
 	"c4 read_alloc_enter switches to read-allocate mode\n"                                     \
 	"c5 read_alloc cycles in read-allocate mode\n"

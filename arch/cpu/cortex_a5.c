@@ -4,9 +4,9 @@
 //kconfig:	select FEATURE_ARM_EVENTS
 #include "arch/cpu/arm_events.h"
 
-static const char events[] = ARM_IN_ORDER_EVENTS(
-	"prefetched lines that were thrown away") "c9 stall_sb_full writes that waited for a full "
-						  "store buffer\n";
+static const char events[] =
+	ARM_IN_ORDER_EVENTS "c3 prefetch_linefill_drop prefetched lines that were thrown away\n"
+			    "c9 stall_sb_full writes that waited for a full store buffer\n";
 
 static const struct cpu_backend cortex_a5 = {
 	.name = "Cortex-A5",

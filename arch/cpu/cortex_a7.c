@@ -4,10 +4,10 @@
 //kconfig:	select FEATURE_ARM_EVENTS
 #include "arch/cpu/arm_events.h"
 
-static const char events[] = ARM_IN_ORDER_EVENTS(
-	"prefetched lines that were thrown away") "c9 stall_sb_full writes that waited for a full "
-						  "store buffer\n"
-						  "ca data_snooped data taken from another core\n";
+static const char events[] =
+	ARM_IN_ORDER_EVENTS "c3 prefetch_linefill_drop prefetched lines that were thrown away\n"
+			    "c9 stall_sb_full writes that waited for a full store buffer\n"
+			    "ca data_snooped data taken from another core\n";
 
 static const struct cpu_backend cortex_a7 = {
 	.name = "Cortex-A7",

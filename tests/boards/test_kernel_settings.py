@@ -43,6 +43,10 @@ AS=
 sysctl -w kernel.kptr_restrict=2
 profile restricted -- $dd
 step restricted.doctor opbox doctor --format json
+sysctl -w kernel.perf_event_paranoid=1
+touch /tmp/secret; chmod 600 /tmp/secret; mount --bind /tmp/secret /proc/sys/kernel/kptr_restrict
+AS=as-user; profile unreadable -- $dd; AS=
+step unreadable.doctor as-user opbox doctor --format json
 sysctl -w kernel.perf_event_max_sample_rate=500
 profile limited -F 4000 -- split 2
 profile limited-clock -F 4000 -e cpu-clock -- split 2
@@ -113,6 +117,11 @@ def test_hidden_kernel_addresses_give_one_unnamed_row(board):
     assert report["rows"][0]["percent"] > 90
     for document in report, board["restricted.doctor"].json():
         assert "kptr_restrict" in "".join(finding(document, "kernel-hidden").values())
+
+
+@pytest.mark.parametrize("step", ["unreadable.report", "unreadable.doctor"])
+def test_no_value_is_made_up_for_a_setting_that_cannot_be_read(board, step):
+    assert "kptr_restrict is unknown" in finding(board[step].json(), "kernel-hidden")["message"]
 
 
 @pytest.mark.parametrize("name", ["limited", "limited-clock"])

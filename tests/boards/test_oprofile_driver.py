@@ -23,6 +23,11 @@ record cycles -- split 0.8
 record stacks -g -e cycles:10000:u -- split 0.1
 step folded opbox report -i /tmp/stacks --format folded
 step wide env OLD_PERF=20622 old-opbox record -e r10053 -- true
+for kernel in 20622 30300; do
+    step callers-$kernel env OLD_PERF=$kernel old-opbox record -g -o /tmp/callers -- modern 0.3
+    step folded-$kernel opbox report -i /tmp/callers --format folded
+done
+step flat env OLD_PERF=30300 old-opbox record -o /tmp/flat -- modern 0.1
 step user as-user opbox record --source oprofile -o /tmp/user -- true
 
 stranger 100 & stranger=$!
@@ -77,6 +82,7 @@ def boot(board, script):
         "opbox": build_opbox(arch="armv7"),
         "old-opbox": build_seam("old_perf", arch="armv7"),
         "split": build_workload("split", arch="armv7", flags=flags),
+        "modern": build_workload("split", arch="armv7"),
         "stranger": build_workload("busy_faults", arch="armv7"),
     }
     return lab.boot(board, PREAMBLE + script, files=files, icount=True, append="iomem=relaxed")
@@ -184,3 +190,12 @@ def test_the_wait_for_the_last_samples_is_not_counted(healthy):
 def test_opcontrol_mounts_and_unloads_the_driver(healthy):
     assert healthy["mounted"].ok().stdout.startswith("arm/")
     assert "oprofile" not in healthy["modules"].ok().stdout
+
+
+@pytest.mark.parametrize("kernel", [20622, 30300])
+def test_auto_polls_when_nothing_else_gives_stacks(healthy, kernel):
+    assert "polled" in healthy[f"callers-{kernel}"].ok().stderr
+    stacks = [line.rsplit(" ", 1) for line in healthy[f"folded-{kernel}"].ok().stdout.splitlines()]
+    whole = sum(int(count) for stack, count in stacks if ";main;" in stack and "[cut" not in stack)
+    assert whole > 0.9 * sum(int(count) for _, count in stacks)
+    assert "polled" not in healthy["flat"].ok().stderr

@@ -48,6 +48,8 @@ def test_the_first_dotted_number_is_a_version_from_1(opbox, name):
             "CPU_CLK_UNHALTED",
             "INST_RETIRED LLC_MISSES LLC_REFS BR_INST_RETIRED BR_MISS_PRED_RETIRED",
         ),
+        ("mips/34K", "MIPS 34K", "CPU_CYCLES", "INSTRUCTIONS"),
+        ("mips/1004K", "MIPS 1004K", "CPU_CYCLES", "INSTRUCTIONS"),
         ("timer", "CPU with timer interrupt", "CPU_CYCLES", "TIMER"),
     ],
 )

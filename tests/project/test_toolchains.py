@@ -1,7 +1,7 @@
 """The whole product builds with toolchains that scripts/deps did not describe to make."""
 
 import pytest
-from support.builds import ROOT, binutil, check_run, emulator, musl_cc
+from support.builds import ROOT, binutil, build_target, check_run, emulator, musl_cc
 
 pytestmark = pytest.mark.slow
 
@@ -23,3 +23,10 @@ def test_glibc_and_the_machines_own_libraries(tmp_path, make_opbox, compiler):
     opbox = make_opbox(tmp_path / "opbox")
     opbox.run("record", "--", opbox.workload("split"))
     assert opbox.report()["rows"][0]["symbol"]
+
+
+def test_the_armv5_ring_does_without_the_kernels_page_of_helpers():
+    # The compiler's barriers call that page through libgcc. musl's do so only on a real ARMv5.
+    ring = build_target("obj/core/source/perf/ring.o", "tiny", "armv5")
+    called = check_run([binutil("nm", "armv5"), "--undefined-only", ring])
+    assert "pthread_spin_lock" in called and "__sync" not in called and "__atomic" not in called

@@ -37,6 +37,9 @@ struct perf_event_attr old_perf_imitation(int version, const struct perf_event_a
 	/* 2.6.32 gives a ring to an inherited event on any CPU. No later kernel does. */
 	if (version == 20632 && cpu < 0 && attr->sample_type)
 		real.inherit = 0;
+	/* From 2.6.35 to 3.1, records that other events write wake nobody who polls a ring's owner. */
+	if (version >= 20635 && version <= 30100 && attr->watermark)
+		real.wakeup_watermark = UINT32_MAX;
 	/* Without a choice of clock, records carry one that is far from the monotonic clock. */
 	if (version < 40100) {
 		real.use_clockid = 1;

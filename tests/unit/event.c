@@ -274,6 +274,22 @@ TEST(an_event_past_those_that_linux_4_19_lists_is_not_refused)
 	check_encoding("ll_cache_rd", 0, PERF_TYPE_RAW, 0x36);
 }
 
+static const char *description_of(const char *core, u64 number)
+{
+	static struct table_event row;
+
+	CHECK(table_find_event(backend_named(core), NULL, number, &row));
+	return row.description;
+}
+
+TEST(events_are_described_as_each_cores_own_manual_has_them)
+{
+	CHECK_CONTAINS(description_of("a7", 0xc3), "prefetched");
+	CHECK_CONTAINS(description_of("a53", 0xc3), "throttled");
+	CHECK_CONTAINS(description_of("a8", 0x45), "transfers");
+	CHECK_CONTAINS(description_of("a8", 0x46), "transfers");
+}
+
 TEST(xscale_is_known_by_its_pmu)
 {
 	add_pmu("xscale2", "4", NULL);

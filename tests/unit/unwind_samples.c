@@ -136,6 +136,28 @@ TEST(generated_code_is_walked_by_frame_pointers_but_an_unread_file_is_not)
 	CHECK_STR(stack_of(in_frames(3, 0)), "10 !0");
 }
 
+static u32 unwind_compat(u64 r15, u64 r32)
+{
+	const u64 registers[] = { STACK, STACK, CODE + 0x25, r15, r32 }; /* r11, sp and lr first */
+	static const u8 stack[16];
+
+	return unwind((struct sample){ .pid = PID,
+				       .ip = CODE + 0x10,
+				       .is_32_bit = true,
+				       .registers = registers,
+				       .register_mask = 1ULL << 32 | 7 << 13 | 1 << 11,
+				       .stack = stack,
+				       .stack_bytes = sizeof(stack) });
+}
+
+TEST(an_old_arm64_kernel_gives_the_pc_of_a_32_bit_task_in_register_32)
+{
+	start("armv8l", UNWIND_AUTO, "//anon");
+	CHECK(unwinder_needs(unwinder).register_mask >> 32 & 1);
+	CHECK_EQ(unwind_compat(0, CODE + 0x10), unwind_compat(CODE + 0x10, CODE + 0x10));
+	CHECK(unwind_compat(0, CODE + 0x10) != unwind_compat(0, 0));
+}
+
 TEST(signatures_are_stripped_for_each_size_of_address_space)
 {
 	start("aarch64", UNWIND_FP, "/bin/x");
