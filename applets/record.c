@@ -164,7 +164,8 @@ static int record_and_part(struct recorder *recorder, const struct record_reques
 	sys_close(recorder->marks_fd);
 	/* As in any pipeline, the end of the reader is the end of the job. */
 	status = part_with_command("opbox record", target,
-				   collector_lost_its_reader(collector) ? PART_NOW : PART_LATER,
+				   segment_lost_its_reader(&collector->segment) ? PART_NOW
+										: PART_LATER,
 				   rc ? err : NULL);
 	if (status > 0 && target->exit_signal && !target->stop_signal)
 		applet_say("opbox: %s was ended by signal %d", target->command_name,

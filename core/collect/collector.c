@@ -375,7 +375,7 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 		saving_keep_up(collector, now);
 		if (ENABLED(FEATURE_CPU_BUDGET))
 			keep_budget(collector, &own_ns);
-		if (collector_lost_its_reader(collector))
+		if (segment_lost_its_reader(&collector->segment))
 			end(collector, END_FAILURE);
 		else if (segment_is_full(&collector->segment) && !collector->rotates)
 			end(collector, END_SIZE);

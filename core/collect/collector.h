@@ -65,12 +65,6 @@ void collector_leave_file(struct collector *collector);
 void collector_close(struct collector *collector);
 
 /* Its stream's reader has gone, or was stalled when a signal came. */
-static inline bool collector_lost_its_reader(const struct collector *collector)
-{
-	return collector->segment.write_error == -EPIPE ||
-	       collector->segment.write_error == -ETIMEDOUT;
-}
-
 static inline bool collector_lacks_room(const struct collector *collector)
 {
 	return collector->segment.write_error == -ENOSPC ||

@@ -117,7 +117,7 @@ static void note_trouble(struct segment *segment)
 			    store_limit_name(segment->store));
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING, advice,
 			    "The profile is full, so the recording ended early.");
-	} else if (segment->write_error != -EPIPE && segment->write_error != -ETIMEDOUT) {
+	} else if (!segment_lost_its_reader(segment)) {
 		finding_set(findings, FINDING_DISK_FULL, SEVERITY_WARNING,
 			    "Make room; until then the counts stay in memory.",
 			    "The profile could not be written for a time: %s.",
@@ -149,6 +149,8 @@ int segment_write(struct segment *segment, enum store_step step, struct err *err
 		note_trouble(segment);
 		return -1;
 	}
+	if (segment_lost_its_reader(segment))
+		return 0; /* a torn stream takes no more, and that mends nothing */
 	segment->write_error = 0;
 	note_saved(segment);
 	return 0;

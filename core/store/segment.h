@@ -59,6 +59,11 @@ static inline bool segment_is_full(const struct segment *segment)
 	return segment->write_error == -EFBIG;
 }
 
+static inline bool segment_lost_its_reader(const struct segment *segment)
+{
+	return segment->write_error == -EPIPE || segment->write_error == -ETIMEDOUT;
+}
+
 enum segment_close {
 	SEGMENT_SPILL,   /* writes the tables out and empties them; the same file goes on */
 	SEGMENT_FINISH,  /* ends the file; a full one as of its last write, with totals to match */

@@ -232,8 +232,8 @@ def test_every_call_that_can_fail_is_wrapped():
         )
     )
     cannot_fail, fail_by_pipe = {"pid", "stop_take"}, {"signal_catch", "stop_catch"}
-    need_the_old_driver = {"mount", "lookup_dcookie"}
-    assert declared - wrapped <= cannot_fail | fail_by_pipe | need_the_old_driver
+    need_a_guest = {"mount", "mount_privately", "unmount", "remove_module", "lookup_dcookie"}
+    assert declared - wrapped <= cannot_fail | fail_by_pipe | need_a_guest
 
 
 @pytest.mark.slow

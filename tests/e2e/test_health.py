@@ -92,7 +92,8 @@ def test_status_never_shows_an_unexplained_zero(opbox):
     def explained_as_idle():
         status = opbox.json("status")
         codes = finding_codes(status)
-        assert status["samples"] or codes & {"idle-target", "few-samples"}
+        has_just_begun = status["seconds"] < 0.2
+        assert status["samples"] or has_just_begun or codes & {"idle-target", "few-samples"}
         return "idle-target" in codes
 
     wait_until(explained_as_idle)

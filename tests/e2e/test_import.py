@@ -274,10 +274,11 @@ def changed(feature=None, record=None):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals_name_the_cause_and_keep_the_old_profile(checked, data, cause):
-    (checked.dir / "p").write_text("earlier")
+    load(checked, changed().as_file())
+    earlier = (checked.dir / "p").read_bytes()
     stderr = load(checked, data, status=1).stderr
     assert cause in stderr and stderr.count("\n") == 1
-    assert (checked.dir / "p").read_text() == "earlier"
+    assert (checked.dir / "p").read_bytes() == earlier
 
 
 @pytest.mark.slow

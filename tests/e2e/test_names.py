@@ -178,7 +178,7 @@ def test_archive_is_read_without_the_originals(any_opbox):
     path = binaries.split_debug(full, opbox.dir / "app", debug, f"--add-gnu-debuglink={debug}")
     record(opbox, path, MS)
     before = opbox.report("--by", "line")["rows"]
-    assert "--symfs out/run" in opbox.run("archive", "-o", "out/run").stderr
+    assert "report -i out/run" in opbox.run("archive", "-o", "out/run").stderr
     path.unlink()
     debug.unlink()
     (opbox.dir / "out/run").rename(opbox.dir / "moved")

@@ -274,7 +274,7 @@ def test_few_samples_speaks_of_its_own_file_of_a_series(opbox):
     opbox.run("start", "-p", opbox.spawn("sleep", 600).pid, "--rotate", "1s", "--keep", 2)
     wait_until(lambda: any(p.name > "series-000002" for p in opbox.session.glob("series-*.opbox")))
     opbox.run("stop")
-    report = opbox.report()
+    report = opbox.report("-i", opbox.session / "current.opbox")
     (message,) = (each["message"] for each in report["findings"] if each["code"] == "few-samples")
     milliseconds = int(re.search(r"in (\d+) ms", message)[1])
     assert milliseconds == pytest.approx(1000 * report["seconds"], abs=2)

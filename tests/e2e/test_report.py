@@ -234,7 +234,8 @@ def test_callers_and_callees(opbox, known):
     )
     assert callers == [["100.0%", "400", "main"], ["100.0%", "400", "walk"]]
     assert callees == [["100.0%", "400", "leaf"], ["100.0%", "400", "walk"]]
-    assert "did you mean walk?" in opbox.run("report", known, "--callers", "wlak", status=1).stderr
+    refusal = opbox.run("report", known, "--callers", "wlak", status=1).stderr
+    assert "did you mean 'walk'?" in refusal
 
 
 @pytest.mark.needs("FEATURE_CALL_GRAPH")
@@ -301,7 +302,7 @@ def test_call_views_need_stacks(opbox):
         needing("FEATURE_DIFF", "--diff known --children", 2, "leave out --children"),
         ("-o missing/out", 1, "cannot write missing/out"),
         ("-o /dev/full", 1, "No space"),
-        ("-o out.svg", 2, "unknown format '.svg'"),
+        ("-o out.png", 2, "unknown format '.png'"),
         needing("FORMAT_FLAMEGRAPH", "-o OUT.PNG", 2, "flamegraph"),
         ("-o out.json.gz", 2, "unknown format '.gz'"),
         ("-o known", 2, "would replace it"),
@@ -323,7 +324,7 @@ def test_a_terminal_gets_colour_and_a_screenful(opbox):
         profile.add(f"f{index}", 100)
     command = ["report", "-i", profile.write(opbox.dir / "p")]
     text, _ = on_terminal(opbox, *command, env={"TERM": "vt100"})
-    assert "\x1b[32mgood" in text and "10 more rows hold 25.0%" in text
+    assert "\x1b[32mgood" in text and "10 more rows, with 25.0%" in text
     for env in ({"TERM": "vt100", "NO_COLOR": "1"}, {"TERM": "dumb"}):
         assert "\x1b" not in on_terminal(opbox, *command, env=env)[0]
     piped = opbox.run(*command, env={"TERM": "vt100"}).stdout

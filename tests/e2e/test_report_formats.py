@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 from support.configs import needing
 from support.fabricate import HOSTILE_NAMES, Event, Profile
+from support.terminal import on_terminal
 
 SVG = "{http://www.w3.org/2000/svg}"
 FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
@@ -71,7 +72,7 @@ def flamegraph_pl(folded):
     ],
 )
 def test_text_fits_80_columns_whatever_the_names(opbox, hostile, view):
-    for line in output(opbox, "-i", hostile, view).splitlines():
+    for line in on_terminal(opbox, 80, "-i", hostile, view):
         assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) < 80, line
 
 
@@ -152,7 +153,7 @@ def test_all_formats_of_a_real_profile_agree(opbox):
     assert sum(map(int, re.findall(r"^ *\S+% +\S+ +\S+% +(\d+) ", text, re.M))) == total
     page = output(opbox, "-i", path, "--format", "flamegraph")
     data = json.loads(page.rsplit('type="application/json">', 1)[1].removesuffix("</script>\n"))
-    assert sum(data["counts"][3::5]) == total
+    assert sum(data["counts"][3::6]) == total
 
     top = pprof_top(opbox, path)
     assert sum(flat for flat, _ in top.values()) == total

@@ -1,34 +1,18 @@
 """What people read and type: widths, parts of names, the order of a report, and its hints."""
 
-import os
-import pty
 import re
-import termios
 from pathlib import Path
 
 import pytest
 from support.configs import holds, needing
 from support.fabricate import Profile
 from support.opbox import finding_codes, shares
+from support.terminal import on_terminal
 
 ARGUMENTS = "std::map<std::basic_string<char, std::char_traits<char> >, engine::Row<double, 4> >"
 METHODS = "advance", "retreat"
 LONG_NAMES = [f"engine::Table<{ARGUMENTS}>::{method}<{ARGUMENTS}>" for method in METHODS]
 ODD_FILES = ["a b", 'it\'s $HOME; (*) "#1" \\ `x` !', "~", "-n", "two\nlines", "caf\udce9 \x9b"]
-
-
-def on_terminal(opbox, columns, *arguments):
-    """The lines of a report on a terminal that wide."""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, columns))
-    opbox.run("report", *arguments, stdout=theirs)
-    os.write(theirs, b"\0")
-    text = b""
-    while not text.endswith(b"\0"):
-        text += os.read(ours, 65536)
-    os.close(ours)
-    os.close(theirs)
-    return text[:-1].decode().splitlines()
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.needs("FEATURE_GDB_JIT")]
 
 SOURCE = """
 static volatile unsigned sink;
-#define SPIN(name, step) __attribute__((noinline)) void name(unsigned n) { while (n--) sink += step; }
+#define SPIN(name, by) __attribute__((noinline)) void name(unsigned n) { while (n--) sink += by; }
 SPIN(first, 1)
 SPIN(second, 3)
 int main(void) { for (int i = 0; i < 400; i++) first(1000000), second(1000000); }
