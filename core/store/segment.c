@@ -40,7 +40,11 @@ static int begin_file(struct segment *segment, u64 began_ns, struct err *err)
 	if (!segment->store)
 		return 0;
 	note_saved(segment);
-	return store_commit(segment->store, &segment->profile, err);
+	if (!store_commit(segment->store, &segment->profile, err))
+		return 0;
+	if (err->code == -EPIPE)
+		segment->write_error = err->code;
+	return -1;
 }
 
 int segment_begin(struct segment *segment, u64 began_ns, struct err *err)

@@ -11,7 +11,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from support.configs import needing
+from support.configs import holds, needing
 from support.fabricate import HOSTILE_NAMES, Event, Profile
 from support.terminal import on_terminal
 
@@ -139,7 +139,7 @@ def test_pprof_has_units_and_labels(opbox):
 
 @pytest.mark.slow
 @pytest.mark.needs("FORMAT_CSV", "FORMAT_FLAMEGRAPH", "FORMAT_PPROF", "FEATURE_CALL_GRAPH")
-def test_all_formats_of_a_real_profile_agree(opbox):
+def test_all_formats_of_a_real_profile_agree(opbox, config):
     program, path = opbox.workload("deep", cc="gcc"), opbox.dir / "p"
     opbox.run("record", "-g", "-F", "4000", "-o", path, "--", program, "1", "paths")
     report = opbox.report("-i", path, "--children")
@@ -156,9 +156,11 @@ def test_all_formats_of_a_real_profile_agree(opbox):
     assert sum(data["counts"][3::6]) == total
 
     top = pprof_top(opbox, path)
+    inlining = ["--inline"] if holds(config, "FEATURE_LINES") else []
     assert sum(flat for flat, _ in top.values()) == total
-    names = Counter(row["symbol"] for row in report["rows"])
-    for row in report["rows"]:
+    rows = opbox.report("-i", path, "--children", *inlining)["rows"]
+    names = Counter(row["symbol"] for row in rows)
+    for row in rows:
         if row["symbol"] and names[row["symbol"]] == 1:
             assert top[row["symbol"]] == (row["samples"], row["total_samples"])
     notes = subprocess.check_output(["readelf", "-n", program], text=True)

@@ -96,6 +96,7 @@ def test_idle_threads_do_not_drown_the_answer(level):
     assert "compute" in table and "await_work" not in table and "await_work" in aside
     assert totals(level.report("--children", "-t", "idler"))["await_work"] > 24
     assert "await_work" in level.run("report", "-t", "idler").stdout
+    assert set(shares(level.report("--by", "process"), "process")) == {"waiter"}
 
 
 @pytest.mark.alone

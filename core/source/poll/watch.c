@@ -24,6 +24,14 @@ bool watch_read_runtime(const struct watch *watch, struct watched *thread,
 	return true;
 }
 
+static void begin_waits(const struct watch *watch, const struct watched *thread)
+{
+	struct waits *waits = sink_waits(watch->source->sink);
+
+	if (ENABLED(WAITS) && waits)
+		waits_add_thread(waits, thread->pid, thread->key, sys_now(), watch->started);
+}
+
 void watch_note_changes(struct watch *watch, struct watched *thread, const struct proc_stat *stat)
 {
 	struct tasks *tasks = sink_tasks(watch->source->sink);
@@ -36,10 +44,12 @@ void watch_note_changes(struct watch *watch, struct watched *thread, const struc
 	if (proc_is_dead(stat))
 		return;
 	if (thread->key == thread->pid && layout != thread->layout &&
-	    (thread->layout || stat->field[STAT_THREADS] == 1)) {
+	    (thread->layout || stat->field[STAT_THREADS] == 1 ||
+	     thread->pid == watch->source->target->command_pid)) {
 		/* A new process is treated alike, as it may have the pid of one that is gone. */
 		tasks_rename(tasks, thread->pid, thread->pid, stat->name, true);
 		tasks_scan(tasks, thread->pid);
+		begin_waits(watch, thread);
 	} else if (name_hash != thread->name_hash) {
 		tasks_rename(tasks, thread->pid, thread->key, stat->name, false);
 	}
@@ -66,8 +76,19 @@ static bool is_watched(const struct watch *watch, i32 tid)
 	return table_find(&watch->threads, &tid) != NONE;
 }
 
+/* A new thread must not be taken for one of the program that its process ran before. */
+static void note_exec(struct watch *watch, i32 pid)
+{
+	u32 row = table_find(&watch->threads, &pid);
+	struct proc_stat stat;
+
+	if (row != NONE && !proc_read_stat(pid, pid, &stat))
+		watch_note_changes(watch, &watch->threads.at[row], &stat);
+}
+
 static int add_thread(struct watch *watch, i32 pid, i32 tid)
 {
+	const struct target *target = watch->source->target;
 	struct proc_stat stat;
 	struct watched *thread;
 	u32 row;
@@ -85,12 +106,15 @@ static int add_thread(struct watch *watch, i32 pid, i32 tid)
 	thread->cpu = (u32)stat.field[STAT_CPU];
 	if (!watch->started)
 		watch_read_runtime(watch, thread, &stat, &thread->runtime_ns);
-	if (watch->started || stat.state == 'R' || pid == watch->source->target->command_pid)
+	if (watch->started || stat.state == 'R' || pid == target->command_pid)
 		thread->active_ns = sys_now();
-	if (ENABLED(WAITS) && sink_waits(watch->source->sink)) {
+	if (watch->started && tid != pid)
+		note_exec(watch, pid);
+	/* Until its exec, a command is a copy of opbox. */
+	if (ENABLED(WAITS) && sink_waits(watch->source->sink) &&
+	    !(target->command_held && pid == target->command_pid)) {
 		watch_note_changes(watch, thread, &stat);
-		waits_add_thread(sink_waits(watch->source->sink), pid, tid, sys_now(),
-				 watch->started);
+		begin_waits(watch, thread);
 	}
 	return 0;
 }
