@@ -8,6 +8,7 @@
 
 #define BUSY_PART (1.0 / 3) /* of the time, on a CPU */
 #define FAINTEST_SCORE 4
+#define RATE_NOISE 2.0 /* periods are drawn at random */
 
 struct lane {
 	bool sleeps;
@@ -35,6 +36,7 @@ struct search {
 	const struct report *report;
 	u32 event;
 	struct lane *lanes; /* by task */
+	double pace_ns;     /* at the present moment */
 	TABLE(struct trail) trails;
 	bool is_counting; /* the first pass learns how often each function runs */
 	bool failed;
@@ -126,14 +128,25 @@ static void add_stack(struct search *search, const struct moment *moment)
 	}
 }
 
+/* The collector may have changed its rate, and more samples are then no sign of more work. */
+static double pace_at(const struct search *search, const struct moment *moment)
+{
+	const struct report_event *event = &search->report->events.at[search->event];
+	double stretch = (double)moment->weight / moment->samples * (double)event->busy.samples /
+			 (double)event->busy.weight;
+	bool is_usual = !moment->weight || event_has_waits(event->flags) ||
+			(stretch < RATE_NOISE && stretch > 1 / RATE_NOISE);
+
+	return search->episodes->pace_ns * (is_usual ? 1 : stretch);
+}
+
 /* A gap that the coarseness of the times explains is none. */
 static void advance(const struct search *search, struct lane *lane, u64 now_ns, u32 samples)
 {
 	u64 gap = now_ns - lane->last_ns;
 
 	gap -= MIN(gap, search->report->times.grain_ns);
-	lane->tick += lane->sleeps ? MAX(samples, floor((double)gap / search->episodes->pace_ns))
-				   : samples;
+	lane->tick += lane->sleeps ? MAX(samples, floor((double)gap / search->pace_ns)) : samples;
 	lane->last_ns = now_ns;
 }
 
@@ -148,6 +161,7 @@ static void pass_over_moments(struct search *search)
 	const struct time_span *span = report->times.spans.at;
 	u64 earlier_spans_ns = 0;
 
+	search->pace_ns = search->episodes->pace_ns;
 	vec_each(&report->times.moments, moment) {
 		const struct report_count_key *count = &report->counts.at[moment->count].key;
 
@@ -155,6 +169,7 @@ static void pass_over_moments(struct search *search)
 			earlier_spans_ns += span->to_ns - span->from_ns;
 		if (count->event != search->event || !moment->samples || is_whole_wait(moment))
 			continue;
+		search->pace_ns = pace_at(search, moment);
 		advance(search, &search->lanes[count->task],
 			earlier_spans_ns + moment->time_ns - span->from_ns, moment->samples);
 		add_stack(search, moment);

@@ -68,6 +68,16 @@ def placed(row):
     return row["symbol"], round(1000 * row["start"]), round(1000 * row["seconds"])
 
 
+def test_a_change_of_rate_is_no_burst(opbox):
+    """A thread runs for a tenth of the time, and all but one second has a sixteenth of the rate."""
+    chance, profile = random.Random(1), Profile(20, timed_from=0)
+    for ms in range(20000):
+        periods = 1 if 5000 <= ms < 6000 else 16
+        if chance.random() < 0.1 / periods:
+            profile.add("main f0", 1, at=ms / 1000, periods=periods)
+    assert bursts_of(opbox, [profile]) == [[]]
+
+
 @pytest.mark.parametrize("steady", STEADY)
 def test_a_steady_program_has_none(opbox, steady):
     found = bursts_of(opbox, [timeline(steady(random.Random(seed))) for seed in range(20)])

@@ -48,7 +48,10 @@ def pprof_top(opbox, path):
     """Self and total samples by function."""
     text = pprof(opbox, path, "-top", "-sample_index=samples", "-nodefraction=0", "-nodecount=0")
     rows = re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(.*)$", text, re.M)
-    return {name: (int(flat), int(total)) for flat, total, name in rows}
+    return {
+        re.sub(r" \((partial-)?inline\)$", "", name): (int(flat), int(total))
+        for flat, total, name in rows
+    }
 
 
 def flamegraph_pl(folded):

@@ -68,13 +68,23 @@ class Profile:
     command: tuple | None = None  # how it ended, and its code
 
     def add(
-        self, stack, samples, process="app", thread=None, pid=10, tid=None, cpu=0, event=0, at=None
+        self,
+        stack,
+        samples,
+        process="app",
+        thread=None,
+        pid=10,
+        tid=None,
+        cpu=0,
+        event=0,
+        at=None,
+        periods=1,
     ):
         stack = stack.split() if isinstance(stack, str) else stack
         self.has_stacks |= len(stack) > 1
         fields = ["count"] if at is None else ["timed", round(at * SECOND)]
         fields += [event, pid, tid or pid, cpu, encode(process), encode(thread or process)]
-        fields += [samples, samples * self.events[event].period]
+        fields += [samples, samples * periods * self.events[event].period]
         for frame in stack:
             fields += map(encode, frame if isinstance(frame, tuple) else (f"/bin/{process}", frame))
         self.counts.append(" ".join(map(str, fields)))
