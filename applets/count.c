@@ -114,7 +114,8 @@ static void write_text_row(const struct view *view, const struct counted_event *
 	if (ENABLED(FEATURE_COUNT_INTERVALS) && view->interval)
 		out_printf(out, "%8s",
 			   text_decimal(number, (double)view->counting->elapsed_ns / 1e9, 3));
-	out_printf(out, "%*s  ", view->interval ? 15 : 18, value);
+	out_printf(out, "%*s  ", ENABLED(FEATURE_COUNT_INTERVALS) && view->interval ? 15 : 18,
+		   value);
 	width = out_name(out, counted->label);
 	out_repeat(out, ' ', width < 22 ? 22 - width : 1);
 	if (count->reason)
@@ -268,9 +269,7 @@ static int count_run(void *data, char **operands, struct err *err)
 	if (applet_wants_json(request->format, &wants_json, err))
 		return -1;
 	if (!ENABLED(FEATURE_COUNT_INTERVALS) && request->interval)
-		return err_set(
-			err,
-			"this build has no -I; build it with CONFIG_FEATURE_COUNT_INTERVALS=y");
+		return err_lacks(err, "-I", "FEATURE_COUNT_INTERVALS");
 	if (request->interval &&
 	    (!parse_duration(request->interval, MILLISECOND, &request->counting.interval_ns) ||
 	     request->counting.interval_ns < MIN_INTERVAL_NS))

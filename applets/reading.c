@@ -55,11 +55,6 @@ static void describe_age(struct reading *reading, u64 end_ns)
 		TEXT_APPEND(reading->origin, ", %llu %s old", age, units[i].name);
 }
 
-int reading_lacks(const char *symbol, struct err *err)
-{
-	return err_set(err, "this build cannot do that; build it with CONFIG_%s=y", symbol);
-}
-
 static int add_files(struct reading *reading, const char *found, struct report *report,
 		     struct err *err)
 {
@@ -92,7 +87,7 @@ static int load_files(struct reading *reading, struct report *report, struct err
 	else if (!*reading->origin && path)
 		TEXT_FORMAT(reading->origin, "%.256s", strcmp(path, "-") ? path : "standard input");
 	describe_age(reading, report->end_ns);
-	if (*newer)
+	if (ENABLED(FEATURE_SESSION_HINTS) && *newer)
 		TEXT_APPEND(reading->origin, "; a newer one is %.256s", newer);
 	return 0;
 }
@@ -124,13 +119,14 @@ static void judge_amount(const struct reading *reading, struct report *report,
 static int check_choices(struct reading *reading, struct report *report, struct err *err)
 {
 	if (reading->inputs.len > 1 && !ENABLED(FEATURE_REPORT_MERGE))
-		return reading_lacks("FEATURE_REPORT_MERGE", err);
+		return err_lacks(err, "merging", "FEATURE_REPORT_MERGE");
 	if ((reading->span.since || reading->span.until) && !ENABLED(FEATURE_REPORT_SPAN))
-		return reading_lacks("TIMELINE", err);
+		return err_lacks(err, "timeline", "TIMELINE");
 	if (report->select || !report_filter_is_set(&reading->filter))
 		return 0;
-	return ENABLED(FEATURE_REPORT_FILTERS) ? report_use_filter(report, &reading->filter, err)
-					       : reading_lacks("FEATURE_REPORT_FILTERS", err);
+	return ENABLED(FEATURE_REPORT_FILTERS)
+		       ? report_use_filter(report, &reading->filter, err)
+		       : err_lacks(err, "filters", "FEATURE_REPORT_FILTERS");
 }
 
 u32 reading_load(struct reading *reading, struct report *report, struct err *err)

@@ -35,4 +35,3 @@ void reading_tell(const struct reading *reading, struct report *report);
 /* The options that leave samples out, as they were typed. Returns `text`. */
 const char *reading_selection(const struct reading *reading, char *text, size_t size);
 void reading_close(struct report *report);
-int reading_lacks(const char *symbol, struct err *err); /* refuses what was left out */

@@ -124,9 +124,9 @@ static int check_views(const struct report_request *request, const struct format
 	bool calls = request->tree || request->callers || request->percent_limit;
 
 	if ((calls || request->by_total) && !ENABLED(FEATURE_CALL_GRAPH))
-		return reading_lacks("FEATURE_CALL_GRAPH", err);
+		return err_lacks(err, "call graph", "FEATURE_CALL_GRAPH");
 	if ((request->old || request->fail_over) && !ENABLED(FEATURE_DIFF))
-		return reading_lacks("FEATURE_DIFF", err);
+		return err_lacks(err, "--diff", "FEATURE_DIFF");
 	if (ENABLED(FEATURE_CALL_GRAPH) && calls) {
 		if (request->tree == !!request->callers || request->old || view->by != BY_SYMBOL ||
 		    strcmp(format->name, "text") || (request->percent_limit && !request->tree))
@@ -161,7 +161,7 @@ static int plan_times(const struct report_request *request, const struct format 
 	if (!by_time && !request->bursts && !request->step)
 		return 0;
 	if (!ENABLED(TIMELINE))
-		return reading_lacks("TIMELINE", err);
+		return err_lacks(err, "timeline", "TIMELINE");
 	if (request->step && !by_time)
 		return err_usage(err, "--step is the length of a row of --by time; add that");
 	if (!format->tabular || (request->bursts && request->by) || request->old || request->tree ||
@@ -195,7 +195,7 @@ static int plan_waits(struct report_request *request, const struct format *forma
 	struct report *report = view->report;
 
 	if (!ENABLED(WAITS))
-		return needs_waits(request, view) ? reading_lacks("WAITS", err) : 0;
+		return needs_waits(request, view) ? err_lacks(err, "waits", "WAITS") : 0;
 	if (request->blame && (view->by & FIELD_WAKER || format->extracts))
 		return err_usage(err, "--blame cannot be shown that way; leave it out");
 	if (request->blame)
@@ -218,7 +218,7 @@ static int plan(struct report_request *request, const struct format *format,
 {
 	struct report *report = view->report;
 	bool terminal = !request->output && sys_is_terminal(STDOUT_FILENO);
-	const char *term = sys_env("TERM");
+	const char *term = ENABLED(FEATURE_COLOR) ? sys_env("TERM") : NULL;
 	u64 limit;
 
 	if (parse_key(request->by, &view->by, err) || check_views(request, format, view, err) ||
@@ -231,8 +231,7 @@ static int plan(struct report_request *request, const struct format *format,
 		return err_usage(err, "%s is binary and would garble the terminal; add -o FILE",
 				 format->name);
 	view->limit = (u32)MIN(limit, UINT32_MAX);
-	view->color = ENABLED(FEATURE_COLOR) && terminal && !sys_env("NO_COLOR") && term &&
-		      strcmp(term, "dumb");
+	view->color = term && terminal && !sys_env("NO_COLOR") && strcmp(term, "dumb");
 	view->path = request->output;
 	if (ENABLED(FORMAT_FLAMEGRAPH) + ENABLED(FORMAT_SVG) && format->is_sent) {
 		request->reading.wants_date = true;
@@ -258,7 +257,7 @@ static int plan(struct report_request *request, const struct format *format,
 	if (request->inlined || report->fields & FIELD_LINE)
 		report->fields |= FIELD_INLINE;
 	return report->fields & FIELD_INLINE && !ENABLED(FEATURE_LINES)
-		       ? reading_lacks("FEATURE_LINES", err)
+		       ? err_lacks(err, "source lines", "FEATURE_LINES")
 		       : 0;
 }
 

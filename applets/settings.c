@@ -118,10 +118,12 @@ bool settings_file_is_foreign(const struct session *session)
 
 int settings_check(const struct settings *settings, struct err *err)
 {
+	if (!ENABLED(FEATURE_ROTATE))
+		return settings->rotate_ns || settings->keep
+			       ? err_lacks(err, "--rotate", "FEATURE_ROTATE")
+			       : 0;
 	if (!settings->rotate_ns)
 		return settings->keep ? err_usage(err, "--keep is for a series; add --rotate") : 0;
-	if (!ENABLED(FEATURE_ROTATE))
-		return err_lacks(err, "--rotate", "FEATURE_ROTATE");
 	if (settings->rotate_ns < SECOND || settings->rotate_ns > INT64_MAX ||
 	    settings->keep > MAX_KEEP)
 		return err_usage(err, "give --rotate at least 1 second, and --keep at most %d",

@@ -40,7 +40,8 @@ int collector_open(struct collector *collector, const struct recording *request,
 	    request_read_timeline(request->timeline, &collector->timeline_bytes, err) ||
 	    target_open(&collector->target, &request->target, err))
 		return -1;
-	collector->plan.prefers_stacks = unwind != UNWIND_NONE && !request->events.len;
+	if (ENABLED(SOURCE_POLL))
+		collector->plan.prefers_stacks = unwind != UNWIND_NONE && !request->events.len;
 	machine_detect(&collector->machine);
 	request_describe(request, &collector->machine, &profile->run);
 	profile->run.system_wide = collector->target.system;
@@ -130,7 +131,8 @@ static struct store_place limit_place(const struct collector *collector,
 		limited.max_bytes = collector->request->max_size;
 	if (!limited.max_bytes)
 		limited.max_bytes = DEFAULT_MAX_SIZE;
-	limited.timeline_bytes = collector->timeline_bytes;
+	if (ENABLED(TIMELINE))
+		limited.timeline_bytes = collector->timeline_bytes;
 	return limited;
 }
 
@@ -482,7 +484,7 @@ void collector_close(struct collector *collector)
 	target_close(&collector->target);
 	if (ENABLED(FEATURE_TRACEPOINTS))
 		probes_remove();
-	if (collector->request)
+	if (ENABLED(TIMELINE) && collector->request)
 		sys_close(collector->clock_fd);
 	sink_free(collector->sink);
 	segment_free(&collector->segment);

@@ -34,8 +34,8 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 		 struct err *err)
 {
 	*plan = (struct plan){ .fixed_period = request->fixed_period, .strict = request->strict };
-	plan->chooses_rate = !request->rate_hz && !request->period && !request->interval &&
-			     !request->fixed_period;
+	plan->chooses_rate = CAN_CHOOSE_RATE && !request->rate_hz && !request->period &&
+			     !request->interval && !request->fixed_period;
 	if (request->off_cpu && !ENABLED(WAITS))
 		return err_lacks(err, "--off-cpu", "WAITS");
 	if (!!request->rate_hz + !!request->period + !!request->interval > 1)
@@ -65,12 +65,13 @@ int request_read(const struct recording *request, struct plan *plan, enum unwind
 int request_read_timeline(const char *text, u64 *bytes, struct err *err)
 {
 	*bytes = ENABLED(TIMELINE) ? DEFAULT_TIMELINE_BYTES : 0;
+	if (!ENABLED(TIMELINE))
+		return text && strcmp(text, "0") != 0 ? err_lacks(err, "--timeline", "TIMELINE")
+						      : 0;
 	if (text && (!parse_size(text, bytes) || (*bytes && *bytes < LEAST_TIMELINE)))
 		return err_usage(
 			err, "--timeline cannot be '%s'; give a size from 1K up, such as 4M, or 0",
 			text);
-	if (*bytes && !ENABLED(TIMELINE))
-		return err_set(err, "this build keeps no times; build it with CONFIG_TIMELINE=y");
 	return 0;
 }
 
@@ -101,14 +102,16 @@ static void describe_settings(const struct recording *request, struct profile_ru
 
 	add_setting(run, "-a", target->system ? "" : NULL);
 	add_list(run, "-p", &target->processes);
-	add_setting(run, "--follow", target->follow_names ? "" : NULL);
+	if (ENABLED(FEATURE_FOLLOW))
+		add_setting(run, "--follow", target->follow_names ? "" : NULL);
 	add_list(run, "-t", &target->threads);
 	add_setting(run, "-C", target->cpus);
 	add_list(run, "-e", &request->events);
 	add_number(run, "-F", request->rate_hz);
 	add_number(run, "-c", request->period);
 	add_setting(run, "--fixed-period", request->fixed_period ? "" : NULL);
-	add_setting(run, "--interval", request->interval);
+	if (ENABLED(FEATURE_INTERVAL))
+		add_setting(run, "--interval", request->interval);
 	add_setting(run, "-g", request->stacks ? "" : NULL);
 	if (ENABLED(WAITS))
 		add_setting(run, "--off-cpu", request->off_cpu ? "" : NULL);

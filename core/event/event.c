@@ -148,10 +148,7 @@ int event_parse(struct event *event, const struct machine *machine, const char *
 	} else if (!slash) {
 		rc = parse_name(event, machine, text_trim(strsep(&rest, ":")), err);
 	} else if (!ENABLED(FEATURE_SYSFS_EVENTS)) {
-		rc = err_usage(err,
-			       "this build cannot read the event '%s'; build it with "
-			       "CONFIG_FEATURE_SYSFS_EVENTS=y",
-			       text);
+		rc = err_lacks(err, "PMU/TERMS/ events", "FEATURE_SYSFS_EVENTS");
 	} else if (slash == strchr(copy, '/')) {
 		rc = err_usage(err, "the event '%s' lacks its last slash; write PMU/TERMS/", text);
 	} else {

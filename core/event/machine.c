@@ -155,7 +155,7 @@ static void name_machine(struct machine *machine, const char *model)
 		const struct pmu *pmu = &machine->pmus[i];
 		const char *name = *model ? model : pmu->name;
 
-		if (pmu->backend &&
+		if (ENABLED(FEATURE_CPU_TABLES) && pmu->backend &&
 		    (!(pmu->backend->traits & CPU_FAMILY) || !*name || !strcmp(name, "cpu")))
 			name = pmu->backend->name;
 		if (!strstr(machine->cpu, name))

@@ -158,7 +158,8 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 	struct estimate share = estimate_share(&row->self, all);
 	u32 cpu = report->tasks.at[row->key.task].key.cpu;
 
-	line_add_tenths(line, view->with_totals ? "self" : "share", share.percent, "%");
+	line_add_tenths(line, ENABLED(FEATURE_CALL_GRAPH) && view->with_totals ? "self" : "share",
+			share.percent, "%");
 	line_add_tenths(line, "+/-", share.margin, "");
 	if (ENABLED(FEATURE_CALL_GRAPH) && view->with_totals)
 		line_add_tenths(line, "total", estimate_share(&row->total, all).percent, "%");

@@ -157,13 +157,14 @@ static int plan_event(struct source *source, const struct recording *request, co
 	*planned = (struct planned_event){ 0 };
 	if (event_parse(event, source->machine, text, err))
 		return -1;
-	if (!event->is_clock && plan->max_gap_ns)
+	if (!event->is_clock && plan_has_interval(plan))
 		return err_usage(err, "--interval samples on the clock alone; leave out -e");
 	if (source->kind->admit(source, event, err))
 		return -1;
-	if (plan->max_gap_ns)
+	if (plan_has_interval(plan))
 		event->period = (plan->min_gap_ns + plan->max_gap_ns) / 2;
-	plan->chooses_rate &= !event->period || !(event->is_clock || event->is_hardware);
+	if (CAN_CHOOSE_RATE)
+		plan->chooses_rate &= !event->period || !(event->is_clock || event->is_hardware);
 	if (!event->period)
 		event->period = request->period;
 	if (!event->period)
@@ -207,9 +208,9 @@ static int plan_events(struct source *source, const struct recording *request, s
 		return 0;
 	if (request->events.len)
 		return err_usage(err, "-e names no event; try -e cycles");
-	return plan_event(source, request,
-			  source->plan->max_gap_ns ? "cpu-clock" : source->kind->default_event,
-			  err);
+	return plan_event(
+		source, request,
+		plan_has_interval(source->plan) ? "cpu-clock" : source->kind->default_event, err);
 }
 
 int health_plan(struct source *source, const struct recording *request, struct err *err)

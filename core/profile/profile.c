@@ -154,7 +154,9 @@ void profile_free(struct profile *profile)
 	findings_free(&profile->findings);
 	vec_free(&profile->events);
 	vec_free(&profile->cpus);
-	vec_free(&profile->timeline.records);
-	vec_free(&profile->timeline.marks);
+	if (ENABLED(TIMELINE)) {
+		vec_free(&profile->timeline.records);
+		vec_free(&profile->timeline.marks);
+	}
 	*profile = (struct profile){ .generation = profile->generation };
 }

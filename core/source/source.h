@@ -9,6 +9,7 @@
 #include "core/sys/file.h"
 
 #define MAX_SAMPLED_EVENTS 24
+#define CAN_CHOOSE_RATE (ENABLED(FEATURE_CPU_BUDGET) || ENABLED(FEATURE_RARE_EVENTS))
 
 struct planned_event {
 	u64 rate_hz;        /* if not 0, the period should follow this rate of samples */

@@ -161,5 +161,5 @@ void batch_adopt_whole(struct store *store, struct profile *profile, unsigned fl
 {
 	accept_batch(store, profile, flags | WITH_TIMES);
 	store->frozen_bytes = store->written.copied_bytes;
-	store->compact_bytes = store->written.end.offset - store->written.times_bytes;
+	store->compact_bytes = store->written.end.offset - store_written_times(store);
 }

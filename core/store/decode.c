@@ -376,7 +376,8 @@ void decoder_free(struct decoder *decoder)
 	for (u32 i = 0; i < ARRAY_LEN(decoder->ids); i++)
 		vec_free(&decoder->ids[i]);
 	vec_free(&decoder->depths);
-	vec_free(&decoder->times.block.tracks);
+	if (ENABLED(TIMELINE))
+		vec_free(&decoder->times.block.tracks);
 	vec_free(&decoder->state);
 	vec_free(&decoder->findings);
 }

@@ -29,6 +29,8 @@ static int limit_size(struct store *store, const struct store_place *place, stru
 	if (store->max_bytes < LEAST_FILE_LIMIT)
 		return err_set(err, "files are limited to %llu bytes; raise ulimit -f",
 			       store->max_bytes);
+	if (!ENABLED(TIMELINE))
+		return 0;
 	store->times.max_bytes = MIN(place->timeline_bytes, store->max_bytes / 2);
 	store->max_times_bytes = store->times.max_bytes;
 	if (store->place.is_stream) {
@@ -61,7 +63,7 @@ struct store *store_create(const struct store_place *place, struct err *err)
 
 static u64 looseness(const struct store *store)
 {
-	return store->written.end.offset - store->written.times_bytes - store->compact_bytes;
+	return store->written.end.offset - store_written_times(store) - store->compact_bytes;
 }
 
 /* Counts cover the whole run, so it is the times that give way. False if there are none left. */
@@ -105,7 +107,8 @@ static int compact(struct store *store, struct profile *profile, unsigned flags)
 	do
 		rc = rewrite(store, profile, flags);
 	while (rc == -EFBIG && shrink_timeline(store));
-	store->next_trim = rc ? store->times.made_bytes + store->max_times_bytes / 4 : 0;
+	if (ENABLED(TIMELINE))
+		store->next_trim = rc ? store->times.made_bytes + store->max_times_bytes / 4 : 0;
 	return rc;
 }
 
@@ -216,7 +219,7 @@ static int update(struct store *store, struct profile *profile, unsigned flags)
 	if (rc == -EFBIG && (looseness(store) > store->max_bytes / 16 || shrink_timeline(store)))
 		return compact(store, profile, flags);
 	if (!rc &&
-	    looseness(store) > store->compact_bytes + store->written.times_bytes + SLACK_BYTES)
+	    looseness(store) > store->compact_bytes + store_written_times(store) + SLACK_BYTES)
 		compact(store, profile, flags); /* a loose file is as good */
 	return rc;
 }
@@ -277,7 +280,7 @@ u64 store_owed_times(const struct store *store)
 u64 store_room(const struct store *store)
 {
 	u64 used = store->written.end.offset -
-		   (store->place.is_stream ? 0 : store->written.times_bytes);
+		   (store->place.is_stream ? 0 : store_written_times(store));
 
 	return MAX(batch_limit(store) - MIN(used, batch_limit(store)), store->max_bytes / 8);
 }

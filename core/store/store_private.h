@@ -45,6 +45,11 @@ int batch_write_whole(struct store *store, struct profile *profile, int from, st
 		      int draft, u64 times_bytes, unsigned flags);
 void batch_adopt_whole(struct store *store, struct profile *profile, unsigned flags);
 
+static inline u64 store_written_times(const struct store *store)
+{
+	return ENABLED(TIMELINE) ? store->written.times_bytes : 0;
+}
+
 /* In the file and in memory. */
 static inline u64 store_times_bytes(const struct store *store)
 {

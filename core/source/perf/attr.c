@@ -92,12 +92,13 @@ int perf_plan_streams(struct perf_source *perf, struct err *err)
 		perf->needs.user_chain |= perf->needs.register_mask != 0;
 		perf->needs.register_mask = perf->needs.stack_bytes = 0;
 	}
-	perf->fit = (struct copy_fit){
-		.is_wanted = perf->needs.stack_bytes && !perf->needs.rests_on_chain &&
-			     !source->plan->stack_bytes,
-		.sizes = { perf->needs.stack_bytes },
-		.count = 1,
-	};
+	if (ENABLED(FEATURE_STACK_FIT))
+		perf->fit = (struct copy_fit){
+			.is_wanted = perf->needs.stack_bytes && !perf->needs.rests_on_chain &&
+				     !source->plan->stack_bytes,
+			.sizes = { perf->needs.stack_bytes },
+			.count = 1,
+		};
 	perf->stream_count = source->plan->event_count;
 	perf->clock_stream = 0;
 	perf->speedup = 1;
@@ -157,7 +158,9 @@ static void fill_sampling(const struct perf_source *perf, const struct descripto
 	}
 	attr->sample_regs_user = stream->layout.register_mask;
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		attr->sample_stack_user = perf->fit.sizes[descriptor->copy];
+		attr->sample_stack_user = ENABLED(FEATURE_STACK_FIT)
+						  ? perf->fit.sizes[descriptor->copy]
+						  : perf->needs.stack_bytes;
 }
 
 bool perf_has_turn(const struct perf_source *perf, const struct descriptor *descriptor)

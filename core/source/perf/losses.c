@@ -36,7 +36,7 @@ void perf_write_off_shortfalls(struct perf_source *perf)
 		for (u32 i = 0; i < perf->stream_count && !post->overflowed; i++) {
 			i64 period = (i64)perf->streams[i].planned.event.period;
 			i64 shortfall = shortfall_of(&post->yields[i]);
-			i64 under_way = period * (perf->young.len + 1) / perf->speedup;
+			i64 under_way = (i64)((u64)period * (perf->young.len + 1) / perf->speedup);
 
 			post->yields[i].written_off +=
 				(u64)(shortfall -

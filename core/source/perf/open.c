@@ -255,7 +255,7 @@ int perf_open_events(struct perf_source *perf, bool again, struct err *err)
 		perf_plan_copies(perf);
 	if (fit_descriptors(perf, threads, err) || reset_posts(perf, err))
 		return -1;
-	if (!perf->source->plan->max_gap_ns)
+	if (!plan_has_interval(perf->source->plan))
 		perf_expect_threads(perf, threads);
 	perf->anchors = 0;
 	cpuset_online(&perf->online);
