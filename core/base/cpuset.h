@@ -10,8 +10,7 @@ struct cpuset {
 	unsigned long words[MAX_CPUS / CPUSET_WORD_BITS];
 };
 
-#define cpuset_each(set, cpu)                                                                      \
-	for (u32 cpu = cpuset_next(set, 0); (cpu) != NONE; (cpu) = cpuset_next(set, (cpu) + 1))
+#define cpuset_each(set, cpu) for (u32 cpu = 0; ((cpu) = cpuset_next(set, cpu)) != NONE; (cpu)++)
 
 bool cpuset_has(const struct cpuset *set, u32 cpu);
 void cpuset_add(struct cpuset *set, u32 cpu);

@@ -54,6 +54,11 @@ void *vec_splice_bytes(void *vec, size_t item_bytes, u32 index, u32 drop, u32 ad
 	return memset(first, 0, add * item_bytes);
 }
 
+void *vec_push_bytes(void *vec, size_t item_bytes)
+{
+	return vec_splice_bytes(vec, item_bytes, NONE, 0, 1);
+}
+
 void vec_sort_bytes(void *vec, size_t item_bytes, int (*compare)(const void *, const void *))
 {
 	struct any_vec *any = vec;
