@@ -70,8 +70,10 @@ static int parse_and_run(const struct applet *applet, char **argv, struct err *e
 	} else if (!status) {
 		status = applet->run(request, argv + 1, err);
 	}
-	options_free(applet->options, request);
-	sys_free(request);
+	if (ENABLED(FEATURE_CLEAN_UP)) {
+		options_free(applet->options, request);
+		sys_free(request);
+	}
 	return status;
 }
 

@@ -20,14 +20,15 @@ static void write_overview(struct out *out)
 
 static int refuse_applet(const char *name)
 {
-	const char *symbol = feature_symbol("APPLET_", name);
+	const char *symbol = feature_symbol(KIND_APPLET, name);
 
 	if (symbol) {
-		applet_say("opbox: this build has no %s; build it with %s=y", name, symbol);
+		applet_say("opbox: this build has no %s; build it with CONFIG_%s=y", name, symbol);
 		return EXIT_FAILED;
 	}
 	registry_each(applets, each)
-		if (names_distance(name, (*each)->name) <= strlen(name) / 3) {
+		if (ENABLED(FEATURE_SUGGESTIONS) &&
+		    names_distance(name, (*each)->name) <= strlen(name) / 3) {
 			applet_say("opbox: unknown applet '%s'; did you mean %s?", name,
 				   (*each)->name);
 			return EXIT_USAGE;
@@ -85,7 +86,7 @@ int main(int argc, char **argv)
 	standard_error.fd = STDERR_FILENO;
 	sys_signal_ignore(SIGPIPE);
 	sys_signal_ignore(SIGXFSZ);
-	if (!applet && feature_symbol("APPLET_", program))
+	if (!applet && feature_symbol(KIND_APPLET, program))
 		return refuse_applet(program);
 	/* OProfile's scripts look for its names, which all begin so. */
 	if (applet && *applet->name != 'o')

@@ -97,7 +97,9 @@ static int find_long(struct option_walk *found, const struct option *table, unsi
 
 	while (option_next(&walk)) {
 		bool starts = *name && text_after(walk.name, name);
-		u32 distance = starts ? 1 : names_distance(name, walk.name);
+		u32 distance = starts || !ENABLED(FEATURE_SUGGESTIONS)
+				       ? 1
+				       : names_distance(name, walk.name);
 
 		if (*name && names_equal(walk.name, name)) {
 			*found = walk;
@@ -105,7 +107,7 @@ static int find_long(struct option_walk *found, const struct option *table, unsi
 		}
 		if (starts && !prefixes++)
 			*found = walk;
-		if (distance < best && *walk.name) {
+		if (ENABLED(FEATURE_SUGGESTIONS) && distance < best && *walk.name) {
 			best = distance;
 			nearest = walk.name;
 		}

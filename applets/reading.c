@@ -183,6 +183,8 @@ void reading_tell(const struct reading *reading, struct report *report)
 
 void reading_close(struct report *report)
 {
+	if (!ENABLED(FEATURE_CLEAN_UP))
+		return;
 	symbolizer_free(report->symbolizer);
 	report_free(report);
 }

@@ -1,6 +1,10 @@
 //kconfig: config APPLET_RECORD
 //kconfig:	bool "record: sample in the foreground"
 //kconfig:	default y
+//kconfig: config FEATURE_PROGRESS
+//kconfig:	bool "record: a line of running totals on a terminal"
+//kconfig:	depends on APPLET_RECORD
+//kconfig:	default SET_DEFAULT
 #include <limits.h>
 
 #include "applets/app.h"
@@ -31,7 +35,7 @@ struct recorder {
 
 static void clear_progress(struct recorder *recorder)
 {
-	if (recorder->progress_shown)
+	if (ENABLED(FEATURE_PROGRESS) && recorder->progress_shown)
 		out_text(&standard_error, "\r\033[K");
 	recorder->progress_shown = false;
 }
@@ -42,7 +46,7 @@ static void show_news(struct recorder *recorder)
 
 	clear_progress(recorder);
 	applet_show_findings(&profile->findings);
-	if (!recorder->on_terminal || recorder->collector.ended ||
+	if (!ENABLED(FEATURE_PROGRESS) || !recorder->on_terminal || recorder->collector.ended ||
 	    profile->run.duration_ns < PROGRESS_AFTER_NS)
 		return;
 	/* The cursor goes back, so that the command's own output writes over this line. */
@@ -149,7 +153,7 @@ static int record(struct recorder *recorder, const struct record_request *reques
 	if (choose_place(recorder, request, &place, err) || collector_start(collector, &place, err))
 		return -1;
 	standard_error.fd = STDERR_FILENO;
-	recorder->on_terminal = sys_is_terminal(STDERR_FILENO);
+	recorder->on_terminal = ENABLED(FEATURE_PROGRESS) && sys_is_terminal(STDERR_FILENO);
 	return collect(recorder, request, err);
 }
 

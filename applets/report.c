@@ -264,11 +264,11 @@ static int plan(struct report_request *request, const struct format *format,
 /* A command's arguments may hold a password, and files are made to be passed on. */
 static void drop_arguments(struct profile_run *run)
 {
-	char *program =
-		text_after(run->settings, "-- ") ? run->settings : strstr(run->settings, " -- ");
+	char *program = text_after(run->settings, "-- ") ? run->settings
+							 : strcasestr(run->settings, " -- ");
 
 	if (program)
-		program = strstr(program, "-- ") + strlen("-- ");
+		program = strcasestr(program, "-- ") + strlen("-- ");
 	/* Another profiler's command line need not mark where the profiled command starts. */
 	if (!strcmp(run->source, "import"))
 		program = run->settings +

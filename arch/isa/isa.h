@@ -71,6 +71,8 @@ const struct isa *isa_named(const char *machine);        /* or NULL */
 const struct isa *isa_of_elf(u32 elf_machine);           /* or NULL */
 u32 isa_slot(const struct isa *isa, u32 dwarf_register); /* SLOTS if it has none */
 
+#define SOME_ISA_HAS_FRAME_CHAIN (ENABLED(UNWIND_X86) + ENABLED(UNWIND_AARCH64) > 0)
+
 /* These fold to constants in builds whose ISAs all agree. */
 static inline bool isa_has_link(const struct isa *isa)
 {
@@ -84,7 +86,7 @@ static inline u32 isa_scratch_count(const struct isa *isa)
 
 static inline bool isa_has_frame_chain(const struct isa *isa)
 {
-	return ENABLED(UNWIND_X86) + ENABLED(UNWIND_AARCH64) > 0 && isa->has_frame_chain;
+	return SOME_ISA_HAS_FRAME_CHAIN && isa->has_frame_chain;
 }
 
 static inline bool isa_is_64(const struct isa *isa)

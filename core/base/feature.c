@@ -3,19 +3,23 @@
 #include "core/base/text.h"
 #include "generated/features.h"
 
-const char *feature_symbol(const char *prefix, const char *name)
+const char *feature_symbol(enum feature_kind kind, const char *name)
 {
+	static const struct {
+		char prefix[8];
+		const char *names;
+	} kinds[] = {
+		[KIND_APPLET] = { "APPLET_", APPLET_NAMES },
+		[KIND_FORMAT] = { "FORMAT_", FORMAT_NAMES },
+		[KIND_SOURCE] = { "SOURCE_", SOURCE_NAMES },
+	};
 	static char symbol[48];
+	char item[32];
 
-	for (const char *at = KCONFIG_SYMBOLS; *at;) {
-		size_t length = strcspn(at, " ");
-		const char *rest;
-
-		TEXT_FORMAT(symbol, "CONFIG_%.*s", (int)length, at);
-		rest = text_after(symbol + strlen("CONFIG_"), prefix);
-		if (rest && names_equal(rest, name))
+	for (const char *list = kinds[kind].names; text_next_item(&list, item, sizeof(item));)
+		if (names_equal(item, name)) {
+			TEXT_FORMAT(symbol, "%s%s", kinds[kind].prefix, item);
 			return symbol;
-		at = text_skip_space(at + length);
-	}
+		}
 	return NULL;
 }

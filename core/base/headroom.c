@@ -83,7 +83,7 @@ static u64 headroom_bytes(void)
 
 	lines_open(&lines, "/proc/self/cgroup");
 	for (const char *line; (line = lines_next(&lines));) {
-		const char *first = strstr(line, ":memory:");
+		const char *first = strcasestr(line, ":memory:");
 		const char *path = first ? first + strlen(":memory:") : text_after(line, "0::");
 		u64 own = path ? cgroup_room(path, first) : room;
 

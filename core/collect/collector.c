@@ -486,6 +486,9 @@ void collector_close(struct collector *collector)
 		probes_remove();
 	if (ENABLED(TIMELINE) && collector->request)
 		sys_close(collector->clock_fd);
+	collector_leave_file(collector);
+	if (!ENABLED(FEATURE_CLEAN_UP))
+		return;
 	sink_free(collector->sink);
 	segment_free(&collector->segment);
 	vec_free(&collector->source.fds);

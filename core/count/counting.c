@@ -200,6 +200,8 @@ void counting_close(struct counting *counting)
 	target_close(&counting->target);
 	if (ENABLED(FEATURE_TRACEPOINTS))
 		probes_remove();
+	if (!ENABLED(FEATURE_CLEAN_UP))
+		return;
 	if (ENABLED(FEATURE_COUNT_ACCOUNTING))
 		accounting_free(counting->accounting);
 	findings_free(&counting->findings);

@@ -66,13 +66,13 @@ static int refuse_unknown(const struct machine *machine, const char *name, struc
 				   "" };
 	struct event generic;
 
-	for (u32 i = 0; generic_event(i, &generic); i++)
+	for (u32 i = 0; ENABLED(FEATURE_SUGGESTIONS) && generic_event(i, &generic); i++)
 		consider(&nearest, generic.name);
 	for (u32 i = 0; ENABLED(FEATURE_CPU_TABLES) && i < machine->pmu_count; i++)
 		for (struct table_walk walk = { .backend = machine->pmus[i].backend };
 		     table_next_event(&walk);)
 			consider(&nearest, walk.event.name);
-	if (*nearest.names)
+	if (ENABLED(FEATURE_SUGGESTIONS) && *nearest.names)
 		return err_usage(err, "unknown event '%s'; did you mean %s?", name, nearest.names);
 	return err_usage(err, "unknown event '%s'; %s", name,
 			 ENABLED(APPLET_EVENTS) ? "see opbox events"
@@ -179,7 +179,8 @@ static bool encode_on(const struct pmu *pmu, bool mixed, struct event *event)
 	if (mixed && event->type == PERF_TYPE_RAW)
 		event->type = pmu->type;
 	/* Hybrid x86 takes the PMU of a generic event in the upper half; Arm finds it by the CPU. */
-	if (event->origin == EVENT_GENERIC && text_after(pmu->name, "cpu_"))
+	if ((ENABLED(TARGET_X86_64) || ENABLED(FEATURE_CPU_TABLES)) &&
+	    event->origin == EVENT_GENERIC && text_after(pmu->name, "cpu_"))
 		event->config |= (u64)pmu->type << 32;
 	return true;
 }

@@ -6,6 +6,9 @@
 #include "core/event/sysfs.h"
 #include "core/event/tables.h"
 
+/* A build with tables of cores may have those of any ISA. */
+#define KNOWS(isa) (ENABLED(TARGET_##isa) || ENABLED(FEATURE_CPU_TABLES))
+
 /* Cores that /proc/cpuinfo describes alike. */
 struct core_kind {
 	char identity[64];
@@ -45,18 +48,19 @@ static void read_cpuinfo(struct cpuinfo *info)
 	while ((line = lines_next(&lines))) {
 		const char *key = text_trim(strsep(&line, ":"));
 		const char *value = line ? text_trim(line) : "";
-		bool is_mips_model = !strcmp(key, "cpu model");
+		bool is_mips_model = KNOWS(MIPS) && !strcmp(key, "cpu model");
 
 		if (is_mips_model || !strcmp(key, "model name") || !strcmp(key, "Processor") ||
-		    !strcmp(key, "uarch"))
+		    (KNOWS(RISCV64) && !strcmp(key, "uarch")))
 			TEXT_COPY(info->model, value);
-		if (!strcmp(key, "cpu MHz") && scan_u64(&value, 10, &number)) {
+		if (KNOWS(X86_64) && !strcmp(key, "cpu MHz") && scan_u64(&value, 10, &number)) {
 			info->mhz = (u32)number;
 			break; /* x86: the rest is long, and slow to make */
 		}
-		if (!ENABLED(FEATURE_CPU_TABLES) && !ENABLED(APPLET_COUNT))
+		if (ENABLED(FEATURE_CPU_TABLES) + ENABLED(APPLET_COUNT) == 0)
 			continue;
-		if (is_mips_model || !strcmp(key, "vendor_id") || !strcmp(key, "isa")) {
+		if (is_mips_model || (KNOWS(X86_64) && !strcmp(key, "vendor_id")) ||
+		    (KNOWS(RISCV64) && !strcmp(key, "isa"))) {
 			add_kind(info, value, &pending);
 		} else if (!strcmp(key, "CPU architecture")) {
 			if (!scan_u64(&value, 10, &architecture))
@@ -158,7 +162,7 @@ static void name_machine(struct machine *machine, const char *model)
 		if (ENABLED(FEATURE_CPU_TABLES) && pmu->backend &&
 		    (!(pmu->backend->traits & CPU_FAMILY) || !*name || !strcmp(name, "cpu")))
 			name = pmu->backend->name;
-		if (!strstr(machine->cpu, name))
+		if (!strcasestr(machine->cpu, name))
 			TEXT_APPEND(machine->cpu, "%s%s", *machine->cpu ? " + " : "", name);
 	}
 	if (!*machine->cpu)

@@ -15,7 +15,7 @@ u32 process_owner(int pid)
 	u64 user;
 
 	file_read_text(status, sizeof(status), "/proc/%d/status", pid);
-	at = strstr(status, "\nUid:");
+	at = strcasestr(status, "\nUid:");
 	if (!at)
 		return NONE;
 	at += strlen("\nUid:");

@@ -23,7 +23,7 @@ static const char *format_of_file(const char *path)
 		return "folded";
 	if (text_ends_with(path, ".firefox.json"))
 		return "firefox";
-	if (feature_symbol("FORMAT_", dot + 1))
+	if (feature_symbol(KIND_FORMAT, dot + 1))
 		return dot + 1;
 	return names_include(FOREIGN_ENDINGS, dot + 1) ? NULL : "text";
 }
@@ -40,9 +40,9 @@ const struct format *format_find(const char *name, const char *path, struct err 
 			return *each;
 		TEXT_APPEND(names, " %s", (*each)->name);
 	}
-	symbol = name ? feature_symbol("FORMAT_", name) : NULL;
+	symbol = name ? feature_symbol(KIND_FORMAT, name) : NULL;
 	if (symbol)
-		err_set(err, "this build has no %s format; build it with %s=y", name, symbol);
+		err_lacks(err, "such format", symbol);
 	else
 		err_usage(err, "unknown format '%s'; give --format one of:%s",
 			  name ? name : strrchr(path, '.'), names);

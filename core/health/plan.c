@@ -41,7 +41,7 @@ static void plan_clock(const struct source *source, struct planned_event *planne
 	u32 tick = report_low_res_timer(findings_of(source));
 
 	if (planned->rate_hz) {
-		period = (u32)SECOND / (u32)planned->rate_hz;
+		period = (u32)SECOND / planned->rate_hz;
 	} else if (period < SECOND) {
 		u32 asked = (u32)SECOND / MAX((u32)period, (u32)MIN_CLOCK_PERIOD);
 		u32 allowed = allowed_rate(source, asked);
@@ -123,7 +123,7 @@ static int plan_hardware(struct source *source, struct planned_event *planned, s
 		return plan_stand_in(source, planned, &diagnosis, "", err);
 	}
 	if (planned->rate_hz) {
-		u64 mean_gap = (u32)SECOND / (u32)planned->rate_hz;
+		u64 mean_gap = (u32)SECOND / planned->rate_hz;
 
 		event->period = diagnosis.ns ? diagnosis.count * mean_gap / diagnosis.ns
 					     : mean_gap * assumed_mhz(machine) / 1000;

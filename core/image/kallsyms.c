@@ -48,7 +48,7 @@ static void offer_module_ends(struct lookup *lookup, struct lines *lines)
 
 	lines_open(lines, "/proc/modules"); /* NAME SIZE USERS NEEDED-BY STATE 0xADDRESS */
 	while ((line = lines_next(lines))) {
-		const char *size_at = strchr(line, ' '), *start_at = strstr(line, " 0x");
+		const char *size_at = strchr(line, ' '), *start_at = strcasestr(line, " 0x");
 		u64 size, start;
 
 		if (start_at && scan_u64(&size_at, 10, &size) && scan_u64(&start_at, 0, &start))

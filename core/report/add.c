@@ -10,8 +10,11 @@
 #include "core/sys/memory.h"
 
 #define MAX_INLINED 32
+#define CAN_SELECT (ENABLED(FEATURE_REPORT_FILTERS) || ENABLED(FEATURE_OPROFILE_SPEC))
 #define CAN_MERGE                                                                                  \
 	(ENABLED(FEATURE_REPORT_MERGE) || ENABLED(FEATURE_DIFF) || ENABLED(FEATURE_ROTATE))
+
+#define CAN_ADD_MORE (CAN_MERGE || ENABLED(FEATURE_REPORT_SPAN) || ENABLED(FEATURE_OPROFILE_SPEC))
 
 static u32 frame_kind(const struct profile *profile, u32 frame)
 {
@@ -215,7 +218,7 @@ static u32 add_count(const struct adding *adding, const struct profile_count *co
 		sample.image = symbolizer_text(report->symbolizer, adding->names[frame].image);
 	else if (!(event->flags & EVENT_IS_TIMING))
 		sample.image = report_image_path(report, 0);
-	if (report->select && !report->select(report->filter, &sample)) {
+	if (CAN_SELECT && report->select && !report->select(report->filter, &sample)) {
 		if (!idle)
 			tally_add(&event->unselected, &tally);
 		return COUNT_LEFT_OUT;
@@ -301,24 +304,31 @@ static void add_finding(struct report *report, struct finding finding, const cha
 	finding_merge(&report->findings, &finding);
 }
 
-static bool add_run(struct report *report, const struct profile *profile, const char *origin)
+static void merge_run(struct profile_run *run, const struct profile_run *latest)
 {
-	const struct profile_run before = report->run;
-	struct profile_run *run = &report->run;
+	const struct profile_run before = *run;
 
-	*run = profile->run;
-	report->end_ns = MAX(report->end_ns, profile_run_end_ns(run));
-	if (report->profiles++)
-		run->start_ns = MIN(run->start_ns, before.start_ns);
+	*run = *latest;
+	run->start_ns = MIN(run->start_ns, before.start_ns);
 	run->duration_ns += before.duration_ns;
 	run->lost += before.lost;
 	run->throttled += before.throttled;
 	run->own_ns += before.own_ns;
 	run->has_stacks |= before.has_stacks;
-	if (CAN_MERGE && ending_is_failure(&before)) {
+	if (ending_is_failure(&before)) {
 		run->command_end = before.command_end;
 		run->command_code = before.command_code;
 	}
+}
+
+static bool add_run(struct report *report, const struct profile *profile, const char *origin)
+{
+	if (CAN_ADD_MORE && report->profiles)
+		merge_run(&report->run, &profile->run);
+	else
+		report->run = profile->run;
+	report->profiles++;
+	report->end_ns = MAX(report->end_ns, profile_run_end_ns(&profile->run));
 	vec_each(&profile->findings.list, each)
 		add_finding(report, *each, origin);
 	report->findings.worst = MAX(report->findings.worst, profile->findings.worst);

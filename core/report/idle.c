@@ -14,7 +14,7 @@ bool is_idle_function(const char *name)
 	TEXT_FORMAT(anchored, "^%s", name + strspn(name, "_"));
 	for (const char *at = idle_parts; *at; at += strlen(part) + 1) {
 		text_copy(part, strcspn(at, " ") + 1, at);
-		if (strstr(anchored, part))
+		if (strcasestr(anchored, part))
 			return true;
 	}
 	return false;

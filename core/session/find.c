@@ -18,7 +18,7 @@ static int find_in(const struct session *session, char *path, u64 *time, struct 
 	fd = session_file(session, name, O_RDONLY, err);
 	if (fd < 0)
 		return err->code == -ENOENT && store_is_due(session->dir, name) ? 0 : -1;
-	if (!sys_fstat(fd, &st))
+	if (ENABLED(FEATURE_SESSION_HINTS) && !sys_fstat(fd, &st))
 		*time = modified_ns(&st);
 	sys_close(fd);
 	return 0;

@@ -14,10 +14,13 @@ enum severity harm_of_loss(u64 lost, u64 due)
 {
 	if (lost > due / 2)
 		return SEVERITY_ERROR;
-	return lost > MIN(margin_in_samples(due), due / 100) ? SEVERITY_WARNING : SEVERITY_NOTE;
+	return lost > margin_in_samples(due) || lost > due / 100 ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
 
 bool shortfall_matters(u64 came, u64 due, u32 precision)
 {
-	return due > came + MAX(margin_in_samples(due), MAX(due / precision, LEAST_SHORTFALL));
+	u64 missing = due - came;
+
+	return due > came && missing > LEAST_SHORTFALL && missing > margin_in_samples(due) &&
+	       missing > due / precision;
 }

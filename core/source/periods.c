@@ -1,15 +1,17 @@
 #include "core/source/periods.h"
 
-#define WHOLE 65536ULL /* rates are varied in these parts of the mean */
+#define WHOLE 65536U /* rates are varied in these parts of the mean */
 #define PERCENT(count) ((count)*WHOLE / 100)
 
 /* People choose timer periods that are multiples of this, or of twice this. */
 #define ROUND_NS 125000
 #define KEEP_OFF_NS 15000
 
-static u64 at_rate(u64 mean, u64 parts)
+static u64 at_rate(u64 mean, u32 parts)
 {
-	return MAX(mean / parts * WHOLE + (mean % parts * WHOLE + parts / 2) / parts, 1);
+	u64 period = (u64)((double)mean * WHOLE / parts + 0.5);
+
+	return MAX(period, 1);
 }
 
 static bool is_round(u64 period_ns)
@@ -21,7 +23,7 @@ void periods_draw_pair(struct random *random, u64 mean, bool is_clock, u64 pair[
 {
 	/* A few means have hardly any pair that keeps off round periods, so the tries are limited. */
 	for (int tries = 0; tries < 32; tries++) {
-		u64 step = random_between(random, PERCENT(3), PERCENT(20));
+		u32 step = (u32)random_between(random, PERCENT(3), PERCENT(20));
 
 		pair[0] = at_rate(mean, WHOLE + step);
 		pair[1] = at_rate(mean, WHOLE - step);
@@ -32,7 +34,7 @@ void periods_draw_pair(struct random *random, u64 mean, bool is_clock, u64 pair[
 
 u64 periods_draw_near(struct random *random, u64 mean)
 {
-	u64 step = random_between(random, PERCENT(2), PERCENT(4));
+	u32 step = (u32)random_between(random, PERCENT(2), PERCENT(4));
 
 	return at_rate(mean, random_next(random) & 1 ? WHOLE + step : WHOLE - step);
 }

@@ -62,7 +62,8 @@ struct sink *sink_new(struct segment *segment, enum unwind_mode unwind, bool for
 	else
 		err_memory(err);
 	if (!sink || !sink->unwinder) {
-		sink_free(sink);
+		if (ENABLED(FEATURE_CLEAN_UP))
+			sink_free(sink);
 		return NULL;
 	}
 	profile->run.has_stacks = unwind != UNWIND_NONE;
@@ -368,7 +369,7 @@ void sink_judge(const struct sink *sink)
 	/* Each throttle costs the rest of a tick, so several samples. A warning stays as it is. */
 	if (throttled && (!earlier || earlier->severity == SEVERITY_NOTE))
 		finding_set(&profile->findings, FINDING_THROTTLED,
-			    MIN(harm_of_loss(throttled * 4, taken), SEVERITY_WARNING),
+			    harm_of_loss(throttled * 4, taken) ? SEVERITY_WARNING : SEVERITY_NOTE,
 			    "Lower the rate with -F, or raise kernel.perf_event_max_sample_rate.",
 			    "The kernel paused sampling at least %llu times.", throttled);
 	if (dropped)

@@ -18,7 +18,7 @@ void planned_slow_down(struct planned_event *planned, u32 times, u32 over)
 {
 	planned->event.period = MAX((planned->event.period * times + over / 2) / over, 1);
 	if (planned->rate_hz)
-		planned->rate_hz = MAX((planned->rate_hz * over + times / 2) / times, 1);
+		planned->rate_hz = (u32)MAX(((u64)planned->rate_hz * over + times / 2) / times, 1);
 }
 
 static int check_kind(const struct source *source, const struct source_kind *kind, struct err *err)
@@ -31,7 +31,7 @@ static int check_kind(const struct source *source, const struct source_kind *kin
 
 static int choose_named(struct source *source, const char *name, struct err *err)
 {
-	const char *symbol = feature_symbol("SOURCE_", name);
+	const char *symbol = feature_symbol(KIND_SOURCE, name);
 
 	registry_each(sources, each)
 		if (names_equal((*each)->name, name)) {
@@ -39,8 +39,7 @@ static int choose_named(struct source *source, const char *name, struct err *err
 			return check_kind(source, source->kind, err);
 		}
 	if (symbol)
-		return err_set(err, "this build has no %s source; build it with %s=y", name,
-			       symbol);
+		return err_lacks(err, "such source", symbol);
 	return err_usage(err, "unknown source '%s'; use auto, perf, oprofile or poll", name);
 }
 
@@ -84,8 +83,9 @@ int source_choose(struct source *source, const char *name, struct err *err)
 	if (ENABLED(SOURCE_POLL) && source->plan->prefers_stacks && !source->plan->strict &&
 	    choose_for_stacks(source))
 		return 0;
-	err_set(err, "this build has no source of samples that works here; "
-		     "build it with CONFIG_SOURCE_PERF=y and CONFIG_SOURCE_POLL=y");
+	if (!ENABLED(SOURCE_PERF) || ENABLED(APPLET_DOCTOR)) /* else there is a kind to try */
+		err_set(err, "this build has no source of samples that works here; "
+			     "build it with CONFIG_SOURCE_PERF=y and CONFIG_SOURCE_POLL=y");
 	while ((kind = next_kind(kind))) {
 		if (!check_kind(source, kind, reason)) {
 			source->kind = kind;

@@ -12,7 +12,7 @@
 #define CAN_CHOOSE_RATE (ENABLED(FEATURE_CPU_BUDGET) || ENABLED(FEATURE_RARE_EVENTS))
 
 struct planned_event {
-	u64 rate_hz;        /* if not 0, the period should follow this rate of samples */
+	u32 rate_hz;        /* if not 0, the period should follow this rate of samples */
 	bool filter_modes;  /* the PMU cannot exclude a mode, so samples are filtered by theirs */
 	struct event event; /* its period is the mean to start with, and is never 0 */
 };

@@ -4,20 +4,20 @@
 #include "core/store/guard.h"
 #include "core/store/store_private.h"
 
-#define CLOSING_BYTES (8ULL << 10) /* kept free for the last findings and the end mark */
+#define CLOSING_BYTES (8U << 10) /* kept free for the last findings and the end mark */
 
-static u64 closing_bytes(const struct store *store)
+static u32 closing_bytes(const struct store *store)
 {
 	return MIN(CLOSING_BYTES, store->max_bytes / 4);
 }
 
-u64 batch_limit(const struct store *store)
+u32 batch_limit(const struct store *store)
 {
 	return store->max_bytes - closing_bytes(store);
 }
 
 /* So that the file can be ended on a full disk. Not every file system sets room aside. */
-static int reserve_closing(const struct store *store, int fd, u64 end)
+static int reserve_closing(const struct store *store, int fd, u32 end)
 {
 	int rc = sys_reserve(fd, end, closing_bytes(store));
 
@@ -81,7 +81,7 @@ static void accept_batch(struct store *store, struct profile *profile, unsigned 
 
 int batch_cut_back(struct store *store)
 {
-	u64 end = store->written.end.offset;
+	u32 end = store->written.end.offset;
 	int rc = sys_truncate(store->fd, end);
 
 	if (!rc)

@@ -5,7 +5,7 @@
 
 void copy_times(struct copier *copier, struct encoder *encoder, const u8 *payload, u32 bytes)
 {
-	u64 size = CHUNK_HEAD_BYTES + bytes + CHUNK_CRC_BYTES;
+	u32 size = CHUNK_HEAD_BYTES + bytes + CHUNK_CRC_BYTES;
 
 	if (copier->times_to_drop) {
 		copier->times_to_drop -= MIN(size, copier->times_to_drop);
@@ -15,7 +15,7 @@ void copy_times(struct copier *copier, struct encoder *encoder, const u8 *payloa
 	}
 }
 
-int copy_chunks(struct copier *copier, struct encoder *encoder, u64 end, bool only_times)
+int copy_chunks(struct copier *copier, struct encoder *encoder, u32 end, bool only_times)
 {
 	int rc;
 

@@ -12,6 +12,6 @@ struct copier {
 };
 
 /* Goes on to the offset `end`, and moves the file's position. Returns 0 or -errno. */
-int copy_chunks(struct copier *copier, struct encoder *encoder, u64 end, bool only_times);
+int copy_chunks(struct copier *copier, struct encoder *encoder, u32 end, bool only_times);
 /* Writes a block of times, unless it is still among those to drop. */
 void copy_times(struct copier *copier, struct encoder *encoder, const u8 *payload, u32 bytes);

@@ -9,14 +9,14 @@ struct written {
 	struct file_point end;
 	u32 rows[ROW_TABLES];
 	u32 info_crc, course_crc, findings_crc; /* of the last such chunks, to leave out repeats */
-	u64 copied_bytes;                       /* at its start, from the file that it replaced */
-	u64 times_bytes;
+	u32 copied_bytes;                       /* at its start, from the file that it replaced */
+	u32 times_bytes;
 };
 
 struct encoder {
 	int fd;
 	int error; /* -errno; the first one sticks */
-	u64 max_bytes;
+	u32 max_bytes;
 	struct written written;
 	byte_buffer buffer;
 	u32 chunk_at; /* where the open chunk starts in the buffer */

@@ -49,7 +49,7 @@ u32 layout_crc(u32 crc, const u8 *bytes, size_t count)
 			value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
 			of_byte[bit / 8][byte] = value;
 		}
-	for (crc = ~crc; count >= 4; count -= 4, bytes += 4)
+	for (crc = ~crc; ENABLED(TIMELINE) && count >= 4; count -= 4, bytes += 4)
 		crc = of_byte[3][(u8)crc ^ bytes[0]] ^ of_byte[2][(u8)(crc >> 8) ^ bytes[1]] ^
 		      of_byte[1][(u8)(crc >> 16) ^ bytes[2]] ^ of_byte[0][crc >> 24 ^ bytes[3]];
 	while (count--)

@@ -75,7 +75,7 @@ extern const struct text_field run_texts[7];
 
 /* A point between two chunks. Each checksum continues the one before it. */
 struct file_point {
-	u64 offset;
+	u32 offset; /* a profile holds at most MAX_PROFILE_BYTES */
 	u32 crc;
 };
 

@@ -89,7 +89,7 @@ static int read_chunks(struct decoder *decoder, int fd, struct scan *scan)
 	return rc == -EINVAL ? CHUNK_BAD : rc;
 }
 
-static void judge(const struct decoder *decoder, struct scan *scan, enum outcome outcome, u64 size)
+static void judge(const struct decoder *decoder, struct scan *scan, enum outcome outcome, u32 size)
 {
 	struct profile *profile = decoder->profile;
 	u64 missing = decoder->stated_samples - MIN(decoder->stated_samples, profile->samples);
@@ -102,8 +102,8 @@ static void judge(const struct decoder *decoder, struct scan *scan, enum outcome
 	scan->damaged = outcome != FILE_ENDS && !under_way;
 	if (scan->damaged)
 		finding_add(&profile->findings, FINDING_FILE_DAMAGED, harm,
-			    "Copy or record it again.",
-			    "The file is cut or damaged after byte %llu.", scan->good.offset);
+			    "Copy or record it again.", "The file is cut or damaged after byte %u.",
+			    scan->good.offset);
 	if (decoder->unclean_runs || (!scan->ended && !under_way))
 		finding_add(&profile->findings, FINDING_UNCLEAN_STOP,
 			    under_way ? SEVERITY_WARNING : harm,
@@ -142,7 +142,7 @@ int store_scan(struct profile *profile, int fd, const char *name, struct scan *s
 		return err_set(err, "%s is empty, cut or damaged; copy or record it again", name);
 	if (scan->summary_only)
 		profile->samples = decoder.stated_samples;
-	judge(&decoder, scan, (enum outcome)outcome, (u64)st.st_size);
+	judge(&decoder, scan, (enum outcome)outcome, (u32)st.st_size);
 	return 0;
 }
 

@@ -8,26 +8,27 @@
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 
-#define SLACK_BYTES (64ULL << 10) /* a file this loose is not yet worth rewriting */
+#define SLACK_BYTES (64U << 10) /* a file this loose is not yet worth rewriting */
 #define LEAST_FILE_LIMIT 4096
 #define LEAST_TIMES_BYTES 1024
 
 static int limit_size(struct store *store, const struct store_place *place, struct err *err)
 {
 	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	u64 wanted = place->max_bytes ? place->max_bytes : MAX_PROFILE_BYTES;
 
-	store->max_bytes = place->max_bytes ? place->max_bytes : MAX_PROFILE_BYTES;
-	store->limit_name = "--max-size";
-	if (store->max_bytes < MIN_PROFILE_BYTES || store->max_bytes > MAX_PROFILE_BYTES)
+	if (wanted < MIN_PROFILE_BYTES || wanted > MAX_PROFILE_BYTES)
 		return err_usage(err, "--max-size is out of range; give 16K to 1G");
+	store->max_bytes = (u32)wanted;
+	store->limit_name = "--max-size";
 	if (place_is_a_file(&store->place, store->fd))
 		sys_get_limit(RLIMIT_FSIZE, &limit);
 	if (limit.rlim_cur < store->max_bytes) {
-		store->max_bytes = limit.rlim_cur;
+		store->max_bytes = (u32)limit.rlim_cur;
 		store->limit_name = "ulimit -f";
 	}
 	if (store->max_bytes < LEAST_FILE_LIMIT)
-		return err_set(err, "files are limited to %llu bytes; raise ulimit -f",
+		return err_set(err, "files are limited to %u bytes; raise ulimit -f",
 			       store->max_bytes);
 	if (!ENABLED(TIMELINE))
 		return 0;
@@ -61,7 +62,7 @@ struct store *store_create(const struct store_place *place, struct err *err)
 	return NULL;
 }
 
-static u64 looseness(const struct store *store)
+static u32 looseness(const struct store *store)
 {
 	return store->written.end.offset - store_written_times(store) - store->compact_bytes;
 }
@@ -277,9 +278,9 @@ u64 store_owed_times(const struct store *store)
 		       : store->times.blocks.len;
 }
 
-u64 store_room(const struct store *store)
+u32 store_room(const struct store *store)
 {
-	u64 used = store->written.end.offset -
+	u32 used = store->written.end.offset -
 		   (store->place.is_stream ? 0 : store_written_times(store));
 
 	return MAX(batch_limit(store) - MIN(used, batch_limit(store)), store->max_bytes / 8);

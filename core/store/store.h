@@ -51,7 +51,7 @@ int store_save_as(struct store *store, struct profile *profile, const char *path
 struct times *store_times(struct store *store);
 u64 store_owed_times(const struct store *store);
 /* About how many bytes of rows and counts the file can still take. */
-u64 store_room(const struct store *store);
+u32 store_room(const struct store *store);
 const char *store_limit_name(const struct store *store);
 bool store_is_in_place(const struct store *store); /* its name still leads to it */
 bool store_was_removed(const struct store *store); /* by someone else */

@@ -11,15 +11,15 @@ struct store {
 	bool committed, append;
 	bool torn;        /* the next write must first cut off a failed one, or the end mark */
 	int stream_error; /* a stream cannot take bytes back, so its first error is final */
-	u64 max_bytes;
+	u32 max_bytes;
 	const char *limit_name; /* what the user would raise for more */
 	struct written written;
 
 	/* The start of the file holds what memory does not, and every rewrite copies it. */
-	u64 frozen_bytes;
+	u32 frozen_bytes;
 	bool frozen_has_run; /* this run began within it */
 	u32 run_flags;
-	u64 compact_bytes; /* the size without times when a rewrite last had nothing to gain */
+	u32 compact_bytes; /* the size without times when a rewrite last had nothing to gain */
 	u32 restart_from;  /* the first table whose ids the file must restart, or ROW_TABLES */
 
 	u64 max_times_bytes; /* in the file */
@@ -34,7 +34,7 @@ enum batch_flag { WITH_DATA = 1, WITH_TIMES = 2, WITH_SYNC = 4, WITH_END = 8 };
 
 /* batch.c. Each returns 0 or -errno, and on failure leaves the file as it was. */
 
-u64 batch_limit(const struct store *store); /* the size that data may bring the file to */
+u32 batch_limit(const struct store *store); /* the size that data may bring the file to */
 int batch_cut_back(struct store *store);
 int batch_append(struct store *store, struct profile *profile, unsigned flags);
 /*
@@ -45,7 +45,7 @@ int batch_write_whole(struct store *store, struct profile *profile, int from, st
 		      int draft, u64 times_bytes, unsigned flags);
 void batch_adopt_whole(struct store *store, struct profile *profile, unsigned flags);
 
-static inline u64 store_written_times(const struct store *store)
+static inline u32 store_written_times(const struct store *store)
 {
 	return ENABLED(TIMELINE) ? store->written.times_bytes : 0;
 }

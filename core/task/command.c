@@ -114,7 +114,7 @@ bool command_reap(struct target *target, bool block)
 bool command_work_is_over(struct target *target)
 {
 	struct offspring *offspring = &target->offspring;
-	u64 now = sys_now();
+	u64 now = sys_now(), rest_ns;
 
 	if (!command_reap(target, false))
 		return false;
@@ -124,7 +124,8 @@ bool command_work_is_over(struct target *target)
 			target->ends_ns = now + OFFSPRING_LIMIT_NS;
 	}
 	offspring_survey(offspring, now);
-	target->look_ns = now + MAX(SURVEY_NS, 10 * (sys_now() - now));
+	rest_ns = 10 * (sys_now() - now);
+	target->look_ns = now + MAX(SURVEY_NS, rest_ns);
 	if (now - offspring->active_ns >= OFFSPRING_IDLE_NS)
 		target->idle_tail_ns = now - offspring->active_ns;
 	return !*offspring->names || target->idle_tail_ns;

@@ -77,7 +77,8 @@ int target_add_root(struct target *target, i32 id)
 	if (!vec_push(&target->roots))
 		return -ENOMEM;
 	target->roots.at[target->roots.len - 1] = root;
-	return target->follow ? 0 : MIN(target_add_thread(target, root.pid, id), 0);
+	rc = target->follow ? 0 : target_add_thread(target, root.pid, id);
+	return MIN(rc, 0);
 }
 
 static int add_named(struct target *target, const char *name, enum match how, bool wait)
@@ -259,6 +260,8 @@ void target_close(struct target *target)
 {
 	if (target->command_held)
 		command_kill(target);
+	if (!ENABLED(FEATURE_CLEAN_UP))
+		return;
 	vec_free(&target->threads);
 	vec_free(&target->roots);
 	vec_free(&target->following.names);

@@ -71,6 +71,11 @@ struct tasks *tasks_new(struct profile *profile, struct image_set *images, bool 
 	return tasks;
 }
 
+static bool is_foreign(const struct tasks *tasks)
+{
+	return ENABLED(APPLET_IMPORT) && tasks->foreign;
+}
+
 void tasks_set_time(struct tasks *tasks, u64 time_ns)
 {
 	tasks->now_ns = time_ns;
@@ -217,7 +222,7 @@ static struct generated *generated_of(struct process *process)
 {
 	struct tasks *tasks = process->tasks;
 
-	if (ENABLED(FEATURE_JIT) && !process->generated && !tasks->foreign)
+	if (ENABLED(FEATURE_JIT) && !process->generated && !is_foreign(tasks))
 		process->generated = generated_new(image_set_generated(tasks->images), process->pid,
 						   NULL, tasks->now_ns);
 	return ENABLED(FEATURE_JIT) ? process->generated : NULL;
@@ -232,7 +237,7 @@ static bool is_known_better(struct process *process, const struct mapping_record
 		return false;
 	if (image_kind(old->image) == IMAGE_FILE)
 		return ENABLED(FEATURE_MOVED_TEXT) &&
-		       (process->tasks->foreign
+		       (is_foreign(process->tasks)
 				? old->image == process->program
 				: moved_text_matches(old, record, old->image == process->program));
 	return ENABLED(FEATURE_ANON_NAMES) && record->path[0] != '[' &&
@@ -331,7 +336,7 @@ static void refresh(struct tasks *tasks, struct thread *thread)
 {
 	struct process *process = thread->process;
 
-	if (tasks->foreign || process->pid <= 0)
+	if (is_foreign(tasks) || process->pid <= 0)
 		return;
 	read_name(tasks, thread);
 	read_name(tasks, find(tasks, process->pid));
@@ -424,7 +429,7 @@ void tasks_scan(struct tasks *tasks, i32 pid)
 {
 	struct dir dir;
 
-	if (tasks->foreign)
+	if (is_foreign(tasks))
 		return;
 	if (pid > 0) {
 		scan_process(tasks, pid);
@@ -478,7 +483,7 @@ void tasks_sweep(struct tasks *tasks)
 
 		if (is_alive(thread)) {
 			/* News of an exit can be lost, and some sources never have any. */
-			if (!tasks->foreign && thread->key > 0 &&
+			if (!is_foreign(tasks) && thread->key > 0 &&
 			    ((u32)thread->key + tasks->sweeps) % SWEEPS_PER_CHECK == 0 &&
 			    sys_kill(thread->key, 0) == -ESRCH)
 				thread->life = EXITED;
@@ -506,7 +511,8 @@ static void complete_name(struct process *process)
 
 	if (strlen(process->name) != KERNEL_NAME_LENGTH)
 		return;
-	if (!text_after(whole, process->name) && !process->tasks->foreign && !process->replaced &&
+	if (!text_after(whole, process->name) && !is_foreign(process->tasks) &&
+	    !process->replaced &&
 	    file_read_text(line, sizeof(line), "/proc/%d/cmdline", process->pid) > 0)
 		whole = path_base(line);
 	if (strstr(whole, process->name))
@@ -556,7 +562,7 @@ struct runtime *process_runtime(struct process *process)
 	struct tasks *tasks = process->tasks;
 
 	if (ENABLED(FEATURE_GDB_JIT) && !process->runtime && !process->runtime_is_sought &&
-	    !tasks->foreign) {
+	    !is_foreign(tasks)) {
 		process->runtime = runtime_among(process->mappings, process->program,
 						 tasks->profile, process->pid);
 		process->runtime_is_sought = true;
@@ -594,14 +600,14 @@ void process_expect(struct process *process, u64 address)
 	const struct mapping *known = process_mapping(process, address);
 
 	if (ENABLED(FEATURE_ANON_NAMES) && known && process->has_new_anon &&
-	    process->named_at != process->tasks->sweeps && !process->tasks->foreign &&
+	    process->named_at != process->tasks->sweeps && !is_foreign(process->tasks) &&
 	    !process->replaced && is_plain_anon(known))
 		read_anon_names(process);
 	if (!process || known)
 		return;
 	if (address - vectors.start < vectors.length) {
 		add_mapping(process, &vectors, false);
-	} else if (!process->tasks->foreign && !process->replaced &&
+	} else if (!is_foreign(process->tasks) && !process->replaced &&
 		   process->asked_at != process->tasks->sweeps) {
 		read_mappings(process, process->pid, address);
 		if (!mappings_find(process->mappings, address))

@@ -73,7 +73,7 @@ static void advise_on_copy(struct advice *advice, const struct culprit *culprit,
 	else if (bytes < NEARLY_MOST_COPY)
 		ADVISE("They are deeper than the %uK that was copied; use --stack-size 64K.",
 		       in_kib(bytes));
-	else if (means->has_chain)
+	else if (SOME_ISA_HAS_FRAME_CHAIN && means->has_chain)
 		ADVISE("The kernel copies at most 64K; to go further, build %s and its callers "
 		       "with -fno-omit-frame-pointer.",
 		       code_of(culprit));

@@ -41,7 +41,7 @@ FNR == 1 {
 		if (!(FILENAME in declared))
 			declared[FILENAME] = word[2]
 		if (word[2] ~ /^(APPLET|FORMAT|SOURCE)_/)
-			symbols = symbols (symbols == "" ? "" : " ") word[2]
+			symbols[substr(word[2], 1, 6)] = symbols[substr(word[2], 1, 6)] "," substr(word[2], 8)
 	}
 	menu[directory] = menu[directory] line "\n"
 }
@@ -77,5 +77,7 @@ END {
 		name = directory in title ? title[directory] : directory
 		printf "menu \"%s\"\n%s\nendmenu\n\n", name, menu[directory] >(out "/Kconfig")
 	}
-	print "#define KCONFIG_SYMBOLS \"" symbols "\"" >(out "/features.h")
+	split("APPLET FORMAT SOURCE", kinds)
+	for (i = 1; i in kinds; i++)
+		print "#define " kinds[i] "_NAMES \"" substr(symbols[kinds[i]], 2) "\"" >(out "/features.h")
 }

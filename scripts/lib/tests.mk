@@ -6,9 +6,10 @@ SAN_CC ?= clang
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Coverage counters cost the unit tests little, and let the fuzzers share their objects.
 # scripts/lint fails on clang's warnings, so that here they need not hold up a test.
+# Every config frees its memory here, so that leaks show.
 san_flags := $(filter-out -Werror,$(common_flags)) $(clang_warnings) -O1 -gline-tables-only -gdwarf-4 -fno-omit-frame-pointer \
 	$(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth,pc-table \
-	-fsanitize-address-globals-dead-stripping
+	-fsanitize-address-globals-dead-stripping -DCONFIG_FEATURE_CLEAN_UP=1
 $(eval $(call object_rules,san,$$(CCACHE) $$(SAN_CC) $$(san_flags)))
 $(eval $(call object_rules,static,$$(CC) $$(static_flags)))
 static_objects := $(if $(lto),static,obj)

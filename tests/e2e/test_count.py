@@ -83,7 +83,8 @@ def test_a_command_that_cannot_run_leaves_the_old_result(opbox):
 @pytest.mark.parametrize(
     "arguments, status, message",
     [
-        (["-e", "cylces"], 2, "did you mean cycles"),
+        needing("FEATURE_SUGGESTIONS", ["-e", "cylces"], 2, "did you mean cycles"),
+        needing("!FEATURE_SUGGESTIONS", ["-e", "cylces"], 2, "unknown event 'cylces'; try cycles"),
         (["-e", "cycles:1000"], 2, "takes no period"),
         (["-e", " , "], 2, "names no event"),
         (["-e", "cs," * 65], 2, "at most 64"),

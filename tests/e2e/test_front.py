@@ -30,9 +30,11 @@ def test_help_has_an_example_and_fits_a_console(opbox, applet):
 @pytest.mark.parametrize(
     "words, hint",
     [
-        (["recrod"], "did you mean record?"),
+        needing("FEATURE_SUGGESTIONS", ["recrod"], "did you mean record?"),
+        needing("!FEATURE_SUGGESTIONS", ["recrod"], "unknown applet 'recrod'; 'opbox --help'"),
         (["--frobnicate"], "opbox --help"),
-        (["record", "--frequ", "9"], "did you mean --freq?"),
+        needing("FEATURE_SUGGESTIONS", ["record", "--frequ", "9"], "did you mean --freq?"),
+        needing("!FEATURE_SUGGESTIONS", ["record", "--frequ", "9"], "option --frequ; --help"),
         (["record", "-Z"], "--help"),
         (["record", "-F"], "add HZ"),
         (["record", "--strict=yes"], "takes no value"),

@@ -221,6 +221,7 @@ def test_at_its_largest_size_it_ends_and_says_so(opbox):
     assert "disk-full" in finding_codes(report) and "unclean-stop" not in finding_codes(report)
 
 
+@pytest.mark.needs("FEATURE_PROGRESS")
 def test_a_terminal_shows_progress(opbox):
     ours, theirs = pty.openpty()
     recorder = opbox.popen("record", "--", opbox.workload("split"), 600, stderr=theirs)

@@ -18,13 +18,13 @@
 
 static u32 speedup_for(const struct perf_source *perf, u64 ran_ns_a_brief)
 {
-	u64 shortest = MAX(SHORTEST_GAP_NS, sys_clock_resolution());
+	u32 tick = (u32)sys_clock_resolution(), shortest = MAX((u32)SHORTEST_GAP_NS, tick);
 	u64 gap = perf_mean_gap_ns(perf);
 	u32 speedup = 1;
 	u32 most_hz = perf_rate_limit_hz();
 
 	if (most_hz)
-		shortest = MAX(shortest, 2 * SECOND / most_hz);
+		shortest = MAX(shortest, (u32)(2 * SECOND) / most_hz);
 	for (; speedup < MOST_SPEEDUP && gap * PERIODS_A_BRIEF > ran_ns_a_brief &&
 	       gap / 2 >= shortest;
 	     gap /= 2)

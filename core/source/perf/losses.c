@@ -10,6 +10,13 @@ static i64 shortfall_of(const struct yield *yield)
 	return (i64)(yield->counter - yield->weight - yield->excused - yield->written_off);
 }
 
+static u64 lack_of(const struct yield *yield)
+{
+	i64 shortfall = shortfall_of(yield);
+
+	return (u64)MAX(shortfall, 0);
+}
+
 u64 perf_excuse_shortfall(struct perf_source *perf, u32 stream, u64 most)
 {
 	i64 sum = 0;
@@ -21,7 +28,7 @@ u64 perf_excuse_shortfall(struct perf_source *perf, u32 stream, u64 most)
 	left = most = MIN(most, (u64)MAX(sum, 0));
 	vec_each(&perf->posts, post) {
 		struct yield *yield = &post->yields[stream];
-		u64 part = MIN(left, (u64)MAX(shortfall_of(yield), 0));
+		u64 lack = lack_of(yield), part = MIN(left, lack);
 
 		yield->excused += part;
 		left -= part;
@@ -53,10 +60,10 @@ static void count_losses(struct perf_source *perf, struct post *post, u64 record
 	perf_read_counters(perf);
 	for (u32 i = 0; i < perf->stream_count; i++) {
 		struct yield *yield = &post->yields[i];
-		u64 period = perf->streams[i].planned.event.period;
+		u64 period = perf->streams[i].planned.event.period, most = lack_of(yield) / period;
 		u64 lost = perf->source->machine->perf.format_lost ? yield->lost_records : records;
 
-		lost = MIN(lost, (u64)MAX(shortfall_of(yield), 0) / period);
+		lost = MIN(lost, most);
 		yield->lost_records = 0;
 		yield->weight += lost * period;
 		if (lost && i < perf->source->plan->event_count) /* not the timing clock */

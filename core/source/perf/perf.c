@@ -229,7 +229,7 @@ static void judge_kernel_time(struct perf_source *perf)
 {
 	struct findings *findings = sink_findings(perf->source->sink);
 	u64 ran_ns = counted_ns(perf) - perf->counted_before_segment_ns;
-	u64 seen_ns = MIN(perf_busy_ns(perf) - perf->busy_before_segment_ns, ran_ns);
+	u64 busy_ns = perf_segment_busy_ns(perf), seen_ns = MIN(busy_ns, ran_ns);
 
 	if (finding_of(findings, FINDING_KERNEL_HIDDEN) &&
 	    ran_ns >= LEAST_JUDGED_GAPS * perf_mean_gap_ns(perf))

@@ -245,4 +245,5 @@ void perf_report_hiding_again(struct perf_source *perf); /* for a new segment, i
 /* survey.c */
 void perf_read_counters(struct perf_source *perf);
 u64 perf_busy_ns(const struct perf_source *perf); /* of the target, on all CPUs */
+u64 perf_segment_busy_ns(const struct perf_source *perf);
 void perf_survey_cpus(struct perf_source *perf);

@@ -23,7 +23,7 @@ static struct cursor open_record(const struct perf_layout *layout, const void *r
 	return cursor;
 }
 
-static u64 optional(struct cursor *cursor, u64 present)
+static u64 optional(struct cursor *cursor, bool present)
 {
 	return present ? cursor_u64(cursor) : 0;
 }
@@ -99,14 +99,14 @@ static void take_head(u64 type, struct cursor *cursor, struct perf_sample *parse
 {
 	struct sample *sample = &parsed->sample;
 
-	parsed->id = optional(cursor, type & PERF_SAMPLE_IDENTIFIER);
+	parsed->id = optional(cursor, ENABLED(APPLET_IMPORT) && type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = optional(cursor, type & PERF_SAMPLE_IP);
 	if (type & PERF_SAMPLE_TID) {
 		sample->pid = (i32)cursor_u32(cursor);
 		sample->tid = (i32)cursor_u32(cursor);
 	}
 	parsed->time = optional(cursor, type & PERF_SAMPLE_TIME);
-	optional(cursor, type & PERF_SAMPLE_ADDR);
+	optional(cursor, ENABLED(APPLET_IMPORT) && type & PERF_SAMPLE_ADDR);
 	if (type & PERF_SAMPLE_ID)
 		parsed->id = cursor_u64(cursor);
 	parsed->stream_id = optional(cursor, type & PERF_SAMPLE_STREAM_ID);
@@ -285,16 +285,18 @@ bool perf_apply_record(struct sink *sink, const struct perf_layout *layout, cons
 	case PERF_RECORD_EXIT:
 		apply_fork_or_exit(sink, header.type, &cursor);
 		break;
+#ifdef CONFIG_APPLET_IMPORT /* the live source has its own way with these */
 	case PERF_RECORD_LOST:
 		cursor_u64(&cursor); /* the event's id */
 		sink_lost(sink, cpu, cursor_u64(&cursor));
 		tasks_distrust(sink_tasks(sink)); /* a mapping may be among them */
 		break;
-	case PERF_RECORD_LOST_SAMPLES:
-		sink_lost(sink, cpu, cursor_u64(&cursor));
-		break;
 	case PERF_RECORD_THROTTLE:
 		sink_throttled(sink);
+		break;
+#endif
+	case PERF_RECORD_LOST_SAMPLES:
+		sink_lost(sink, cpu, cursor_u64(&cursor));
 		break;
 	default:
 		break;

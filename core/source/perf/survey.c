@@ -44,6 +44,11 @@ u64 perf_busy_ns(const struct perf_source *perf)
 	return busy_ns;
 }
 
+u64 perf_segment_busy_ns(const struct perf_source *perf)
+{
+	return perf_busy_ns(perf) - perf->busy_before_segment_ns;
+}
+
 /* Adds to the CPU's coverage. False if its events have died, as they do when it goes offline. */
 static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 {
@@ -63,7 +68,7 @@ static bool count_coverage(struct perf_source *perf, struct post *post, u64 now)
 static void judge_hotplug(const struct perf_source *perf)
 {
 	u64 gap_ns = perf_mean_gap_ns(perf);
-	u64 samples = (perf_busy_ns(perf) - perf->busy_before_segment_ns) / gap_ns;
+	u64 samples = perf_segment_busy_ns(perf) / gap_ns;
 
 	if (perf->has_blind_cpu)
 		return;

@@ -37,9 +37,10 @@ void perf_draw_periods(struct perf_source *perf, struct stream *stream)
 
 u64 perf_mean_gap_ns(const struct perf_source *perf)
 {
-	u64 rate_hz = perf->streams[0].planned.rate_hz;
+	u32 rate_hz = perf->streams[0].planned.rate_hz;
 
-	return rate_hz ? SECOND / rate_hz : perf->streams[perf->clock_stream].planned.event.period;
+	return rate_hz ? (u32)SECOND / rate_hz
+		       : perf->streams[perf->clock_stream].planned.event.period;
 }
 
 void perf_redraw(struct descriptor *descriptor, u64 period)
@@ -68,9 +69,9 @@ static void renew_period(const struct perf_source *perf, const struct stream *st
 
 static u64 next_turn_ns(struct perf_source *perf, u64 now, u64 cost_ns)
 {
-	u64 length =
-		MAX(SAMPLES_A_TURN * perf_mean_gap_ns(perf), (now - perf->opened_ns) / TURNS_A_RUN);
+	u64 length = SAMPLES_A_TURN * perf_mean_gap_ns(perf);
 
+	length = MAX(length, (now - perf->opened_ns) / TURNS_A_RUN);
 	length = CLAMP(length, SHORTEST_TURN_NS, LONGEST_BUSY_TURN_NS);
 	/* With the target under 2% busy, the collector's own checks are turns enough. */
 	perf->is_idle = perf->turn_busy_ns * 50 < now - perf->turn_started_ns &&
@@ -142,9 +143,13 @@ void perf_follow_rates(struct perf_source *perf)
 		due = (double)(busy_ns - stream->rate_busy_ns) * (double)stream->planned.rate_hz /
 		      SECOND;
 		/* A counter that stands still is the watchdog's business. */
-		if (counter > stream->rate_counter)
-			event->period = CLAMP((u64)((double)(counter - stream->rate_counter) / due),
-					      MAX(least, event->period / 16), event->period * 16);
+		if (counter > stream->rate_counter) {
+			u64 period = (u64)((double)(counter - stream->rate_counter) / due);
+
+			least = MAX(least, event->period / 16);
+			period = MAX(period, least);
+			event->period = MIN(period, event->period * 16);
+		}
 		stream->rate_counter = counter;
 		stream->rate_busy_ns = busy_ns;
 	}

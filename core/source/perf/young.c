@@ -89,7 +89,8 @@ static u32 claim_of(const struct perf_source *perf, u32 index, const struct youn
 {
 	const struct stream *stream = &perf->streams[index];
 	const struct planned_event *planned = &stream->planned;
-	u64 gap_ns = planned->rate_hz ? SECOND / planned->rate_hz : 0, life_ns = thread->life_ns;
+	u64 gap_ns = planned->rate_hz ? (u32)SECOND / planned->rate_hz : 0,
+	    life_ns = thread->life_ns;
 	u32 period = WHOLE / (stream->redraws ? thread->speedup : 1);
 
 	if (!thread->ended_ns)
@@ -159,7 +160,7 @@ void perf_settle_lives(struct perf_source *perf)
 void perf_judge_lives(struct perf_source *perf)
 {
 	u64 gap_ns = perf_mean_gap_ns(perf), unseen_ns = perf->unseen_ns;
-	u64 ran_ns = MAX(perf_busy_ns(perf) - perf->busy_before_segment_ns, unseen_ns);
+	u64 busy_ns = perf_segment_busy_ns(perf), ran_ns = MAX(busy_ns, unseen_ns);
 
 	/* A young thread loses none of an event that is taken every time. */
 	if (!stream_takes_all(&perf->streams[0]) &&
