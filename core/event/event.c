@@ -8,6 +8,12 @@
 #include "core/event/tables.h"
 #include "core/event/traced.h"
 
+#if ENABLED(TARGET_X86_64) || ENABLED(FEATURE_CPU_TABLES)
+#define MAY_BE_HYBRID true
+#else
+#define MAY_BE_HYBRID false
+#endif
+
 bool event_next_text(const char **list, char *text, size_t size)
 {
 	bool in_terms = false;
@@ -179,8 +185,7 @@ static bool encode_on(const struct pmu *pmu, bool mixed, struct event *event)
 	if (mixed && event->type == PERF_TYPE_RAW)
 		event->type = pmu->type;
 	/* Hybrid x86 takes the PMU of a generic event in the upper half; Arm finds it by the CPU. */
-	if ((ENABLED(TARGET_X86_64) || ENABLED(FEATURE_CPU_TABLES)) &&
-	    event->origin == EVENT_GENERIC && text_after(pmu->name, "cpu_"))
+	if (MAY_BE_HYBRID && event->origin == EVENT_GENERIC && text_after(pmu->name, "cpu_"))
 		event->config |= (u64)pmu->type << 32;
 	return true;
 }

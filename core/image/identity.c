@@ -20,9 +20,9 @@ void elf_code_hash(const struct elf_file *elf, char text[BUILD_ID_TEXT_BYTES])
 	vec_each(&elf->segments, segment) {
 		/* Stripping rewrites the headers, which the first segment may hold. */
 		u64 at = segment->address +
-			 (segment->offset ? 0
-					  : sizeof(Elf64_Ehdr) +
-						    sizeof(Elf64_Phdr) * elf->segments.len);
+			 (segment->offset
+				  ? 0
+				  : sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr) * elf->segments.len);
 		size_t got = sizeof(words);
 
 		for (; is_code(segment) && got == sizeof(words) && total < MAX_CODE_BYTES;
@@ -40,7 +40,8 @@ void elf_code_hash(const struct elf_file *elf, char text[BUILD_ID_TEXT_BYTES])
 	text_format(text, BUILD_ID_TEXT_BYTES, "%llx", hash);
 }
 
-void elf_hash_as(const struct elf_file *elf, enum identity_kind kind, char text[BUILD_ID_TEXT_BYTES])
+void elf_hash_as(const struct elf_file *elf, enum identity_kind kind,
+		 char text[BUILD_ID_TEXT_BYTES])
 {
 	if (ENABLED(FEATURE_DEBUG_FILES) && kind == IDENTITY_SAMPLED_HASH)
 		elf_fingerprint(elf, text);

@@ -81,7 +81,8 @@ bool image_try_path(struct image *image, const char *path)
 	else if (image->identified)
 		is_it = !memcmp(&stamp, &image->stamp, sizeof(stamp));
 	else
-		is_it = stamp.size && has_mapped_inode(image, stamp.inode) && !image_predates(image, &stamp);
+		is_it = stamp.size && has_mapped_inode(image, stamp.inode) &&
+			!image_predates(image, &stamp);
 	if (!is_it) {
 		elf_close(elf);
 		return false;

@@ -20,7 +20,9 @@ static void list_file(struct symbolizer *symbolizer, const char *path)
 		return;
 	file = vec_push(&symbolizer->symfs_files);
 	if (file)
-		*file = (struct symfs_file){ symbolizer_intern(symbolizer, path), { [IDENTITY_BUILD_ID] = symbolizer_intern(symbolizer, elf->build_id) } };
+		*file = (struct symfs_file){ symbolizer_intern(symbolizer, path),
+					     { [IDENTITY_BUILD_ID] = symbolizer_intern(
+						       symbolizer, elf->build_id) } };
 	else
 		symbolizer->out_of_memory = true;
 	elf_close(elf);

@@ -136,7 +136,8 @@ static struct code_span slice_at(struct generated *code, u64 time_ns)
 		slice->from_ns = slice->to_ns = MIN(since_ns, time_ns);
 	while (slice->to_ns <= time_ns) {
 		slice->from_ns = slice->to_ns;
-		slice->to_ns += SHORTEST_SLICE_NS + (slice->to_ns - MIN(since_ns, slice->to_ns)) / 8;
+		slice->to_ns +=
+			SHORTEST_SLICE_NS + (slice->to_ns - MIN(since_ns, slice->to_ns)) / 8;
 	}
 	return *slice;
 }
@@ -216,8 +217,9 @@ bool generated_is_listed(struct generated *code, u64 address, u64 time_ns)
 /* The profile may have started afresh. */
 static bool is_in_profile(const struct profile *profile, const struct unnamed *unnamed)
 {
-	const struct frame_key *frame =
-		unnamed->frame < profile->frames.len ? &profile->frames.at[unnamed->frame].key : NULL;
+	const struct frame_key *frame = unnamed->frame < profile->frames.len
+						? &profile->frames.at[unnamed->frame].key
+						: NULL;
 
 	return frame && frame->offset == unnamed->address &&
 	       profile->images.at[frame->image].key.kind == IMAGE_ANON &&
@@ -294,7 +296,8 @@ static void name_waiting_frames(struct generated *code, bool is_thorough)
 			continue;
 		}
 		if (unnamed->restarts != code->listing.restarts)
-			unnamed->scanned_to = unnamed->span.from_offset = unnamed->span.to_offset = 0;
+			unnamed->scanned_to = unnamed->span.from_offset = unnamed->span.to_offset =
+				0;
 		unnamed->restarts = code->listing.restarts;
 		name_by_pieces(code, unnamed);
 		if (unnamed->frame != NONE && unnamed->scanned_to != horizon_of(code))

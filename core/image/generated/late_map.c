@@ -38,9 +38,9 @@ void names_from_late_map(struct lookup *lookup, int fd)
 	lookup->out_of_memory |= !vec_reserve(&questions, lookup->queries.len);
 	vec_each(&lookup->queries, query)
 		if (!query->end && !lookup->out_of_memory)
-			questions.at[questions.len++] = (struct code_question){
-				.address = query->address, .span.to_offset = UINT64_MAX
-			};
+			questions.at[questions.len++] =
+				(struct code_question){ .address = query->address,
+							.span.to_offset = UINT64_MAX };
 	code_scan(perf_map_next, &reader, &questions);
 	vec_each(&questions, question)
 		if (code_scan_name(perf_map_next, &reader, question, name))

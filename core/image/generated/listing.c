@@ -74,7 +74,8 @@ static u64 time_of_writing(const struct listing *listing, u64 now)
 {
 	u64 age = sys_clock(CLOCK_REALTIME) - listing->stamp.modified_ns;
 
-	return listing->stamp.modified_ns % MILLISECOND && age < now - listing->read_ns + FILE_TIME_LAG
+	return listing->stamp.modified_ns % MILLISECOND &&
+			       age < now - listing->read_ns + FILE_TIME_LAG
 		       ? now - MIN(age, now)
 		       : 0;
 }
@@ -95,16 +96,17 @@ static void read_entries(struct listing *listing, struct code_reader *reader, u6
 			listing->lags |= entry.loaded_ns + SECOND / 10 < listing->read_ns;
 			listing->newest_ns = entry.loaded_ns;
 		}
-		fits = fits && pieces_add(pieces, &entry, is_timed ? entry.loaded_ns : listing->read_ns,
-					  is_timed ? entry.loaded_ns : latest_ns);
+		fits = fits &&
+		       pieces_add(pieces, &entry, is_timed ? entry.loaded_ns : listing->read_ns,
+				  is_timed ? entry.loaded_ns : latest_ns);
 	}
 	if (pieces->fresh.len == 1 && !is_timed)
 		pieces->fresh.at->earliest_ns = MAX(listing->read_ns, written_ns);
 	if (fits && pieces_settle(pieces))
 		return;
 	pieces_free(pieces);
-	listing->overflow =
-		(struct code_span){ listing->read_ns, latest_ns, listing->position, reader->offset };
+	listing->overflow = (struct code_span){ listing->read_ns, latest_ns, listing->position,
+						reader->offset };
 }
 
 static void read_news(struct listing *listing, struct file_stamp stamp)

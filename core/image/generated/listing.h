@@ -16,7 +16,7 @@ struct listing {
 	u64 read_ns;         /* when it was last looked at */
 	u64 newest_ns;       /* the time of its last entry, if it has times */
 	bool lags;           /* the writer holds entries back in a buffer */
-	u32 restarts; /* rises when offsets in the file lose their meaning */
+	u32 restarts;        /* rises when offsets in the file lose their meaning */
 
 	/* When the pieces overflow, all are dropped: only a scan finds those before the horizon. */
 	struct pieces pieces;
