@@ -76,11 +76,12 @@ static void try_tick_accounting(struct survey *survey, u32 cpu)
 	await_tick();
 	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID);
 	for (start = now = sys_now(); now - start < TICK_TRIAL; now = sys_now()) {
-		u64 phase = (now - start) % tick;
+		/* A coarse timer wakes us at the tick itself, which can seem just before it. */
+		bool is_coarse = timers->resolution_ns >= tick / 2;
+		u64 phase = (now - start + (is_coarse ? tick / 10 : 0)) % tick;
 
 		if (phase > tick / 2)
-			sys_sleep(tick - phase +
-				  (timers->resolution_ns < tick / 2 ? tick / 10 : 0));
+			sys_sleep(is_coarse ? 1 : tick - phase + tick / 10);
 	}
 	used = sys_clock(CLOCK_PROCESS_CPUTIME_ID) - used;
 	if (ticks_read_cpus(cpus, cpu + 1)) {

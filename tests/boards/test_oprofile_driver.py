@@ -31,8 +31,6 @@ step flat env OLD_PERF=30300 old-opbox record -o /tmp/flat -- modern 0.1
 step user as-user opbox record --source oprofile -o /tmp/user -- true
 
 stranger 100 & stranger=$!
-record brief -a --duration 0.5
-step brief-use opbox report -i /tmp/brief --by cpu --format json
 step started opbox start --source oprofile; opbox stop
 record children -- sh -c 'for i in 1 2 3; do split 0.1; done'
 step processes opbox report -i /tmp/children --by process --format json
@@ -61,6 +59,8 @@ opbox opcontrol --deinit; step modules cat /proc/modules
 
 insmod /lib/modules/oprofile.ko timer=1
 record timer -- split 1.5
+record brief -a --duration 0.5 -- split 1
+step brief-use opbox report -i /tmp/brief --by cpu --format json
 step timer-strict opbox record --source oprofile --strict -e cycles -- true
 """
 BAD_INTERRUPT = """
