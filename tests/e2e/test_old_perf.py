@@ -25,15 +25,3 @@ def test_a_child_is_profiled_rightly(seam_opbox, version):
         assert found[name] == pytest.approx(truth[name], abs=5)
     counted = json.loads(opbox.run("count", "--format", "json", "--", split, 0.05).stderr)
     assert counted["events"][0]["value"] >= 4e7
-
-
-@pytest.mark.slow
-def test_rings_are_drained_where_they_wake_nobody(seam_opbox):
-    opbox = seam_opbox("old_perf")
-    require_perf_event(opbox)
-    opbox.env["OLD_PERF"] = "30000"
-    # With a fixed period, nothing else wakes the collector for a second.
-    options = ("--source", "perf", "-e", "cpu-clock", "--fixed-period", "-F", 8000)
-    opbox.run("record", *options, "--", opbox.workload("split"), 1.5)
-    report = opbox.report()
-    assert report["samples"] > 5000 and report["lost"] == 0

@@ -51,11 +51,12 @@ def test_each_function_has_its_wall_time_and_states_add_up_to_the_life(level):
 
 @pytest.mark.alone
 def test_an_old_kernel_gives_the_true_sum_and_says_that_it_hides_callers(seam_opbox):
-    old, kernel = seam_opbox("old_kernel"), "jiffies missed-ticks closed-memory"
+    old, kernel = seam_opbox("old_kernel"), "jiffies missed-ticks closed-memory no-loadavg"
     done = old.run("record", "--off-cpu", "--", waiter(old), "mix", 1.5, env={"KERNEL": kernel})
     report = old.report("-t", "waiter", "--by", "state")
-    life = sum(own_account(done.stdout).values())
-    assert sum(states(report).values()) == pytest.approx(life, rel=0.05)
+    account = own_account(done.stdout)
+    assert states(report)["running"] > account["compute"] / 4
+    assert sum(states(report).values()) == pytest.approx(sum(account.values()), rel=0.05)
     assert any("waits have no callers" in each["message"] for each in report["findings"])
 
 

@@ -119,31 +119,46 @@ static bool has_perf_event(struct machine *machine)
 	return !machine->perf.refusal;
 }
 
-static void check_times(const char *name, int kernel_version)
+/* NULL where there is no perf_event. */
+static struct source *open_source(const char *name, int kernel_version, bool fixed_period)
 {
 	static struct machine machine;
 	static struct segment segment;
 	static struct plan plan;
-	struct target_thread threads[WORKERS];
-	struct target target = { .threads = { threads, WORKERS, WORKERS } };
-	struct source source = { .machine = &machine, .plan = &plan, .target = &target };
-	const char *event = "cpu-clock";
-	struct recording request = { .events = { &event, 1, 1 } };
+	static struct target_thread threads[WORKERS];
+	static struct target target = { .threads = { threads, WORKERS, WORKERS } };
+	static struct source source = { .machine = &machine, .plan = &plan, .target = &target };
+	static const char *event = "cpu-clock";
+	struct recording request = { .events = { &event, 1, 1 }, .fixed_period = fixed_period };
 	struct err err;
 
 	version = kernel_version;
 	if (!has_perf_event(&machine))
-		return;
+		return NULL;
 	start_workers(threads);
 	cpuset_present(&target.cpus);
 	source.sink = sink_new(&segment, UNWIND_NONE, false, &err);
 	if (source_choose(&source, name, &err) || health_plan(&source, &request, &err) ||
 	    source.kind->open(&source, &err))
 		FAIL("%s", err.text);
-	sample_workers(&source);
-	source.kind->close(&source);
-	vec_free(&source.fds);
-	sink_free(source.sink);
+	return &source;
+}
+
+static void close_source(struct source *source)
+{
+	source->kind->close(source);
+	vec_free(&source->fds);
+	sink_free(source->sink);
+}
+
+static void check_times(const char *name, int kernel_version)
+{
+	struct source *source = open_source(name, kernel_version, false);
+
+	if (!source)
+		return;
+	sample_workers(source);
+	close_source(source);
 	/* Waking up is work too, and lies outside the bursts. */
 	if (in_bursts < 8 || outside > in_bursts / 4)
 		FAIL("%u samples fell in the bursts, and %u outside", in_bursts, outside);
@@ -162,6 +177,19 @@ TEST(perf_event_without_a_choice_of_clock)
 TEST(perf_event_with_a_ring_for_each_thread)
 {
 	check_times("perf", 20632);
+}
+
+TEST(rings_that_wake_nobody_are_drained_before_they_can_fill)
+{
+	/* With a fixed period, the source soon has no other reason to wake for a second. */
+	struct source *source = open_source("perf", 30000, true);
+
+	if (!source)
+		return;
+	sys_sleep(600 * MILLISECOND);
+	source->kind->drain(source, true);
+	CHECK(source->wake_ns < sys_now() + SECOND / 8); /* a ring holds a quarter of a second */
+	close_source(source);
 }
 
 TEST(polling)
