@@ -8,7 +8,7 @@
 #include "core/event/tables.h"
 #include "core/event/traced.h"
 
-#if ENABLED(TARGET_X86_64) || ENABLED(FEATURE_CPU_TABLES)
+#if defined CONFIG_TARGET_X86_64 || defined CONFIG_FEATURE_CPU_TABLES
 #define MAY_BE_HYBRID true
 #else
 #define MAY_BE_HYBRID false
