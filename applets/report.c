@@ -250,6 +250,8 @@ static int plan(struct report_request *request, const struct format *format,
 	report->fields = view->by | format->fields;
 	if (!(report->fields & CODE_FIELDS))
 		report->fields &= ~(unsigned)FIELD_STACK;
+	report->sums_callers = format->tabular && !request->tree && !request->callers &&
+			       !report->times.wants_moments;
 	if (plan_waits(request, format, view, err))
 		return -1;
 	if (ENABLED(FEATURE_LINES) && format->wants_lines)

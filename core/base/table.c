@@ -11,6 +11,8 @@ struct __attribute__((may_alias)) any_table {
 
 typedef u32 __attribute__((may_alias)) key_word;
 
+#define TREE_ROW_BYTES (2 * sizeof(u32))
+
 static inline __attribute__((always_inline)) u32 home_slot(const struct any_table *table,
 							   const key_word *key, size_t words)
 {
@@ -53,7 +55,7 @@ static u32 *probe(const struct any_table *table, size_t row_bytes, size_t key_by
 	return probe_words(table, row_bytes, key_bytes / sizeof(u32), key);
 }
 
-static bool grow_index(struct any_table *table, size_t row_bytes, size_t key_bytes)
+static bool grow_index(struct any_table *table, size_t row_bytes, size_t key_bytes, bool is_tree)
 {
 	u32 size = table->index.size ? table->index.size * 2 : 16;
 	u32 *slots = size < 1U << 30 ? sys_alloc(size * sizeof(u32)) : NULL;
@@ -61,9 +63,14 @@ static bool grow_index(struct any_table *table, size_t row_bytes, size_t key_byt
 	if (!slots)
 		return false;
 	sys_free(table->index.slots);
-	table->index = (struct table_index){ slots, size };
-	for (u32 id = 0; id < table->len; id++)
-		*probe(table, row_bytes, key_bytes, row_of(table, row_bytes, id)) = id + 1;
+	table->index.slots = slots;
+	table->index.size = size;
+	for (u32 id = 0; id < table->len; id++) {
+		const key_word *key = row_of(table, row_bytes, id);
+
+		if (!is_tree || key[0] + 1 != id)
+			*probe(table, row_bytes, key_bytes, key) = id + 1;
+	}
 	return true;
 }
 
@@ -83,7 +90,7 @@ static OUT_OF_LINE u32 intern(void *table, size_t row_bytes, size_t key_bytes, c
 
 	if (id != NONE)
 		return id;
-	if (any->len >= any->index.size / 8 * 5 && !grow_index(any, row_bytes, key_bytes))
+	if (any->len >= any->index.size / 8 * 5 && !grow_index(any, row_bytes, key_bytes, false))
 		return NONE;
 	slot = probe(any, row_bytes, key_bytes, key);
 	row = vec_splice_bytes(table, row_bytes, NONE, 0, 1);
@@ -103,6 +110,44 @@ u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const vo
 			    : 0;
 
 	return found ? found - 1 : intern(table, row_bytes, key_bytes, key);
+}
+
+static OUT_OF_LINE u32 tree_add(struct any_table *table, const key_word *key)
+{
+	bool is_fork = key[0] + 1 != table->len;
+	void *row;
+
+	if (is_fork && table->index.forks >= table->index.size / 8 * 5 &&
+	    !grow_index(table, TREE_ROW_BYTES, TREE_ROW_BYTES, true))
+		return NONE;
+	row = vec_splice_bytes(table, TREE_ROW_BYTES, NONE, 0, 1);
+	if (!row)
+		return NONE;
+	memcpy(row, key, TREE_ROW_BYTES);
+	if (is_fork) {
+		*probe(table, TREE_ROW_BYTES, TREE_ROW_BYTES, key) = table->len;
+		table->index.forks++;
+	}
+	return table->len - 1;
+}
+
+u32 tree_intern_key(void *table, const void *key)
+{
+	struct any_table *any = table;
+	const key_word *words = key;
+	u32 after_parent = words[0] + 1, found = 0;
+
+	if (after_parent < any->len) {
+		const key_word *next = row_of(any, TREE_ROW_BYTES, after_parent);
+
+		if (next[0] == words[0] && next[1] == words[1])
+			return after_parent;
+		if (any->index.size)
+			found = *(ENABLED(FAST_SAMPLE_PATH)
+					  ? probe_words(any, TREE_ROW_BYTES, 2, key)
+					  : probe(any, TREE_ROW_BYTES, TREE_ROW_BYTES, key));
+	}
+	return found ? found - 1 : tree_add(any, key);
 }
 
 void table_remove_bytes(void *table, size_t row_bytes, size_t key_bytes, u32 id)

@@ -5,6 +5,7 @@
 struct table_index {
 	u32 *slots; /* id + 1, or 0 when free */
 	u32 size;   /* a power of two, or 0 */
+	u32 forks;  /* in a tree, the slots that are taken */
 };
 
 /*
@@ -27,9 +28,15 @@ struct table_index {
 #define table_intern(table, key) table_intern_bytes(TABLE_SHAPE(table), TABLE_KEY(table, key))
 /* The last row takes over the id. */
 #define table_remove(table, id) table_remove_bytes(TABLE_SHAPE(table), id)
+/*
+ * In place of those three, for a table whose rows are just a key of two words, the first being the id
+ * of a parent row or NONE. Paths come whole, so most rows follow their parent, and need no slot.
+ */
+#define tree_intern(table, key) tree_intern_key(table, TABLE_KEY(table, key))
 #define table_bytes(table) (vec_bytes(table) + (table)->index.size * sizeof(u32))
 
 void table_free(void *table);
 u32 table_find_bytes(const void *table, size_t row_bytes, size_t key_bytes, const void *key);
 u32 table_intern_bytes(void *table, size_t row_bytes, size_t key_bytes, const void *key);
+u32 tree_intern_key(void *table, const void *key);
 void table_remove_bytes(void *table, size_t row_bytes, size_t key_bytes, u32 id);

@@ -37,29 +37,34 @@ bool profile_fold_threads(struct profile *profile, thread_test *alive, void *use
 {
 	struct profile folded = { 0 };
 
-	vec_each(&profile->counts, count) {
+	for (u32 from = 0; from < profile->counts.len; from++) {
+		const struct profile_count *count = &profile->counts.at[from];
 		struct count_key key = count->key;
 		struct profile_count *sum;
 		u32 id;
 
 		key.context = fold_context(profile, &folded, key.context, alive, user);
 		id = key.context == NONE ? NONE : table_intern(&folded.counts, &key);
-		if (id == NONE) {
+		if (id == NONE || !profile_extend_saved(&folded)) {
 			profile_free(&folded);
 			return false;
 		}
 		sum = &folded.counts.at[id];
 		sum->samples += count->samples;
 		sum->weight += count->weight;
-		sum->saved_samples += count->saved_samples;
-		sum->saved_weight += count->saved_weight;
+		if (from < profile->saved.len) {
+			folded.saved.at[id].samples += profile->saved.at[from].samples;
+			folded.saved.at[id].weight += profile->saved.at[from].weight;
+		}
 	}
 	table_free(&profile->threads);
 	table_free(&profile->contexts);
 	table_free(&profile->counts);
+	vec_free(&profile->saved);
 	profile->threads = folded.threads;
 	profile->contexts = folded.contexts;
 	profile->counts = folded.counts;
+	profile->saved = folded.saved;
 	if (ENABLED(WAITS)) {
 		table_free(&profile->waits);
 		profile->waits = folded.waits;

@@ -33,7 +33,7 @@ u32 profile_stack(struct profile *profile, u32 caller, u32 frame)
 {
 	struct stack_key key = { caller, frame };
 
-	return frame == NONE ? NONE : table_intern(&profile->stacks, &key);
+	return frame == NONE ? NONE : tree_intern(&profile->stacks, &key);
 }
 
 u32 profile_thread(struct profile *profile, const struct thread_key *key)
@@ -88,6 +88,12 @@ bool profile_count(struct profile *profile, u32 stack, u32 context, u64 samples,
 	return true;
 }
 
+bool profile_extend_saved(struct profile *profile)
+{
+	return profile->saved.len > profile->counts.len ||
+	       vec_splice(&profile->saved, NONE, 0, profile->counts.len + 1 - profile->saved.len);
+}
+
 bool profile_name(struct profile *profile, u32 image, u64 start, u64 size, const char *name,
 		  const char *module)
 {
@@ -128,8 +134,9 @@ size_t profile_bytes(const struct profile *profile)
 	return strings_bytes(&profile->strings) + table_bytes(&profile->images) +
 	       table_bytes(&profile->frames) + table_bytes(&profile->stacks) +
 	       table_bytes(&profile->threads) + table_bytes(&profile->contexts) +
-	       table_bytes(&profile->counts) + table_bytes(&profile->names) +
-	       table_bytes(&profile->files) + (ENABLED(WAITS) ? table_bytes(&profile->waits) : 0);
+	       table_bytes(&profile->counts) + vec_bytes(&profile->saved) +
+	       table_bytes(&profile->names) + table_bytes(&profile->files) +
+	       (ENABLED(WAITS) ? table_bytes(&profile->waits) : 0);
 }
 
 void profile_forget(struct profile *profile)
@@ -141,6 +148,7 @@ void profile_forget(struct profile *profile)
 	table_free(&profile->threads);
 	table_free(&profile->contexts);
 	table_free(&profile->counts);
+	vec_free(&profile->saved);
 	table_free(&profile->names);
 	table_free(&profile->files);
 	if (ENABLED(WAITS))

@@ -104,8 +104,12 @@ struct profile_count {
 		u32 context;
 	} key;
 	u64 samples;
-	u64 weight;                      /* the samples' periods, summed */
-	u64 saved_samples, saved_weight; /* how much of each the store has written */
+	u64 weight; /* the samples' periods, summed */
+};
+
+/* How much of a count the store has written. */
+struct saved_count {
+	u64 samples, weight;
 };
 
 /* A function that was hit. */
@@ -227,10 +231,11 @@ struct profile {
 	struct strings strings;
 	TABLE(struct profile_image) images;
 	TABLE(struct profile_frame) frames;
-	TABLE(struct profile_stack) stacks;
+	TABLE(struct profile_stack) stacks; /* a tree */
 	TABLE(struct profile_thread) threads;
 	TABLE(struct profile_context) contexts;
 	TABLE(struct profile_count) counts;
+	VEC(struct saved_count) saved; /* by count; a profile that is only read has none */
 	TABLE(struct profile_name) names;
 	TABLE(struct profile_file) files;
 	struct timeline timeline; /* a collector leaves its own to the store */
@@ -250,6 +255,8 @@ u32 profile_context(struct profile *profile, u32 thread, u32 cpu, u32 event);
 u32 profile_event(struct profile *profile, const char *name, u32 flags, u64 period);
 
 bool profile_count(struct profile *profile, u32 stack, u32 context, u64 samples, u64 weight);
+/* Makes `saved` reach one past the counts, so that it holds the next one too. */
+bool profile_extend_saved(struct profile *profile);
 bool profile_name(struct profile *profile, u32 image, u64 start, u64 size, const char *name,
 		  const char *module);
 bool profile_file(struct profile *profile, u32 image, enum identity_kind kind, u64 code_shift);

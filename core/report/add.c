@@ -58,7 +58,7 @@ static u32 add_node(struct report *report, u32 caller, u32 place)
 		return NONE;
 	if (ENABLED(FEATURE_NAMESAKES))
 		report->places.at[place].sides |= 1 << report->side;
-	return table_intern(&report->nodes, &key);
+	return tree_intern(&report->nodes, &key);
 }
 
 /* With source lines, one frame is a node for its function and one for each inlined in it. */
@@ -103,16 +103,17 @@ static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 	return caller;
 }
 
-/* With FIELD_STACK, the stack's caller must have its node already. */
+/* Where paths are kept, the stack's caller must have its node already. */
 static u32 stack_node(const struct adding *adding, u32 stack)
 {
 	struct report *report = adding->report;
 	const struct stack_key *key = &adding->profile->stacks.at[stack].key;
-	u32 caller = NONE, *place = &adding->places[key->frame], *node = &adding->nodes[stack];
+	u32 caller = NONE, *place = &adding->places[key->frame];
+	u32 *node = &adding->nodes[adding->keeps_paths ? stack : key->frame];
 
 	if (*node)
 		return *node - 1;
-	if (report->fields & FIELD_STACK && key->caller != NONE)
+	if (adding->keeps_paths && key->caller != NONE)
 		caller = adding->nodes[key->caller] - 1;
 	if (ENABLED(FEATURE_LINES) && report->fields & (FIELD_LINE | FIELD_INLINE)) {
 		*node = add_source_nodes(adding, caller, key->frame) + 1;
@@ -191,6 +192,30 @@ static struct tally tally_of(const struct profile_count *count, const struct rep
 	return tally;
 }
 
+/* Adds the tally to the stack's callers, of which its node knows nothing. */
+static bool sum_callers(const struct adding *adding, u32 stack, struct report_event *event,
+			const struct tally *tally)
+{
+	const struct report *report = adding->report;
+	u32 missing = report->places.len - event->callers.len, walk = ++event->walks;
+
+	if (missing && !vec_splice(&event->callers, NONE, 0, missing))
+		return false;
+	for (u32 at = stack; at != NONE; at = adding->profile->stacks.at[at].key.caller)
+		for (u32 node = adding->nodes[adding->profile->stacks.at[at].key.frame] - 1;
+		     node != NONE; node = report->nodes.at[node].key.caller) {
+			u32 place = report->nodes.at[node].key.place;
+			struct report_caller *caller = &event->callers.at[place];
+
+			if (at != stack && report_is_cut(report, place))
+				return true;
+			if (at != stack && caller->last_walk != walk)
+				tally_add(&caller->tally, tally);
+			caller->last_walk = walk;
+		}
+	return true;
+}
+
 /* Returns the report's count, COUNT_LEFT_OUT or COUNT_IDLE; NONE when memory has run out. */
 static u32 add_count(const struct adding *adding, const struct profile_count *count)
 {
@@ -240,6 +265,10 @@ static u32 add_count(const struct adding *adding, const struct profile_count *co
 	key.task = *task - 1;
 	id = key.task == NONE || key.node == NONE ? NONE : table_intern(&report->counts, &key);
 	if (id == NONE)
+		return NONE;
+	if (ENABLED(FEATURE_CALL_GRAPH) && report->fields & FIELD_STACK && !adding->keeps_paths &&
+	    stack != NONE && profile->stacks.at[stack].key.caller != NONE &&
+	    !sum_callers(adding, stack, event, &tally))
 		return NONE;
 	tally_add(&report->counts.at[id].tally, &tally);
 	tally_add(&event->busy, &tally);
@@ -374,7 +403,7 @@ static bool add_rows(struct adding *adding)
 
 		if (count == NONE)
 			return false;
-		if (ENABLED(TIMELINE))
+		if (ENABLED(TIMELINE) && adding->counts)
 			adding->counts[id] = count;
 	}
 	return true;
@@ -396,9 +425,15 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 		.report = report,
 		.profile = profile,
 		.names = symbolizer_name_frames(report->symbolizer, profile, err),
+		/* The summary of waits names their callers. */
+		.keeps_paths = report->fields & FIELD_STACK &&
+			       (!report->sums_callers ||
+				(ENABLED(WAITS) && profile_wait_event(profile) != NONE)),
 	};
-	size_t ids = (size_t)profile->frames.len + profile->stacks.len + profile->contexts.len +
-		     (ENABLED(TIMELINE) ? profile->counts.len : 0);
+	bool takes_times = ENABLED(TIMELINE) && (profile->timeline.records.len || report->extract);
+	u32 nodes = adding.keeps_paths ? profile->stacks.len : profile->frames.len;
+	size_t ids = (size_t)profile->frames.len + nodes + profile->contexts.len +
+		     (takes_times ? profile->counts.len : 0);
 	bool added = false;
 
 	if (!adding.names)
@@ -406,8 +441,8 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 	adding.places = sys_alloc((ids + 1) * sizeof(u32));
 	if (adding.places) {
 		adding.nodes = adding.places + profile->frames.len;
-		adding.tasks = adding.nodes + profile->stacks.len;
-		adding.counts = adding.tasks + profile->contexts.len;
+		adding.tasks = adding.nodes + nodes;
+		adding.counts = takes_times ? adding.tasks + profile->contexts.len : NULL;
 		added = add_rows(&adding) && add_run(report, profile, origin) &&
 			(!ENABLED(TIMELINE) || add_times(&adding));
 	}

@@ -136,7 +136,7 @@ static u32 node_named(struct report *report, const char *name)
 	image.path = strings_intern(&report->strings, path);
 	place.image = image.path == NONE ? NONE : table_intern(&report->images, &image);
 	node.place = report_place(report, place, report->fields);
-	return node.place == NONE ? NONE : table_intern(&report->nodes, &node);
+	return node.place == NONE ? NONE : tree_intern(&report->nodes, &node);
 }
 
 static u32 node_of_cause(const struct adding *adding, const struct wait_key *wait, u32 stack)

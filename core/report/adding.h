@@ -9,7 +9,8 @@ struct adding {
 	const struct profile *profile;
 	const struct frame_name *names; /* by frame */
 	u32 *places, *nodes, *tasks;    /* by frame, stack and context: the report's id plus 1 */
-	u32 *counts;                    /* by count, in a build with times: what add_count gave */
+	u32 *counts;                    /* by count, if times are taken: what add_count gave */
+	bool keeps_paths;               /* if not, nodes go by frame and leave out its callers */
 	u32 events[MAX_EVENTS];
 	bool *is_idle; /* by thread, if any are set aside */
 	u32 idle_event;

@@ -227,6 +227,9 @@ void report_free(struct report *report)
 	if (ENABLED(TIMELINE))
 		times_release(&report->times);
 	findings_free(&report->findings);
+	if (ENABLED(FEATURE_CALL_GRAPH))
+		vec_each(&report->events, event)
+			vec_free(&event->callers);
 	vec_free(&report->events);
 	vec_free(&report->cpus);
 	vec_free(&report->copies);

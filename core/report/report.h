@@ -123,14 +123,22 @@ struct report_count {
 
 #define EVENT_IS_SET_ASIDE (1U << 16) /* a flag: its counts are those of threads that only waited */
 
+/* What was spent below a place, beyond the counts whose nodes lead through it. */
+struct report_caller {
+	struct tally tally;
+	u32 last_walk; /* so that recursion counts once */
+};
+
 struct report_event {
 	u32 flags; /* enum event_flag */
 	u32 side;
 	u64 period, covered_ns;
-	struct tally busy;       /* what shares are shares of */
-	u64 idle_samples;        /* selected too, but in no count */
-	struct tally unselected; /* busy, and left out by the filter */
-	char name[64];           /* with :u or :k where a profile holds both */
+	struct tally busy;                 /* what shares are shares of */
+	u64 idle_samples;                  /* selected too, but in no count */
+	struct tally unselected;           /* busy, and left out by the filter */
+	VEC(struct report_caller) callers; /* by place, with `sums_callers` */
+	u32 walks;
+	char name[64]; /* with :u or :k where a profile holds both */
 };
 
 /* A sample as filters see it. Its image is that of its leaf. */
@@ -149,8 +157,9 @@ struct report {
 	bool by_name;    /* processes and threads of one name are one, and have no ids */
 	u32 side;        /* events added under different sides stay apart, for comparing */
 	bool keep_mangled;
-	bool joins_waits;              /* with the clock, as the event "wall-time" */
-	bool sets_idle_aside;          /* threads that only waited, if others worked */
+	bool sums_callers;    /* FIELD_STACK is only for the totals of rows, which need no paths */
+	bool joins_waits;     /* with the clock, as the event "wall-time" */
+	bool sets_idle_aside; /* threads that only waited, if others worked */
 	struct symbolizer *symbolizer; /* not freed with the report */
 	/* Chooses samples, or is NULL. Those of timing events have a NULL image. */
 	bool (*select)(const void *filter, const struct report_sample *sample);
@@ -171,7 +180,7 @@ struct report {
 	TABLE(struct report_twin) twins;
 	TABLE(struct report_label) labels;
 	TABLE(struct report_task) tasks;
-	TABLE(struct report_node) nodes;
+	TABLE(struct report_node) nodes; /* a tree */
 	TABLE(struct report_count) counts;
 	struct report_times times;
 	struct profile_run run; /* of the latest profile; times and losses are of all */

@@ -51,6 +51,22 @@ static bool add_count(struct report *report, u32 count_id, unsigned fields, bool
 	return true;
 }
 
+static bool add_callers(const struct report_event *event, row_table *rows)
+{
+	for (struct row_key key = { 0 }; key.place < event->callers.len; key.place++) {
+		const struct tally *tally = &event->callers.at[key.place].tally;
+		u32 id;
+
+		if (!tally->samples)
+			continue;
+		id = table_intern(rows, &key);
+		if (id == NONE)
+			return false;
+		tally_add(&rows->at[id].total, tally);
+	}
+	return true;
+}
+
 bool report_rows(struct report *report, u32 event, unsigned fields, row_table *rows)
 {
 	u32 clock = fields & CODE_FIELDS ? NONE : report_clock(report, event);
@@ -62,6 +78,9 @@ bool report_rows(struct report *report, u32 event, unsigned fields, row_table *r
 		    (own == clock && !add_count(report, id, fields, true, rows)))
 			return false;
 	}
+	if (ENABLED(FEATURE_CALL_GRAPH) && fields & FIELD_STACK &&
+	    !add_callers(&report->events.at[event], rows))
+		return false;
 	/* A CPU that was watched and stayed idle is a result too. */
 	for (u32 cpu = 0; fields == FIELD_CPU && cpu < report->cpus.len; cpu++) {
 		struct row_key key = { 0 };

@@ -20,7 +20,8 @@ typedef TABLE(struct report_row) row_table;
 
 /*
  * Fills an empty table, which table_find can then search. `fields` are enum report_field; with
- * FIELD_STACK, callers that have no samples of their own get rows too. False for lack of memory.
+ * FIELD_STACK, callers that have no samples of their own get rows too; after `sums_callers` the
+ * other fields must then be the report's own fields of code. False for lack of memory.
  */
 bool report_rows(struct report *report, u32 event, unsigned fields, row_table *rows);
 /* Orders rows by falling self (or total) weight, then by name. They can no longer be searched. */

@@ -73,10 +73,10 @@ static void accept_batch(struct store *store, struct profile *profile, unsigned 
 	if (ENABLED(TIMELINE) && flags & WITH_TIMES)
 		times_drop_blocks(&store->times);
 	if (flags & WITH_DATA)
-		vec_each(&profile->counts, count) {
-			count->saved_samples = count->samples;
-			count->saved_weight = count->weight;
-		}
+		for (u32 id = 0; id < profile->counts.len; id++)
+			profile->saved.at[id] =
+				(struct saved_count){ profile->counts.at[id].samples,
+						      profile->counts.at[id].weight };
 }
 
 int batch_cut_back(struct store *store)

@@ -18,10 +18,22 @@ static void add_next(struct cursor *in, u64 *total, bool apply)
 	decode_add(in, apply ? total : &unapplied, cursor_uleb(in));
 }
 
+static u32 our_stack(const struct decoder *decoder, u32 theirs)
+{
+	const struct stack_stretch *first = decoder->stretches.at;
+
+	for (u32 count = decoder->stretches.len; count > 1; count -= count / 2)
+		if (first[count / 2].theirs <= theirs)
+			first += count / 2;
+	return first->ours + (theirs - first->theirs);
+}
+
 u32 decode_id(const struct decoder *decoder, struct cursor *in, u32 table, u64 id)
 {
 	if (table == ROWS_STRINGS && !id--)
 		return 0;
+	if (table == ROWS_STACKS && id < decoder->stacks)
+		return our_stack(decoder, (u32)id);
 	if (id < decoder->ids[table].len)
 		return decoder->ids[table].at[id];
 	in->failed = true;
@@ -142,6 +154,8 @@ static void forget_ids(struct decoder *decoder, u64 first_table)
 {
 	for (u64 table = first_table; table < ROW_TABLES; table++)
 		decoder->ids[table].len = 0;
+	if (first_table <= ROWS_STACKS)
+		decoder->stacks = decoder->stretches.len = 0;
 }
 
 int decode_close_run(struct decoder *decoder)
@@ -165,26 +179,46 @@ int decode_close_run(struct decoder *decoder)
 	return rc;
 }
 
+static u32 depth_of(const struct profile *profile, u32 stack)
+{
+	u32 depth = 0;
+
+	for (; stack != NONE; stack = profile->stacks.at[stack].key.caller)
+		depth++;
+	return depth;
+}
+
 static int read_stack(struct decoder *decoder, struct cursor *in, u64 *new_frame)
 {
 	u64 head = cursor_uleb(in), code = head >> STACK_FLAG_BITS;
 	u64 back = head & STACK_CALLER_IS_PREVIOUS ? 1 : cursor_uleb(in);
 	u64 their_frame = code ? code - 1 : *new_frame;
-	u32 frame = decode_id(decoder, in, ROWS_FRAMES, their_frame), caller = NONE, depth, id;
+	u32 frame = decode_id(decoder, in, ROWS_FRAMES, their_frame), caller = NONE, id;
 
 	*new_frame = MAX(*new_frame, their_frame + 1);
-	if (back)
-		caller = decode_id(decoder, in, ROWS_STACKS, decoder->ids[ROWS_STACKS].len - back);
+	if (back == 1 && decoder->stacks)
+		caller = decoder->last_stack;
+	else if (back)
+		caller = decode_id(decoder, in, ROWS_STACKS, decoder->stacks - back);
 	if (in->failed)
 		return -EINVAL;
-	depth = back ? decoder->depths.at[caller] + 1U : 1;
-	if (depth > MAX_STACK_DEPTH)
+	if (back != 1)
+		decoder->last_depth = depth_of(decoder->profile, caller);
+	if (++decoder->last_depth > MAX_STACK_DEPTH)
 		return -E2BIG;
 	id = profile_stack(decoder->profile, caller, frame);
-	if (id == NONE || (id == decoder->depths.len && !vec_push(&decoder->depths)))
+	if (id == NONE)
 		return -ENOMEM;
-	decoder->depths.at[id] = (u16)depth;
-	return note_id(decoder, ROWS_STACKS, id);
+	if (!decoder->stacks || id != decoder->last_stack + 1) {
+		struct stack_stretch *stretch = vec_push(&decoder->stretches);
+
+		if (!stretch)
+			return -ENOMEM;
+		*stretch = (struct stack_stretch){ decoder->stacks, id };
+	}
+	decoder->last_stack = id;
+	decoder->stacks++;
+	return 0;
 }
 
 union any_row {
@@ -375,7 +409,7 @@ void decoder_free(struct decoder *decoder)
 {
 	for (u32 i = 0; i < ARRAY_LEN(decoder->ids); i++)
 		vec_free(&decoder->ids[i]);
-	vec_free(&decoder->depths);
+	vec_free(&decoder->stretches);
 	if (ENABLED(TIMELINE))
 		vec_free(&decoder->times.block.tracks);
 	vec_free(&decoder->state);

@@ -16,6 +16,11 @@ struct time_decoder {
 	u64 total;
 };
 
+/* Stacks that follow each other in the file and in the profile alike. Nearly all do. */
+struct stack_stretch {
+	u32 theirs, ours; /* the ids of the first */
+};
+
 struct decoder {
 	struct profile *profile;
 	bool summary_only; /* skips rows, counts and times */
@@ -23,7 +28,9 @@ struct decoder {
 
 	/* The profile's ids by the file's; the last is that of the events. */
 	id_list ids[ROW_TABLES + 1];
-	VEC(u16) depths; /* by the profile's stack id */
+	VEC(struct stack_stretch) stretches; /* in place of the stacks' list */
+	u32 stacks;                          /* how many the file has given ids */
+	u32 last_stack, last_depth;          /* the last of them, in the profile */
 	u64 total_weight;
 
 	u32 runs, unclean_runs;

@@ -250,14 +250,15 @@ static bool next_count(struct count_walk *walk)
 	const struct profile *profile = walk->profile;
 
 	while (walk->next < profile->counts.len) {
+		const struct saved_count *saved = &profile->saved.at[walk->next];
 		const struct profile_count *count = &profile->counts.at[walk->next++];
 
-		if (ENABLED(FAST_SAMPLE_PATH) && count->samples == count->saved_samples &&
-		    count->weight == count->saved_weight && !walk->whole)
+		if (ENABLED(FAST_SAMPLE_PATH) && count->samples == saved->samples &&
+		    count->weight == saved->weight && !walk->whole)
 			continue;
 		walk->key = count->key;
-		walk->samples = count->samples - (walk->whole ? 0 : count->saved_samples);
-		walk->weight = count->weight - (walk->whole ? 0 : count->saved_weight);
+		walk->samples = count->samples - (walk->whole ? 0 : saved->samples);
+		walk->weight = count->weight - (walk->whole ? 0 : saved->weight);
 		if ((walk->samples || walk->weight) &&
 		    profile->contexts.at[count->key.context].key.event == walk->event)
 			return true;
@@ -324,6 +325,10 @@ static void put_counts(struct encoder *encoder, struct count_walk *walk)
 
 void encode_data(struct encoder *encoder, struct profile *profile, bool whole)
 {
+	if (profile->saved.len < profile->counts.len && !profile_extend_saved(profile)) {
+		encoder->error = -ENOMEM;
+		return;
+	}
 	for (enum row_table table = 0; table < ROW_TABLES; table++) {
 		if (ENABLED(WAITS) && table == ROWS_CONTEXTS)
 			put_rows(encoder, profile, ROWS_WAITS);

@@ -83,7 +83,9 @@ void segment_add(struct segment *segment, struct record *record)
 
 	if (segment_is_full(segment))
 		return;
-	if (!profile_count(profile, record->stack, record->context, record->samples,
+	/* Room is taken now, so that a write can still be made when memory has run out. */
+	if ((profile->saved.len <= profile->counts.len && !profile_extend_saved(profile)) ||
+	    !profile_count(profile, record->stack, record->context, record->samples,
 			   record->weight)) {
 		segment_drop(segment, profile->contexts.at[record->context].key.cpu,
 			     record->samples);
@@ -199,9 +201,9 @@ static void cut_to_saved(struct segment *segment)
 		shorten(&cpu->covered_ns, excess);
 		cpu->lost = MIN(cpu->lost, segment->saved.lost);
 	}
-	vec_each(&profile->counts, count) {
-		count->samples = count->saved_samples;
-		count->weight = count->saved_weight;
+	for (u32 id = 0; id < MIN(profile->counts.len, profile->saved.len); id++) {
+		profile->counts.at[id].samples = profile->saved.at[id].samples;
+		profile->counts.at[id].weight = profile->saved.at[id].weight;
 	}
 	profile->samples = segment->saved.samples;
 	profile->run.lost = segment->saved.lost;
@@ -240,6 +242,7 @@ void segment_clear(struct segment *segment)
 	struct profile *profile = &segment->profile;
 
 	table_free(&profile->counts);
+	vec_free(&profile->saved);
 	profile->samples = profile->idle_task_samples = segment->dropped = 0;
 	profile->run.duration_ns = profile->run.paused_ns = profile->run.own_ns = 0;
 	profile->run.lost = profile->run.throttled = 0;

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.slow
 
 ADVICE = "copy the profile to a host and report there"
 LARGE_STACKS = 24000
+LARGE_DEPTH = 32
 SPARE_MIB = 4
 APPLICATION_MIB = 16
 
@@ -39,6 +40,7 @@ large="opbox report -i /large --format folded"
 chmod 644 /small /large
 
 step roomy sh -c "$large | wc -l"
+step lean sh -c "ulimit -v {LARGE_STACKS * LARGE_DEPTH * 16 // 1024}; opbox report -i /large"
 step user sh /limits as-user
 step lower sh -c "ulimit -v 3000; $large"
 step command opbox record -o p -- \\
@@ -103,7 +105,7 @@ def board(config, tmp_path_factory):
     directory = tmp_path_factory.mktemp("profiles")
     files = lab.programs("armv7", "split", config=config) | {
         "/small": wandering(200, 5).write(directory / "small"),
-        "/large": wandering(LARGE_STACKS, 32).write(directory / "large"),
+        "/large": wandering(LARGE_STACKS, LARGE_DEPTH).write(directory / "large"),
         # Little to hold, but 32 MB as folded stacks.
         "/wordy": wandering(1000, 16, prefix="f" * 2000).write(directory / "wordy"),
         "/limits": LIMITS,
@@ -125,6 +127,10 @@ def address_space_mib(step):
 
 def test_with_room_the_large_profile_is_reported(board):
     assert int(board["roomy"].ok().stdout) == LARGE_STACKS
+
+
+def test_a_table_needs_under_16_bytes_a_frame(board):
+    assert f"Samples: {LARGE_STACKS} " in board["lean"].ok().stdout
 
 
 def test_without_room_it_is_refused_and_a_small_one_is_not(board):

@@ -117,8 +117,6 @@ static int set_settings(void *request, char **operands, struct err *err)
 	TEXT_COPY(profile.run.cpu, "Cortex-A9");
 	TEXT_COPY(profile.run.isa, "armv7l");
 	profile.run.cpu_mhz = 1000;
-	vec_each(&profile.counts, count)
-		count->saved_samples = count->saved_weight = 0;
 	if (!rc)
 		rc = write_profile(&profile, operands[0], err);
 	profile_free(&profile);

@@ -10,6 +10,12 @@ struct row {
 	u32 value;
 };
 
+struct tree_row {
+	struct step {
+		u32 parent, label;
+	} key;
+};
+
 static int allocations_left = -1;
 
 void *__real_sys_realloc(void *block, size_t bytes);
@@ -40,6 +46,28 @@ TEST(table_matches_an_array_through_adds_and_removes)
 		CHECK_EQ(table.len, held);
 	}
 	table_free(&table);
+}
+
+TEST(tree_gives_each_path_one_row_and_slots_only_to_forks)
+{
+	enum { LABELS = 3, PATHS = 2000, DEPTH = 12 };
+	static u32 children[PATHS * DEPTH + 1][LABELS]; /* ids plus 1, by the parent's id plus 1 */
+	TABLE(struct tree_row) tree = { 0 };
+	u32 rows = 0;
+
+	for (u32 path = 0; path < PATHS; path++)
+		for (u32 depth = 0, id = NONE; depth < DEPTH; depth++) {
+			struct step key = { id, (u32)(test_random() % LABELS) };
+			u32 *child = &children[id + 1][key.label];
+
+			if (!*child)
+				*child = ++rows;
+			id = tree_intern(&tree, &key);
+			CHECK_EQ(id, *child - 1);
+		}
+	CHECK_EQ(tree.len, rows);
+	CHECK(tree.index.forks < PATHS && rows > 4 * PATHS);
+	table_free(&tree);
 }
 
 TEST(table_is_unchanged_when_memory_runs_out)
