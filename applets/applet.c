@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 #include "core/sys/memory.h"
 
@@ -86,6 +87,8 @@ int applet_run(const struct applet *applet, char **argv)
 	/* A reader that has seen enough, such as head, is no failure. */
 	if (status >= 0 && unwritten && unwritten != -EPIPE)
 		status = err_sys(&err, unwritten, "write the output");
+	if (!status && headroom_ran_out())
+		status = err_memory(&err);
 	if (status < 0) {
 		applet_say("opbox %s: %s", applet->name, err.text);
 		status = err.usage ? EXIT_USAGE : EXIT_FAILED;

@@ -3,11 +3,13 @@
 #include "core/base/file.h"
 #include "core/base/parse.h"
 #include "core/base/text.h"
+#include "core/sys/exhaustion.h"
 #include "core/sys/file.h"
 #include "core/sys/memory.h"
 #include "core/sys/process.h"
 
-#define LEAST_BYTES (1U << 20) /* a small board may work well and claim to have nothing left */
+#define LEAST_BYTES (1U << 20)     /* a small board may work well and claim to have nothing left */
+#define STACK_BYTES (512ULL << 10) /* libdw takes over 200 KiB for a table of lines */
 
 /* Adds up the numbers on the lines that start with one of the names in a comma list. */
 static u64 sum_lines(const char *dir, const char *file, const char *names)
@@ -103,21 +105,49 @@ static bool write_text(const char *path, const char *text)
 	return fd >= 0;
 }
 
+static bool allows(int resource, u64 bytes)
+{
+	struct rlimit limit;
+
+	return !sys_get_limit(resource, &limit) && limit.rlim_cur >= bytes;
+}
+
+/* A stack that had to grow at the limit would end us with SIGSEGV. This costs one page. */
+static __attribute__((noinline)) void grow_stack(void)
+{
+	volatile char room[STACK_BYTES];
+
+	room[0] = 0;
+	(void)room[0];
+}
+
 /* The limit is on the address space, as no file is mapped and old kernels count only brk as data. */
 void headroom_keep(void)
 {
 	char sizes[32];
 	const char *first = sizes;
-	u64 pages, room;
+	u64 mapped, room;
 
 	if (sys_memory_is_limited())
 		return;
 	if (!write_text("/proc/self/oom_score_adj", "1000"))
 		write_text("/proc/self/oom_adj", "15");
-	room = headroom_bytes() / 4 * 3;
 	file_read_text(sizes, sizeof(sizes), "/proc/self/statm");
-	if (scan_u64(&first, 10, &pages))
-		sys_limit_memory(pages * sys_page_size() + MAX(room, LEAST_BYTES));
+	if (!scan_u64(&first, 10, &mapped))
+		return;
+	mapped *= sys_page_size();
+	if (ENABLED(FEATURE_LINES) + ENABLED(FEATURE_DEMANGLE) &&
+	    allows(RLIMIT_STACK, 2 * STACK_BYTES) && allows(RLIMIT_AS, mapped + STACK_BYTES)) {
+		grow_stack();
+		mapped += STACK_BYTES;
+	}
+	room = headroom_bytes() / 4 * 3;
+	sys_limit_memory(mapped + MAX(room, LEAST_BYTES));
+}
+
+bool headroom_ran_out(void)
+{
+	return sys_memory_is_limited() && sys_memory_ran_out();
 }
 
 void headroom_keep_for_file(int fd)

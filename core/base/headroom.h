@@ -12,5 +12,7 @@
  * is the first to be killed. Only the first call counts.
  */
 void headroom_keep(void);
+/* Whether an allocation has failed since, so that names or lines may be missing. */
+bool headroom_ran_out(void);
 /* A file on tmpfs or ramfs is memory too: writes to it fail before that runs short. */
 void headroom_keep_for_file(int fd);

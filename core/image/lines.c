@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/image/debug_entries.h"
+#include "core/sys/exhaustion.h"
 #include "core/sys/memory.h"
 
 #define MAX_OPEN_BINARIES 128
@@ -239,9 +240,15 @@ static __attribute__((noinline)) u32 find_lines(struct symbolizer *symbolizer,
 u32 symbolizer_lines(struct symbolizer *symbolizer, u32 binary, u64 address,
 		     struct source_line *lines, u32 room)
 {
+	u32 count;
+
 	if (setjmp(out_of_memory)) {
+		sys_on_exhaustion(NULL);
 		symbolizer->out_of_memory = true;
 		return 0;
 	}
-	return find_lines(symbolizer, &symbolizer->binaries.at[binary], address, lines, room);
+	sys_on_exhaustion(debug_run_out);
+	count = find_lines(symbolizer, &symbolizer->binaries.at[binary], address, lines, room);
+	sys_on_exhaustion(NULL);
+	return count;
 }

@@ -1,5 +1,6 @@
 /* Names one profile's frames and adds its counts to a report. */
 
+#include "core/base/headroom.h"
 #include "core/base/text.h"
 #include "core/report/adding.h"
 #include "core/report/ending.h"
@@ -448,7 +449,7 @@ int report_add(struct report *report, struct profile *profile, const char *origi
 	}
 	sys_free(adding.places);
 	sys_free(adding.is_idle);
-	return added ? 0 : err_memory(err);
+	return added && !headroom_ran_out() ? 0 : err_memory(err);
 }
 
 int report_add_file(struct report *report, const char *path, struct err *err)

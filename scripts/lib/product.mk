@@ -19,10 +19,12 @@ common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
 	-Os $(size_flags) -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
+# For core/sys/exhaustion.c.
+watch_allocations := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 # The file has no padding: none between segments, and none for RELRO, which musl does not protect in
 # a static program. It loads on kernels with pages of up to 64 KiB.
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
-	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(LDFLAGS)
+	-Wl,-z,max-page-size=65536,-z,common-page-size=16 $(watch_allocations) $(LDFLAGS)
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # The binary holds the page packed, as a list of bytes.

@@ -27,7 +27,7 @@ link_inputs = $(filter %.o,$^) $(filter %.a,$^) $(test_libraries)
 
 define link_san
 $(call announce,LINK,$@)
-$(Q)mkdir -p $(@D) && $(SAN_CC) $(sanitizers) $1 -Wl,--gc-sections $(wrap_flags) -o $@ $(link_inputs)
+$(Q)mkdir -p $(@D) && $(SAN_CC) $(sanitizers) $1 -Wl,--gc-sections $(watch_allocations) $(wrap_flags) -o $@ $(link_inputs)
 endef
 
 define link_static

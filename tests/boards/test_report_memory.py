@@ -167,7 +167,7 @@ def test_a_lower_limit_stays(board):
 @pytest.mark.parametrize("kernel", ["linux-3.0", "linux-2.6.22"])
 def test_an_imitated_old_meminfo_gives_three_quarters_of_16_mib(board, kernel):
     """Beside what the program has mapped when it starts."""
-    assert 12 < address_space_mib(board[kernel]) < 13.5
+    assert 12 < address_space_mib(board[kernel]) < 14
 
 
 def test_a_collector_a_command_and_a_tool_are_not_limited(board, config):
