@@ -10,6 +10,7 @@ from pathlib import Path
 
 import aliasing
 import page
+import report_memory
 import samply
 import slow_core
 import stacks
@@ -22,13 +23,14 @@ from lablib.guest import Guest
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "bench"
 HOST_PARTS = ("versus", "slowdown", "steady", "timeline", "waits", "scale", "stacks", "lockstep")
-PARTS = (*HOST_PARTS, "page", "slow-core", "samply", "sleeper", "guest")
+PARTS = (*HOST_PARTS, "report-memory", "page", "slow-core", "samply", "sleeper", "guest")
 PROGRAMS = {
     "measure": ("measure.c",),
     "crowd": ("crowd.c",),
     "lockstep": ("../tests/workloads/lockstep.c", "-pthread"),
     "paths-fp": ("paths.c", "-pthread", "-fno-omit-frame-pointer"),
     "paths-table": ("paths.c", "-pthread", "-fomit-frame-pointer", "-Wl,--eh-frame-hdr"),
+    "wander": ("wander.c", "-fno-omit-frame-pointer"),
     "waiter": ("../tests/workloads/waiter.c", "-pthread", "-D_GNU_SOURCE", "-Wl,--eh-frame-hdr"),
 }
 SLOW_BOARD = "a15"
@@ -115,6 +117,8 @@ def main() -> int:
         also += tables.scale_rows(run_here(programs, "scale.sh"))
     if "page" in parts:
         also += page.rows(programs, options.rounds)
+    if "report-memory" in parts:
+        also += report_memory.rows(programs)
     if also:
         holds &= tables.print_table(ALSO_HEADER, also)
     if "stacks" in parts:
