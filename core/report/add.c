@@ -8,6 +8,7 @@
 #include "core/report/idle.h"
 #include "core/report/twins.h"
 #include "core/store/store.h"
+#include "core/sys/clock.h"
 #include "core/sys/memory.h"
 
 #define MAX_INLINED 32
@@ -177,19 +178,20 @@ static bool is_idle(const struct adding *adding, u32 frame, u32 kind)
 	return is_idle_function(symbolizer_text(symbolizer, adding->names[frame].name));
 }
 
-/* A wait is worth as many samples as the clock would have taken in its time. */
+/* A wait is worth a sample a millisecond, but is only as certain as its event's period makes it. */
 static struct tally tally_of(const struct profile_count *count, const struct report_sample *sample,
 			     bool is_wait)
 {
 	struct tally tally = { count->samples, count->weight,
 			       .waited = is_wait ? count->weight : 0 };
-	u64 period = MAX(sample->event->period, 1);
 
 	if (is_wait && tally.weight)
-		tally.samples = MAX((tally.weight + period / 2) / period, 1);
+		tally.samples = MAX((tally.weight + MILLISECOND / 2) / MILLISECOND, 1);
 	/* Some imported recordings have no periods. */
 	tally.weight = MAX(tally.weight, tally.samples);
 	tally.squares = (double)tally.weight * (double)tally.weight / (double)MAX(tally.samples, 1);
+	if (is_wait && sample->event->period > MILLISECOND)
+		tally.squares = (double)tally.weight * (double)sample->event->period;
 	return tally;
 }
 

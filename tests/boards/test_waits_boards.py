@@ -52,6 +52,12 @@ def test_functions_have_their_wall_time(board, level):
     assert life == pytest.approx(sum(account.values()), rel=0.02)
 
 
+def test_the_margins_of_polled_waits_are_those_of_their_few_looks(board):
+    """At a look every millisecond they would be 0.7 points."""
+    rows = {row["symbol"]: row for row in board["poll-rows"].json()["rows"]}
+    assert 2 < rows["nap"]["total_margin"] < 6
+
+
 def test_a_timer_is_named_as_the_waker_of_a_sleep(board):
     account = own_account(board["kernel"].stdout)
     wakers = {row["thread"]: row["seconds"] for row in board["wakers"].json()["rows"]}

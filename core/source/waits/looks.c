@@ -232,6 +232,15 @@ static u64 next_look_ns(const struct waits *waits)
 	return means->stacks && means->states && !means->is_thinned ? ~0ULL : waits->look_ns;
 }
 
+/* For a report's margins. Looks share out time in brief spans, so each is worth half a sample. */
+static void note_grain(struct waits *waits)
+{
+	struct profile_event *event = &waits->profile->events.at[waits->event];
+
+	if (!waits->means.stacks)
+		event->period = MAX(event->period, 2 * waits->gap_ns);
+}
+
 u64 looks_take(struct waits *waits, u64 now)
 {
 	const struct wait_means *means = &waits->means;
@@ -245,6 +254,7 @@ u64 looks_take(struct waits *waits, u64 now)
 			      waits->lateness_ns / SMOOTHING;
 	waits->gap_ns = MAX(USUAL_GAP_NS,
 			    waits->look_cost_ns * (means->switches ? OWN_SHARE : OWN_SHARE_ALONE));
+	note_grain(waits);
 	vec_each(&waits->waiters, waiter)
 		if (!waiter->ended_ns)
 			(means->switches ? look_beside_switches : look_alone)(waits, waiter, now);

@@ -7,7 +7,7 @@
 #include "core/sys/clock.h"
 #include "core/task/proc.h"
 
-#define WAIT_PERIOD_NS MILLISECOND /* what a report takes for one sample of waiting */
+#define WAIT_PERIOD_NS MILLISECOND /* the grain of waits whose stacks are all known */
 #define SPARED_PERIODS 3           /* by which the samples may differ from the running time */
 #define REMEMBERED_STACKS 256
 
