@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/sys/file.h"
 #include "core/sys/process.h"
@@ -11,11 +12,6 @@
 struct install_request {
 	const char *prefix;
 };
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 /* Whether PATH has another program of this name, whose path is then in `found`. */
 static bool hides_command(const char *name, const struct stat *self, char found[PATH_MAX])
@@ -26,7 +22,7 @@ static bool hides_command(const char *name, const struct stat *self, char found[
 
 		text_format(found, PATH_MAX, "%.*s/%s", (int)length, dirs, name);
 		if (length && !sys_stat(AT_FDCWD, found, &other, 0) && S_ISREG(other.st_mode) &&
-		    (other.st_mode & 0111) && !is_same_file(&other, self))
+		    (other.st_mode & 0111) && !file_is_same(&other, self))
 			return true;
 		dirs += length + (dirs[length] == ':');
 	}
@@ -42,7 +38,7 @@ static int install_one(const char *binary, const struct stat *self, const char *
 
 	if (!TEXT_FORMAT(link, "%s/%s", dir, name))
 		return err_sys(err, -ENAMETOOLONG, "make a link in %s", dir);
-	if (!sys_stat(AT_FDCWD, link, &there, 0) && is_same_file(&there, self))
+	if (!sys_stat(AT_FDCWD, link, &there, 0) && file_is_same(&there, self))
 		return 0;
 	if (hides_command(name, self, other)) {
 		applet_say("skipped %s: it would hide %s; use --prefix", name, other);

@@ -12,6 +12,7 @@
 #include "applets/command.h"
 #include "applets/output.h"
 #include "applets/recording.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/collect/collector.h"
 #include "core/session/control.h"
@@ -131,7 +132,7 @@ static void keep_text_out_of_stream(void)
 	int null;
 
 	if (sys_fstat(STDOUT_FILENO, &stream) || sys_fstat(STDERR_FILENO, &text) ||
-	    stream.st_dev != text.st_dev || stream.st_ino != text.st_ino)
+	    !file_is_same(&stream, &text))
 		return;
 	null = sys_open(AT_FDCWD, "/dev/null", O_WRONLY, 0);
 	sys_dup2(null, STDERR_FILENO);

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "applets/app.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 
 static bool is_session_profile(const struct session *session, const char *path)
@@ -10,8 +11,7 @@ static bool is_session_profile(const struct session *session, const char *path)
 	struct stat own, other;
 
 	return !sys_stat(session->dir, SESSION_PROFILE, &own, 0) &&
-	       !sys_stat(AT_FDCWD, path, &other, 0) && own.st_dev == other.st_dev &&
-	       own.st_ino == other.st_ino;
+	       !sys_stat(AT_FDCWD, path, &other, 0) && file_is_same(&own, &other);
 }
 
 /* The collector has a working directory and descriptors of its own. */

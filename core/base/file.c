@@ -76,6 +76,11 @@ int file_read_number(i64 *value, const char *path_format, ...)
 	return 0;
 }
 
+bool file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 bool file_starts_with(const char *path, const char *magic)
 {
 	size_t length = strlen(magic);

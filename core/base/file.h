@@ -7,6 +7,8 @@
 /* Reads at most size - 1 bytes, drops a last newline, adds a NUL and returns the length. */
 int file_read_text(char *text, size_t size, const char *path_format, ...) PRINTF(3, 4);
 int file_read_number(i64 *value, const char *path_format, ...) PRINTF(2, 3);
+struct stat;
+bool file_is_same(const struct stat *a, const struct stat *b);
 bool file_starts_with(const char *path, const char *magic); /* of at most 16 bytes */
 /* Makes each directory that a slash follows. Returns the first failure, for if it matters. */
 int file_make_parents(int dir, char *path, unsigned mode);

@@ -47,7 +47,8 @@ bool parse_u64(const char *text, u64 *value)
 static bool parse_scaled(const char *text, u64 scale, const struct unit *units, size_t count,
 			 u64 *value)
 {
-	u64 whole = 0, fraction = 0, places = 1;
+	u64 whole = 0, part;
+	u32 fraction = 0, places = 1;
 	char buffer[16];
 	const char *suffix;
 
@@ -70,9 +71,9 @@ static bool parse_scaled(const char *text, u64 scale, const struct unit *units, 
 			return false;
 		scale = units[count - 1].scale;
 	}
-	fraction = scale / places * fraction + scale % places * fraction / places;
+	part = scale / places * fraction + scale % places * fraction / places;
 	return !__builtin_mul_overflow(whole, scale, value) &&
-	       !__builtin_add_overflow(*value, fraction, value);
+	       !__builtin_add_overflow(*value, part, value);
 }
 
 bool parse_count(const char *text, u64 *value)

@@ -184,7 +184,7 @@ static void fill_line(const void *source, u32 index, struct text_line *line)
 	line_add_key(line, view, row->key);
 	/* A row that its own margin could swallow says little. */
 	if (ENABLED(FEATURE_COLOR) && share.margin > share.percent &&
-	    row->self.samples == row->total.samples)
+	    row->self.samples >= row->total.samples)
 		line->style = STYLE_DIM;
 }
 

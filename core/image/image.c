@@ -142,7 +142,7 @@ struct elf_file *image_elf(struct image *image, i32 pid)
 	image->last_use = ++images->uses;
 	if (ENABLED(APPLET_IMPORT) && images->opener)
 		open_foreign(image);
-	if (!image->elf && !images->foreign && image->kind != IMAGE_ANON &&
+	if (!image->elf && !image_set_is_foreign(images) && image->kind != IMAGE_ANON &&
 	    image->failures < MAX_FAILURES && !(image->identified && image->failed_pid == pid)) {
 		make_room(images);
 		image_open(image, pid);
@@ -152,7 +152,8 @@ struct elf_file *image_elf(struct image *image, i32 pid)
 
 bool image_add_debug_file(struct image *image)
 {
-	if (!image->elf || image->elf->debug || image->kind != IMAGE_FILE || image->set->foreign)
+	if (!image->elf || image->elf->debug || image->kind != IMAGE_FILE ||
+	    image_set_is_foreign(image->set))
 		return false;
 	image_seek_debug(image, MAX_READ_WHILE_SAMPLING);
 	return image->elf->debug;
@@ -188,7 +189,8 @@ static bool was_rewritten(const struct image *image, const struct mapping_record
 {
 	struct file_stamp now;
 
-	return image->kind == IMAGE_FILE && !image->set->foreign && !mapping->build_id_bytes &&
+	return image->kind == IMAGE_FILE && !image_set_is_foreign(image->set) &&
+	       !mapping->build_id_bytes &&
 	       (image_stamp_path(image, mapping->pid, &now) || image_stamp_path(image, 0, &now)) &&
 	       (!mapping->inode || (u32)mapping->inode == (u32)now.inode) &&
 	       (image->identified ? memcmp(&now, &image->stamp, sizeof(now)) != 0
@@ -227,7 +229,7 @@ static struct image *create(struct image_set *images, const struct mapping_recor
 static struct image *find_or_create(struct image_set *images, const struct mapping_record *mapping,
 				    enum image_kind kind, const char *path)
 {
-	bool in_apk = !images->foreign && may_be_in_apk(mapping, path);
+	bool in_apk = !image_set_is_foreign(images) && may_be_in_apk(mapping, path);
 	struct image_row_key key = { hash_bytes(HASH_START, path, strlen(path)) };
 	struct image *image;
 	u32 row;
@@ -353,7 +355,8 @@ u32 image_kernel_id(struct image_set *images)
 
 static void probe_kernel(struct image_set *images)
 {
-	int shown = images->foreign ? 1 : kallsyms_shows_addresses(kallsyms_open_live());
+	int shown =
+		image_set_is_foreign(images) ? 1 : kallsyms_shows_addresses(kallsyms_open_live());
 	char level[16];
 
 	/* A kernel built without kallsyms keeps no secret from root, who may have its vmlinux. */
@@ -393,7 +396,8 @@ enum image_kind image_kind(const struct image *image)
 
 bool image_may_be_generated(const struct image *image)
 {
-	return image->kind != IMAGE_SPECIAL && !image->set->foreign && !image->identity[0];
+	return image->kind != IMAGE_SPECIAL && !image_set_is_foreign(image->set) &&
+	       !image->identity[0];
 }
 
 u32 image_serial(const struct image *image)

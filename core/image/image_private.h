@@ -71,6 +71,11 @@ struct image_set {
 	void *opener_user;
 };
 
+static inline bool image_set_is_foreign(const struct image_set *images)
+{
+	return ENABLED(APPLET_IMPORT) && images->foreign;
+}
+
 /* Opens image->elf as `pid` sees it. The first time, that settles its identity. */
 void image_open(struct image *image, i32 pid);
 /* Opens it from `path` if that is the file which was mapped, and says whether it is. */

@@ -107,7 +107,8 @@ void image_save_names(struct image *image, bool is_urgent)
 	bool was_open = image->elf;
 
 	/* Its id leads to another path when the profile has started afresh without it. */
-	if (images->foreign || image->kind == IMAGE_ANON || image->id >= profile->images.len ||
+	if (image_set_is_foreign(images) || image->kind == IMAGE_ANON ||
+	    image->id >= profile->images.len ||
 	    strcmp(profile_text(profile, profile->images.at[image->id].key.path), image->path) !=
 		    0 ||
 	    !find_frame(profile, naming, image_row(image)) ||
@@ -191,7 +192,7 @@ static void save_names(struct image_set *images, bool is_thorough, bool with_ker
 		image_save_names(image, is_thorough);
 	if (ENABLED(FEATURE_JIT))
 		generated_set_save_names(&images->generated, is_thorough);
-	if ((with_kernel || images->kernel_pass) && !images->foreign)
+	if ((with_kernel || images->kernel_pass) && !image_set_is_foreign(images))
 		save_kernel_names(images, is_thorough);
 }
 

@@ -183,7 +183,8 @@ static u32 binary_of(struct job *job, u32 image)
 		const struct profile_file *file = &profile->files.at[row];
 		struct binary *binary = &symbolizer->binaries.at[id];
 
-		if (binary->knows_shift && binary->code_shift != file->code_shift)
+		if (ENABLED(FEATURE_NAME_CACHE) && binary->knows_shift &&
+		    binary->code_shift != file->code_shift)
 			table_free(&symbolizer->known); /* its offsets mean other code now */
 		binary->identity_kind = (u8)file->identity_kind;
 		binary->knows_shift = file->identity_kind <= IDENTITY_CODE_HASH;

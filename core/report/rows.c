@@ -42,6 +42,8 @@ static bool add_count(struct report *report, u32 count_id, unsigned fields, bool
 		}
 		if (node == count->key.node)
 			tally_add(&row->self, &count->tally);
+		if (!ENABLED(FEATURE_CALL_GRAPH))
+			break;
 		if (row->last_count != count_id + 1)
 			tally_add(&row->total, &count->tally);
 		row->last_count = count_id + 1;
@@ -126,7 +128,7 @@ static int compare_rows(const void *first, const void *second)
 {
 	const struct report_row *a = first, *b = second;
 
-	if (a->total.weight != b->total.weight &&
+	if (ENABLED(FEATURE_CALL_GRAPH) && a->total.weight != b->total.weight &&
 	    (sorting.by_total || a->self.weight == b->self.weight))
 		return a->total.weight < b->total.weight ? 1 : -1;
 	if (a->self.weight != b->self.weight)

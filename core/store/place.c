@@ -62,7 +62,7 @@ int place_holds(const struct place *place, int fd)
 
 	if (!rc)
 		rc = sys_fstat(fd, &ours);
-	return rc || (named.st_dev == ours.st_dev && named.st_ino == ours.st_ino) ? rc : -EEXIST;
+	return rc || file_is_same(&named, &ours) ? rc : -EEXIST;
 }
 
 int place_next_draft(const struct place *place, int fd, bool last)

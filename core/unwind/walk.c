@@ -28,12 +28,16 @@ bool walk_sampled_register(const struct walk *walk, u32 number, isa_word *value)
 {
 	struct walker *walker = walk->walker;
 	u64 mask = walk->sample->register_mask;
+	u32 index;
 
 	if (number == NO_REGISTER || !(mask >> number & 1))
 		return false;
-	if (walker->indexed_mask != mask)
+	if (ENABLED(FAST_SAMPLE_PATH) && walker->indexed_mask != mask)
 		index_registers(walker, mask);
-	*value = (isa_word)walk->sample->registers[walker->index_of[number]] & word_mask(walk);
+	index = ENABLED(FAST_SAMPLE_PATH)
+			? walker->index_of[number]
+			: (u32)__builtin_popcountll(mask & ((1ULL << number) - 1));
+	*value = (isa_word)walk->sample->registers[index] & word_mask(walk);
 	return true;
 }
 
