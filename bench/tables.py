@@ -104,8 +104,8 @@ def steady_rows(figures: Figures) -> list[Row]:
         count = figures.per_sample(f"{mode}.counted-short", f"{mode}.counted-long", "instructions")
         timed = f"one more sample, {title}: CPU time", f"{micros:.2f} µs", f"{limit} µs"
         counted = f"one more sample, {title}: user instructions", f"{count:,.0f}"
-        rows.append((timed, micros < limit))
-        rows.append(((*counted, f"{most_instructions:,}"), count <= most_instructions))
+        rows.append((timed, 0 < micros < limit))
+        rows.append(((*counted, f"{most_instructions:,}"), 0 < count <= most_instructions))
         for key in ("memory", "size"):
             rows.append(
                 growth_row(
