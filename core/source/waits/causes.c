@@ -136,9 +136,10 @@ void history_blame_cpu(struct waits *waits, const struct waiter *waiter, struct 
 			? NULL
 			: waiter_find(waits, waits->profile->threads.at[displacer].key.tid);
 
-	/* A sample that is far off leaves the instant to a thread outside the target. */
+	/* A sample that is far off, or older than the wait, leaves it to a thread outside the target. */
 	if (act && act->culprit != waiter->thread &&
-	    (displacer == NONE || holder || distance(act, instant) < WAIT_PERIOD_NS)) {
+	    (displacer == NONE || holder ||
+	     (act->to_ns >= piece->from_ns && distance(act, instant) < WAIT_PERIOD_NS))) {
 		piece->key.culprit = act->culprit;
 		piece->key.cause_stack = act->stack;
 	} else {
