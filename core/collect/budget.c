@@ -21,9 +21,8 @@
 #define SLOW_START_NS (20 * MILLISECOND) /* of CPU time before the first sample */
 #define WHOLE 16
 #define FIRST_SLOWDOWN_IF_SLOW (4 * WHOLE)
-#define MOST_SLOWDOWN (64 * WHOLE)
-#define MOST_SLOWDOWN_WITH_WAITS (32 * WHOLE) /* their cost does not follow the rate */
-#define MOST_SLOWDOWN_WITH_BLAME (4 * WHOLE)  /* a wait needs a sample of its cause */
+#define MOST_SLOWDOWN (32 * WHOLE)
+#define MOST_SLOWDOWN_WITH_BLAME (4 * WHOLE) /* a wait needs a sample of its cause */
 
 static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
 {
@@ -40,9 +39,8 @@ static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
 
 static u32 most_slowdown(const struct waits *waits)
 {
-	if (!ENABLED(WAITS) || !waits)
-		return MOST_SLOWDOWN;
-	return waits_find_causes(waits) ? MOST_SLOWDOWN_WITH_BLAME : MOST_SLOWDOWN_WITH_WAITS;
+	return ENABLED(WAITS) && waits && waits_find_causes(waits) ? MOST_SLOWDOWN_WITH_BLAME
+								   : MOST_SLOWDOWN;
 }
 
 static void set_slowdown(struct budget *budget, struct source *source, u32 slowdown)
@@ -57,9 +55,31 @@ void budget_begin(struct budget *budget, struct source *source, u64 now, u64 use
 {
 	if (budget->since_ns)
 		return;
-	*budget = (struct budget){ now, 0, -(i64)FIRST_CREDIT_NS, WHOLE, WHOLE };
+	*budget =
+		(struct budget){ now, 0, -(i64)FIRST_CREDIT_NS, .slowdown = WHOLE, .worst = WHOLE };
 	if (used_ns > SLOW_START_NS && sink_wants_stacks(source->sink))
 		set_slowdown(budget, source, FIRST_SLOWDOWN_IF_SLOW);
+}
+
+/* A few heavy samples among many light ones make margins wider than their number suggests. */
+static void weigh_samples(struct budget *budget, const struct source *source)
+{
+	u64 samples = sink_totals(source->sink).busy_samples;
+
+	if (samples < budget->samples)
+		budget->samples = budget->sum = budget->squares = 0;
+	budget->sum += (samples - budget->samples) * budget->slowdown;
+	budget->squares += (samples - budget->samples) * budget->slowdown * budget->slowdown;
+	budget->samples = samples;
+}
+
+void budget_describe(const struct budget *budget, const struct event *event,
+		     struct profile_event *stored)
+{
+	if (budget->worst <= WHOLE || !budget->sum || !(event->is_clock || event->is_hardware))
+		return;
+	stored->flags |= EVENT_IS_UNEVEN;
+	stored->period = event->period * (budget->squares / budget->sum) / budget->slowdown;
 }
 
 void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns)
@@ -67,6 +87,7 @@ void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spen
 	u64 window_ns = MAX(now - budget->since_ns, MILLISECOND);
 	u32 slowdown;
 
+	weigh_samples(budget, source);
 	budget->spent_ns += spent_ns;
 	if (window_ns < WINDOW_NS && budget->spent_ns < HASTY_COST_NS)
 		return;

@@ -78,8 +78,12 @@ static void count_time(struct collector *collector, u64 now)
 	for (u32 i = 0; i < collector->plan.event_count; i++) {
 		u32 event = source_event_id(&collector->source, &collector->plan.events[i]);
 
-		if (event != NONE)
-			profile->events.at[event].covered_ns += passed;
+		if (event == NONE)
+			continue;
+		profile->events.at[event].covered_ns += passed;
+		if (ENABLED(FEATURE_CPU_BUDGET))
+			budget_describe(&collector->budget, &collector->plan.events[i].event,
+					&profile->events.at[event]);
 	}
 	if (ENABLED(WAITS) && sink_waits(collector->sink))
 		profile->events.at[waits_event(sink_waits(collector->sink))].covered_ns += passed;

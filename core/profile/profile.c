@@ -56,7 +56,7 @@ u32 profile_event(struct profile *profile, const char *name, u32 flags, u64 peri
 
 	vec_each(&profile->events, each)
 		if (!strncmp(each->name, name, sizeof(each->name) - 1) &&
-		    !((each->flags ^ flags) & ~(u32)EVENT_FIXED_PERIOD)) {
+		    !((each->flags ^ flags) & ~(u32)(EVENT_FIXED_PERIOD | EVENT_IS_UNEVEN))) {
 			each->flags |= flags;
 			return (u32)(each - profile->events.at);
 		}

@@ -136,6 +136,7 @@ enum event_flag {
 	EVENT_NO_USER = 4,
 	EVENT_NO_KERNEL = 8,
 	EVENT_FIXED_PERIOD = 16,
+	EVENT_IS_UNEVEN = 64, /* weights differ widely, and the period is their mean by weight */
 };
 
 static inline enum event_kind event_kind(u32 flags)

@@ -178,7 +178,7 @@ static bool is_idle(const struct adding *adding, u32 frame, u32 kind)
 	return is_idle_function(symbolizer_text(symbolizer, adding->names[frame].name));
 }
 
-/* A wait is worth a sample a millisecond, but is only as certain as its event's period makes it. */
+/* A wait is worth a sample a millisecond. */
 static struct tally tally_of(const struct profile_count *count, const struct report_sample *sample,
 			     bool is_wait)
 {
@@ -190,7 +190,7 @@ static struct tally tally_of(const struct profile_count *count, const struct rep
 	/* Some imported recordings have no periods. */
 	tally.weight = MAX(tally.weight, tally.samples);
 	tally.squares = (double)tally.weight * (double)tally.weight / (double)MAX(tally.samples, 1);
-	if (is_wait && sample->event->period > MILLISECOND)
+	if (sample->event->flags & EVENT_IS_UNEVEN)
 		tally.squares = (double)tally.weight * (double)sample->event->period;
 	return tally;
 }

@@ -3,7 +3,7 @@
 import pytest
 from support import lab
 from support.builds import build_workload
-from support.health import NEVER_THROTTLE, PROFILE, alarms, check_profile, check_split, finding
+from support.health import KEEP_RATE, NEVER_THROTTLE, PROFILE, alarms, check_profile, check_split, finding
 from support.opbox import finding_codes, shares
 
 pytestmark = pytest.mark.slow
@@ -33,7 +33,8 @@ SCRIPT = f"""{PROFILE}
 {NEVER_THROTTLE}
 pin="taskset -c $(($(nproc) - 1))"
 step doctor opbox doctor --format json
-profile plain -- $pin split 1.5
+[ "$(nproc)" = 1 ] || rate="{KEEP_RATE}"
+profile plain $rate -- $pin split 1.5
 step strict opbox record --strict -o /tmp/strict -- true
 step misses opbox record -e cache-misses -o /tmp/misses -- true
 step count $pin opbox count -e cycles --format json -o /out/count.json -- split 0.1

@@ -63,6 +63,12 @@ def test_shares_stay_right_across_a_change_of_rate(board):
     assert found["deep"] == pytest.approx(50, abs=3.2)  # the longest period, of two seconds
 
 
+def test_margins_know_that_a_few_samples_carry_half_of_the_time(board):
+    """Even samples would give 3 points; the second half is worth its own few at most."""
+    rows = {row["program"]: row for row in board["programs"].json()["rows"]}
+    assert rows["thirds"]["margin"] > 0.8 * 196 * (0.25 / (4 * rows["deep"]["samples"])) ** 0.5
+
+
 def test_a_cheap_recording_keeps_the_default_rate(board):
     report = board["calm"].json()
     assert "overhead" not in finding_codes(report)

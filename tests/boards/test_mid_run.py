@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import lab
-from support.health import NEVER_THROTTLE, PROFILE, alarms, check_profile, finding
+from support.health import KEEP_RATE, NEVER_THROTTLE, PROFILE, alarms, check_profile, finding
 from support.opbox import finding_codes
 
 pytestmark = pytest.mark.slow
@@ -114,16 +114,17 @@ def test_ticks_that_are_right_go_unmentioned(one_cpu):
 def hotplug():
     script = f"""{PROFILE}
     {NEVER_THROTTLE}
+    rate="{KEEP_RATE}"
     online=/sys/devices/system/cpu/cpu1/online
     echo 0 >$online
-    profile gap -a -- taskset -c 3 split 1.2
-    profile arrives -a -- sh -c "echo 1 >$online; taskset -c 1 split 3"
-    profile returns -a -- sh -c "echo 0 >$online; echo 1 >$online; taskset -c 1 split 3"
+    profile gap $rate -a -- taskset -c 3 split 1.2
+    profile arrives $rate -a -- sh -c "echo 1 >$online; taskset -c 1 split 3"
+    profile returns $rate -a -- sh -c "echo 0 >$online; echo 1 >$online; taskset -c 1 split 3"
     step coverage opbox report -i /out/returns.opbox --by cpu --format json
     echo 0 >$online
-    profile brief -a -- sh -c "sleep 2; echo 1 >$online; taskset -c 1 split 0.3"
+    profile brief $rate -a -- sh -c "sleep 2; echo 1 >$online; taskset -c 1 split 0.3"
     echo 0 >$online
-    profile command -- sh -c "echo 1 >$online; taskset -c 1 split 2"
+    profile command $rate -- sh -c "echo 1 >$online; taskset -c 1 split 2"
 
     count="opbox count -a -e page-faults,cpu-clock,cycles --format json -o -"
     work="sleep 1; taskset -c 1 busy_faults 0 5000; sleep 2"
@@ -184,7 +185,7 @@ def test_a_cpu_that_comes_online_without_a_pmu_moves_all_to_the_clock():
     {NEVER_THROTTLE}
     online=/sys/devices/system/cpu/cpu1/online
     echo 0 >$online
-    profile late -a -- sh -c "echo 1 >$online; taskset -c 1 split 3"
+    profile late {KEEP_RATE} -a -- sh -c "echo 1 >$online; taskset -c 1 split 3"
     """
     board = lab.boot("a53-cpu0only", script, lab.programs("aarch64", "split"), cpus=2, icount=True)
     report = check_profile(board, "late", among_others=True)

@@ -27,8 +27,9 @@ record namespace -- unshare -m sh -c \
     'mount --bind /bin/inside /bin/outside && exec outside 300 linger'
 show namespace
 
-opbox record -e cpu-clock -o /out/killed -- sh -c "echo \$\$ >/dd.pid; exec $zeros" 2>/dev/null &
-until opbox report -i /out/killed 2>/dev/null | grep -q read_zero; do sleep 0.3; done
+opbox record -e cpu-clock -o /out/killed \
+    -- sh -c "echo \$\$ >/dd.pid; $zeros count=1000; exec sleep 600" 2>/dev/null &
+for second in $(seq 120); do grep -qs arm_clear_user /out/killed && break; sleep 1; done
 kill -9 $! $(cat /dd.pid)
 show killed
 step archive opbox archive -i /out/killed -o /out/kept
@@ -87,8 +88,8 @@ def test_the_file_that_the_target_sees(board, step):
 
 def test_after_a_kill_another_machine_has_the_kernel_s_names(board, opbox):
     there = kernel_names(board["killed"].json())
-    assert "read_zero" in there
-    assert "read_zero" in kernel_names(opbox.report("-i", board.save("killed", opbox.dir)))
+    assert "arm_clear_user" in there
+    assert "arm_clear_user" in kernel_names(opbox.report("-i", board.save("killed", opbox.dir)))
     board["archive"].ok()
     (names,) = (name for name in board.files if name.startswith("kept/kallsyms-"))
     board.save(names, opbox.dir)
@@ -105,7 +106,7 @@ def test_hidden_kernel_is_one_unnamed_bucket(board, opbox):
     assert kernel_names(report) == {None} and shares(report, "image")["[kernel]"] > 30
     folded = opbox.run("report", "-i", board.save("hidden", opbox.dir), "--format", "folded").stdout
     assert "[kernel];[kernel]" not in folded
-    assert "read_zero" in kernel_names(board["killed-hidden"].json())
+    assert "arm_clear_user" in kernel_names(board["killed-hidden"].json())
 
 
 def test_kernel_addresses_are_never_shown(board):

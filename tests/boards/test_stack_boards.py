@@ -171,7 +171,12 @@ def test_tiny_follows_arm_frame_pointers_or_says_that_it_cannot(name):
 def test_arm_system_calls_are_called_by_the_routine_that_they_return_to():
     """They return to its first instruction, which a linker's marker precedes."""
     stacks = folded(boot("a15")["kernel"].ok().stdout)
-    callers = {frames[frames.index("sys_read") - 1] for frames in stacks if "sys_read" in frames}
+    callers = {
+        caller
+        for frames in stacks
+        for caller, callee in zip(frames, frames[1:])
+        if callee.endswith("sys_read") and not caller.endswith("sys_read") and "vfs_read" in frames
+    }
     assert callers and all(name.endswith("ret_fast_syscall") for name in callers), callers
 
 

@@ -26,6 +26,8 @@ profile() {
 
 # Under -icount, CPUs take turns, and an interrupt that is cut off looks slow enough to throttle.
 NEVER_THROTTLE = "sysctl -qw kernel.perf_cpu_time_max_percent=0"
+# ...and a call to another CPU seems to cost so much that opbox would lower its rate.
+KEEP_RATE = "-F 1000"
 
 
 def finding(document, code):

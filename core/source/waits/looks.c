@@ -237,8 +237,10 @@ static void note_grain(struct waits *waits)
 {
 	struct profile_event *event = &waits->profile->events.at[waits->event];
 
-	if (!waits->means.stacks)
-		event->period = MAX(event->period, 2 * waits->gap_ns);
+	if (waits->means.stacks)
+		return;
+	event->flags |= EVENT_IS_UNEVEN;
+	event->period = MAX(event->period, 2 * waits->gap_ns);
 }
 
 u64 looks_take(struct waits *waits, u64 now)
