@@ -11,7 +11,8 @@
 #include "core/source/waits/waits.h"
 #include "core/sys/clock.h"
 
-#define PARTS 28 /* of the time, which leaves room under one in 20 */
+#define PARTS 28            /* of the time, which leaves room under one in 20 */
+#define PARTS_WITH_WAITS 22 /* looks alone take half of that */
 #define WINDOW_NS (100 * MILLISECOND)
 #define HASTY_COST_NS (10 * MILLISECOND) /* that ends a window early */
 #define FIRST_CREDIT_NS (20 * MILLISECOND)
@@ -24,9 +25,8 @@
 #define MOST_SLOWDOWN (32 * WHOLE)
 #define MOST_SLOWDOWN_WITH_BLAME (4 * WHOLE) /* a wait needs a sample of its cause */
 
-static u32 next_slowdown(const struct budget *budget, u64 window_ns, u32 most)
+static u32 next_slowdown(const struct budget *budget, i64 earned, u32 most)
 {
-	i64 earned = (i64)(window_ns / PARTS);
 	i64 allowed = MAX(earned - budget->debt_ns / REPAID_IN_WINDOWS, earned / 4);
 	u64 wanted = budget->slowdown * budget->spent_ns / (u64)allowed;
 
@@ -85,15 +85,17 @@ void budget_describe(const struct budget *budget, const struct event *event,
 void budget_keep(struct budget *budget, struct source *source, u64 now, u64 spent_ns)
 {
 	u64 window_ns = MAX(now - budget->since_ns, MILLISECOND);
+	const struct waits *waits = sink_waits(source->sink);
+	i64 earned = (i64)(window_ns / (waits ? PARTS_WITH_WAITS : PARTS));
 	u32 slowdown;
 
 	weigh_samples(budget, source);
 	budget->spent_ns += spent_ns;
 	if (window_ns < WINDOW_NS && budget->spent_ns < HASTY_COST_NS)
 		return;
-	budget->debt_ns += (i64)budget->spent_ns - (i64)(window_ns / PARTS);
+	budget->debt_ns += (i64)budget->spent_ns - earned;
 	budget->debt_ns = CLAMP(budget->debt_ns, -(i64)MOST_CREDIT_NS, (i64)MOST_DEBT_NS);
-	slowdown = next_slowdown(budget, window_ns, most_slowdown(sink_waits(source->sink)));
+	slowdown = next_slowdown(budget, earned, most_slowdown(waits));
 	set_slowdown(budget, source, slowdown);
 	if (slowdown > budget->worst ||
 	    (slowdown > WHOLE && !finding_of(sink_findings(source->sink), FINDING_OVERHEAD))) {

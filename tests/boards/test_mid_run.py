@@ -114,7 +114,7 @@ def test_ticks_that_are_right_go_unmentioned(one_cpu):
 def hotplug():
     script = f"""{PROFILE}
     {NEVER_THROTTLE}
-    rate="{KEEP_RATE}"
+    rate="-F 400"  # chosen, as KEEP_RATE is; four CPUs that take turns miss a faster one
     online=/sys/devices/system/cpu/cpu1/online
     echo 0 >$online
     profile gap $rate -a -- taskset -c 3 split 1.2

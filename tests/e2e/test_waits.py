@@ -101,7 +101,9 @@ def test_idle_threads_do_not_drown_the_answer(level):
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize("level", ["kernel"], indirect=True)
 def test_a_ping_pong_at_full_speed_keeps_its_shares_and_loses_nothing(level):
+    """A look through /proc takes as long as such a wait, so only switches can place it."""
     account = own_account(level.watch("pingpong", 3, 8000))
     assert account.pop("turns") > 20000
     report = level.report("--children", "-t", "waiter")
@@ -112,8 +114,8 @@ def test_a_ping_pong_at_full_speed_keeps_its_shares_and_loses_nothing(level):
 
 @pytest.mark.alone
 def test_polling_does_not_take_a_woken_thread_for_running_in_its_sleep(user_opbox):
-    user_opbox.run("record", "--source", "poll", "--", waiter(user_opbox), "queue", 8)
-    assert shares(user_opbox.report())["parse"] > 50
+    user_opbox.run("record", "--source", "poll", "--", waiter(user_opbox), "queue", 12)
+    assert shares(user_opbox.report())["parse"] > 45  # perf_event gives about 70
 
 
 @pytest.mark.alone

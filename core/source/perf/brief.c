@@ -58,11 +58,18 @@ bool perf_follow_lives(struct perf_source *perf, u64 now)
 	return perf->speedup != before;
 }
 
-u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight)
+/* One instant is drawn in each mean period, so totals stay close and no rhythm is favoured. */
+u64 perf_thin(struct perf_source *perf, struct stream *stream, u64 weight)
 {
-	u64 mean = stream->planned.event.period;
+	u64 mean = stream->planned.event.period, drawn;
 
 	if (weight >= mean - mean / 3)
 		return weight;
-	return random_between(&perf->random, 1, mean) <= weight ? mean : 0;
+	stream->to_drawn -= (i64)weight;
+	if (stream->to_drawn > 0)
+		return 0;
+	drawn = random_between(&perf->random, 1, mean);
+	stream->to_drawn += (i64)(stream->after_drawn + drawn);
+	stream->after_drawn = mean - drawn;
+	return mean;
 }

@@ -89,7 +89,7 @@ static void take_sample(struct perf_source *perf, struct post *post, void *recor
 	struct descriptor *descriptor = descriptor_at_tail(perf, post, SAMPLE_ID_OFFSET);
 	struct perf_sample parsed;
 	struct sample *sample = &parsed.sample;
-	const struct stream *stream;
+	struct stream *stream;
 	struct yield *yield;
 
 	if (!descriptor)

@@ -76,12 +76,17 @@ static int explain(const struct perf_source *perf, int code, i32 tid, u32 stream
 	return -1;
 }
 
-/* Worth a spare descriptor, and no more: all is right without it but for very brief threads. */
+/*
+ * Worth a spare descriptor, and no more: all is right without it but for very brief threads. It
+ * makes a switch between siblings dearer, which a recording of waits must not.
+ */
 static void anchor_events(struct perf_source *perf, i32 tid)
 {
 	const struct target *target = perf->source->target;
 
-	for (u32 i = 0; i < perf->stream_count && !target->system && target->follow; i++)
+	if (target->system || !target->follow || perf_switches(perf))
+		return;
+	for (u32 i = 0; i < perf->stream_count; i++)
 		if (perf->streams[i].lanes == 2 && perf->streams[i].redraws &&
 		    perf->anchors < MAX_ANCHORS) {
 			open_one(perf, 0, tid, i, ANCHOR, 0);

@@ -27,7 +27,9 @@
 
 /* A planned event, or the slow clock that times the others. */
 struct stream {
-	u32 event; /* the profile's id */
+	u32 event;       /* the profile's id */
+	i64 to_drawn;    /* the weight before the next sample that thinning keeps... */
+	u64 after_drawn; /* ...and from there to the end of its period */
 	u32 lanes;
 	u64 periods[2];   /* what each lane should have next */
 	u64 weight_unit;  /* weights are rounded to it, which makes them small to store */
@@ -119,8 +121,9 @@ struct young_thread {
 	u64 life_ns, ended_ns; /* 0 while it lives */
 	u32 cpu;               /* where it ended */
 	u32 speedup;           /* that it inherited */
-	u32 samples;           /* of the clock */
-	u32 sampled;           /* a bit for each stream */
+	u32 thinning; /* a slowdown that leaves the periods as they are, of WHOLE_RATE; or 0 */
+	u32 samples;  /* of the clock */
+	u32 sampled;  /* a bit for each stream */
 };
 
 struct hiding {
@@ -153,8 +156,9 @@ struct perf_source {
 	bool is_idle; /* the target was, in the last turn */
 	u32 anchors;
 	u32 last_descriptor; /* that gave a record */
-	u32 speedup; /* periods are this many times shorter, for threads that live briefly */
-	u32 briefs;  /* such threads that have ended since briefs_since_ns */
+	u32 speedup;  /* periods are this many times shorter, for threads that live briefly */
+	u32 thinning; /* a slowdown that leaves the periods as they are, of WHOLE_RATE; or 0 */
+	u32 briefs;   /* such threads that have ended since briefs_since_ns */
 	u64 briefs_since_ns, briefs_ran_ns;
 	TABLE(struct young_thread) young;
 	bool some_have_ended;
@@ -168,6 +172,13 @@ struct perf_source {
 	struct cpuset online, hotplugged;
 	struct stream streams[MAX_STREAMS];
 };
+
+#define WHOLE_RATE 16
+
+static inline u32 perf_thinning(const struct perf_source *perf)
+{
+	return ENABLED(FEATURE_CPU_BUDGET) && perf->thinning ? perf->thinning : WHOLE_RATE;
+}
 
 static inline struct switches *perf_switches(const struct perf_source *perf)
 {
@@ -220,7 +231,7 @@ void perf_follow_rarity(struct perf_source *perf, u64 now); /* after each drain 
 void perf_expect_threads(struct perf_source *perf, u32 threads); /* before they are attached */
 bool perf_follow_lives(struct perf_source *perf, u64 now); /* true if the speedup has changed */
 /* The weight of about a mean period, or at random 0, so that the sum stays the same. */
-u64 perf_thin(struct perf_source *perf, const struct stream *stream, u64 weight);
+u64 perf_thin(struct perf_source *perf, struct stream *stream, u64 weight);
 
 /* young.c */
 void perf_note_life(struct perf_source *perf, const struct post *post,

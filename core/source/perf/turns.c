@@ -25,7 +25,10 @@
 void perf_draw_periods(struct perf_source *perf, struct stream *stream)
 {
 	const struct event *event = &stream->planned.event;
-	u64 mean = stream->redraws ? MAX(event->period / perf->speedup, 1) : event->period;
+	u64 mean =
+		stream->redraws
+			? MAX(event->period * WHOLE_RATE / perf_thinning(perf) / perf->speedup, 1)
+			: event->period;
 
 	if (perf->source->plan->fixed_period || stream_takes_all(stream))
 		stream->periods[0] = stream->periods[1] = mean;

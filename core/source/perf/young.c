@@ -42,8 +42,10 @@ void perf_note_life(struct perf_source *perf, const struct post *post, const voi
 		return;
 	thread = &perf->young.at[row];
 	if (is_birth) {
-		*thread = (struct young_thread){ task->tid, task->pid, .born = task->time,
-						 .speedup = perf->speedup };
+		*thread = (struct young_thread){
+			task->tid, task->pid, .born = task->time,
+			.speedup = perf->speedup * MAX(perf_thinning(perf) / WHOLE_RATE, 1)
+		};
 		return;
 	}
 	thread->life_ns = task->time - thread->born;
@@ -104,7 +106,7 @@ static u32 claim_of(const struct perf_source *perf, u32 index, const struct youn
 	return life_ns < gap_ns ? MIN((u32)(life_ns * WHOLE / gap_ns) + 1, period) : period;
 }
 
-static void give_unplaced(struct perf_source *perf, const struct stream *stream,
+static void give_unplaced(struct perf_source *perf, struct stream *stream,
 			  const struct young_thread *thread, u64 weight)
 {
 	struct sample sample = { .pid = thread->pid,

@@ -4,7 +4,7 @@
 #include "core/source/waits/private.h"
 #include "core/task/proc.h"
 
-#define USUAL_GAP_NS (2 * MILLISECOND)
+#define USUAL_GAP_NS (4 * MILLISECOND)
 #define QUIET_GAP_NS (16 * MILLISECOND)
 #define QUIET_AFTER_NS SECOND
 #define OWN_SHARE 40       /* looks take at most one part in this of a CPU */
