@@ -81,6 +81,8 @@ static u64 register_mask(const struct isa *isa)
 			mask |= 1ULL << isa->perf_register[slot];
 	for (u32 number = 0; isa && number < isa_scratch_count(isa); number++)
 		mask |= 1ULL << isa->scratch_register[number];
+	if (ENABLED(UNWIND_TABLE) && isa && isa_is_arm(isa))
+		mask |= 1ULL << ARM_IP;
 	return mask;
 }
 

@@ -274,6 +274,22 @@ static u32 end_at_false_caller(struct walk *walk, u32 kind, u32 flags, bool is_c
 		       : CUT_BAD_CALLER;
 }
 
+/*
+ * A system call's number goes in r7, Thumb's frame pointer, which musl keeps in ip meanwhile. This
+ * follows the step out of the leaf, whose own registers are then the spare ones.
+ */
+static void recover_r7(struct walk *walk)
+{
+	isa_word ip;
+
+	if (walk->known >> SLOT_AUX & 1 || walk->spare[SLOT_AUX] >= SMALLEST_PAGE ||
+	    !walk_sampled_register(walk, ARM_IP, &ip) ||
+	    ip - walk->registers[SLOT_SP] >= MAX_FRAME_BYTES)
+		return;
+	walk->registers[SLOT_AUX] = ip;
+	walk->known |= 1U << SLOT_AUX;
+}
+
 static u32 follow_rules(struct walk *walk, const struct site *site)
 {
 	bool is_caller = false, sp_is_rough = false;
@@ -307,6 +323,9 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 			site = walk_recover(walk, site, is_caller, &room);
 		if (!step(walk, site, is_caller))
 			return end_without_caller(walk, site, is_caller);
+		if (ENABLED(UNWIND_TABLE) && !depth && isa_is_arm(walk->isa) &&
+		    walk->sample->registers)
+			recover_r7(walk);
 		kind = site->kind;
 		flags = site->flags;
 		pc = walk->registers[SLOT_PC];

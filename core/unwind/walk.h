@@ -7,6 +7,7 @@
 #include "core/unwind/interner.h"
 #include "core/unwind/site.h"
 
+#define ARM_IP 12
 #define ARM64_PC 32 /* in perf_event's numbering */
 #define STACK_IS_WHOLE CUT_REASONS
 #define MAX_WALKED_DEPTH (MAX_STACK_DEPTH - 2) /* leaves room for [cut], and for a wait channel */

@@ -99,6 +99,8 @@ def boot(board):
         files["awkward"] = build_workload("awkward", arch, "-O2 -fno-omit-frame-pointer")
         script += recording("deep", "awkward", "deep 100") + recording("huge", "awkward", "huge")
     if board == "a15":
+        files["deep-r7"] = build_workload("deep", arch, "-O2 -g -fno-omit-frame-pointer")
+        script += recording("r7", "deep-r7", "kernel", event="cpu-clock")
         files["tiny"] = build_opbox("tiny", arch)
         for name, flags in TINY_FLAGS.items():
             files[f"deep-{name}"] = build_workload("deep", arch, flags)
@@ -165,6 +167,13 @@ def test_tiny_follows_arm_frame_pointers_or_says_that_it_cannot(name):
         assert share(stacks, r"^[^[].*;?main;recurse") > 0.8, stacks
     else:
         assert "stacks-cut" in board[f"tiny-{name}.record"].stderr
+
+
+@pytest.mark.slow
+def test_a_thumb_frame_pointer_is_found_while_a_system_call_has_its_register():
+    stacks = folded(boot("a15")["r7"].ok().stdout)
+    whole = sum(count for frames, count in stacks.items() if "main" in frames)
+    assert whole > 0.97 * sum(stacks.values()) > 100
 
 
 @pytest.mark.slow
