@@ -9,6 +9,7 @@
 #include "applets/applet.h"
 #include "applets/reading.h"
 #include "core/base/text.h"
+#include "core/report/catalog.h"
 #include "core/session/session.h"
 
 struct archive_request {
@@ -27,18 +28,40 @@ static const struct option archive_options[] = {
 	OPTIONS_END,
 };
 
+static int add_numbered(struct archive *archive, const char *path, u32 index, struct err *err)
+{
+	char name[32] = "profile";
+
+	if (index)
+		TEXT_APPEND(name, ".%u", index + 1);
+	return archive_add_profile(archive, path, name, err);
+}
+
+/* A session that rotates gives all files of its run, as it does to a report. */
+static int add_session(struct archive *archive, const char *session_dir, struct err *err)
+{
+	char path[PATH_MAX], newer[PATH_MAX];
+	struct catalog catalog = { 0 };
+	struct findings told_already = { 0 };
+	int rc = session_find_profile(session_dir, path, newer, err);
+
+	if (rc || !ENABLED(FEATURE_REPORT_SPAN))
+		return rc || add_numbered(archive, path, 0, err);
+	rc = catalog_add_session(&catalog, session_dir, path, false, &told_already, err);
+	for (u32 i = 0; !rc && i < catalog.entries.len; i++)
+		rc = add_numbered(archive, catalog.entries.at[i].path, i, err);
+	catalog_free(&catalog);
+	findings_free(&told_already);
+	return rc;
+}
+
 static int add_profiles(struct archive *archive, const struct reading *reading, struct err *err)
 {
-	char path[PATH_MAX], newer[PATH_MAX], name[32] = "profile";
-
 	if (!reading->inputs.len)
-		return session_find_profile(reading->session_dir, path, newer, err) ||
-		       archive_add_profile(archive, path, name, err);
-	for (u32 i = 0; i < reading->inputs.len; i++) {
-		if (archive_add_profile(archive, reading->inputs.at[i], name, err))
+		return add_session(archive, reading->session_dir, err);
+	for (u32 i = 0; i < reading->inputs.len; i++)
+		if (add_numbered(archive, reading->inputs.at[i], i, err))
 			return -1;
-		TEXT_FORMAT(name, "profile.%u", i + 2);
-	}
 	return 0;
 }
 
@@ -50,6 +73,7 @@ static int archive_run(void *untyped, char **operands, struct err *err)
 	int status = -1;
 
 	(void)operands;
+	request->reading.with_series = true;
 	if (!request->output || !request->output[0])
 		return err_usage(err, "no directory to fill; name one with -o DIR");
 	vec_each(&request->reading.inputs, input)

@@ -59,8 +59,8 @@ static int set_up(const struct setup_request *request, const struct session *ses
 	char text[512];
 
 	/* A running collector may hold the only counter, or the driver. */
-	if (running < 0 || settings_check(settings, err) ||
-	    try_on_device(&settings->recording, !running, err) ||
+	if (running < 0 || (!running && session_claim(session, err)) ||
+	    settings_check(settings, err) || try_on_device(&settings->recording, !running, err) ||
 	    make_way(session, !request->session_dir, err) || settings_save(settings, session, err))
 		return -1;
 	settings_format(settings, false, text, sizeof(text));

@@ -11,10 +11,11 @@ struct collector {
 	struct watchdog *watchdog;
 	bool rotates; /* a full segment does not end it, as its owner will begin another */
 
-	bool sampling; /* the source is open */
-	bool ended;    /* the target is gone, the time or the file is full, or a signal came */
-	bool waiting;  /* it is closed only for want of a process to follow; time counts on */
-	bool finished; /* the profile grows no more */
+	bool sampling;     /* the source is open */
+	bool ended;        /* the target is gone, the time or the file is full, or a signal came */
+	bool waiting;      /* it is closed only for want of a process to follow; time counts on */
+	bool has_followed; /* some process, in any file of the run */
+	bool finished;     /* the profile grows no more */
 	int clock_fd;
 	u64 timeline_bytes;
 	u64 accounted_ns; /* how far the profile's times are counted */

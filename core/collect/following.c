@@ -5,6 +5,7 @@
 
 static void close_and_regroup(struct collector *collector)
 {
+	collector->has_followed |= collector->sampling;
 	if (collector->sampling)
 		collector_pause(collector);
 	collector->waiting = true;
@@ -76,7 +77,8 @@ void following_judge(struct collector *collector)
 {
 	struct findings *findings = sink_findings(collector->sink);
 
-	if (!sink_totals(collector->sink).busy_samples)
+	if (!sink_totals(collector->sink).busy_samples &&
+	    !(collector->rotates && collector->has_followed))
 		finding_set(findings, FINDING_IDLE_TARGET, SEVERITY_WARNING,
 			    "Start it, or check the name with ps.",
 			    "No process of the followed name is running, and none was sampled.");

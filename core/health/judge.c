@@ -112,6 +112,7 @@ void watchdog_explain(const struct watchdog *watchdog)
 static void judge_rate(const struct watchdog *watchdog, u32 index)
 {
 	const struct event *event = &watchdog->source->plan->events[index].event;
+	const struct finding *limit = finding_of(watchdog->findings, FINDING_THROTTLED);
 	u64 period, due, came, due_with_counter = 0, missed = 0;
 	struct event_totals sum;
 
@@ -124,6 +125,8 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 	if (event->is_hardware && sum.counter_ns)
 		due_with_counter =
 			(u64)((double)due * (double)sum.watched_ns / (double)sum.counter_ns);
+	if (sum.throttled && limit && limit->severity >= SEVERITY_WARNING)
+		return; /* that has told the cause */
 	if (shortfall_matters(came, due, event->is_clock ? CLOCK_PRECISION : COUNTER_PRECISION) ||
 	    missed / period > margin_in_samples(due))
 		report_shortfall(watchdog->findings, event->name, came, due,

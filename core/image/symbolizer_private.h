@@ -50,7 +50,7 @@ struct symbolizer {
 /* The frames and saved names of each image are lists threaded through two arrays. */
 struct image_state {
 	u32 first_frame, first_name; /* id + 1, as are the links */
-	u64 unnamed;                 /* samples */
+	u64 unnamed;                 /* the worth of such samples */
 	u32 thread;                  /* one that has many of those */
 	u8 trouble;                  /* a binary_state that earns a finding */
 	bool is_at_hand, has_symbols, refused_a_copy;

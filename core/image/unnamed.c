@@ -23,6 +23,16 @@ static u32 leaf_of(const struct profile *profile, const struct profile_count *co
 	return count->key.stack == NONE ? NONE : profile->stacks.at[count->key.stack].key.frame;
 }
 
+/* By weight, as rows are: microseconds, or for a counted event thousandths of its period. */
+static u64 worth_of(const struct profile *profile, const struct profile_count *count)
+{
+	const struct profile_event *event =
+		&profile->events.at[profile->contexts.at[count->key.context].key.event];
+	u64 unit = event_kind(event->flags) == EVENT_COUNT ? event->period / 1000 : 1000;
+
+	return MAX(count->weight / MAX(unit, 1), count->samples);
+}
+
 /* Generated code has many image rows for each process. The first stands for all. */
 static u64 count_unnamed(struct job *job)
 {
@@ -32,11 +42,12 @@ static u64 count_unnamed(struct job *job)
 
 	vec_each(&profile->counts, count) {
 		u32 frame = leaf_of(profile, count), image;
+		u64 worth = worth_of(profile, count);
 		struct image_state *state;
 
 		if (frame == NONE)
 			continue;
-		all += count->samples;
+		all += worth;
 		image = profile->frames.at[frame].key.image;
 		/* A kernel whose addresses are hidden has a finding of its own. */
 		if (job->symbolizer->names.at[frame].name || !profile->frames.at[frame].key.offset)
@@ -44,9 +55,9 @@ static u64 count_unnamed(struct job *job)
 		if (profile->images.at[image].key.kind == IMAGE_ANON)
 			image = generated = generated == NONE ? image : generated;
 		state = &job->images[image];
-		if (count->samples > state->unnamed / 2)
+		if (worth > state->unnamed / 2)
 			state->thread = profile->contexts.at[count->key.context].key.thread;
-		state->unnamed += count->samples;
+		state->unnamed += worth;
 	}
 	return all;
 }

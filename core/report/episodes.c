@@ -7,6 +7,7 @@
 #include "core/sys/memory.h"
 
 #define BUSY_PART (1.0 / 3) /* of the time, on a CPU */
+#define SHORTEST_LIFE 0.1   /* of the recording; a shorter spell of work is a burst in itself */
 #define FAINTEST_SCORE 4
 #define RATE_NOISE 2.0 /* periods are drawn at random */
 
@@ -15,6 +16,7 @@ struct lane {
 	double samples, ticks;
 	double tick; /* of its latest sample */
 	u64 last_ns; /* when that was, in recorded time */
+	u64 first_ns;
 };
 
 /* One function in one thread. Its height rises with each hit and sinks with each other tick. */
@@ -191,12 +193,21 @@ static void sort_out_threads(struct search *search)
 				    (double)(event->busy.samples + event->unselected.samples);
 	vec_each(&report->times.moments, moment) {
 		const struct report_count_key *count = &report->counts.at[moment->count].key;
+		struct lane *lane = &search->lanes[count->task];
 
-		if (count->event == search->event && !is_whole_wait(moment))
-			search->lanes[count->task].samples += moment->samples;
+		if (count->event != search->event || is_whole_wait(moment))
+			continue;
+		lane->first_ns = lane->samples > 0 ? lane->first_ns : moment->time_ns;
+		lane->last_ns = moment->time_ns;
+		lane->samples += moment->samples;
 	}
-	for (struct lane *lane = search->lanes; lane < search->lanes + report->tasks.len; lane++)
-		lane->sleeps = lane->samples * search->episodes->pace_ns < BUSY_PART * length;
+	for (struct lane *lane = search->lanes; lane < search->lanes + report->tasks.len; lane++) {
+		double life = fmin((double)(lane->last_ns - lane->first_ns), length);
+
+		lane->sleeps = lane->samples * search->episodes->pace_ns <
+			       BUSY_PART * (life < SHORTEST_LIFE * length ? length : life);
+		lane->last_ns = 0;
+	}
 }
 
 static void count_hits(struct search *search)

@@ -107,3 +107,15 @@ def test_a_new_target_replaces_a_saved_follow(opbox):
 @pytest.mark.parametrize("words", ["--follow -- true", "--follow -p 1", "--follow -t 1"])
 def test_follow_needs_a_name(opbox, words):
     assert "needs a name" in opbox.run("record", *words.split(), status=2).stderr
+
+
+@pytest.mark.needs("FEATURE_ROTATE")
+def test_a_file_of_a_series_may_lack_the_followed_process(opbox):
+    name = f"absent{os.getpid()}"
+    program = opbox.copy(opbox.workload("split"), name)
+    opbox.run("start", "-p", name, "--follow", "--rotate", "1s")
+    opbox.execute(program, 0.6)
+    earlier = set(opbox.session.glob("series-*.opbox"))
+    wait_until(lambda: len(set(opbox.session.glob("series-*.opbox")) - earlier) > 1)
+    assert "since the last rotation" in opbox.run("stop").stderr
+    assert "none was sampled" not in opbox.run("report").stdout

@@ -68,6 +68,14 @@ def placed(row):
     return row["symbol"], round(1000 * row["start"]), round(1000 * row["seconds"])
 
 
+def test_the_life_of_a_thread_is_no_burst_but_a_hiccup_in_it_is(opbox):
+    lives = [[SLEEP] * 500 * turn + ["main job"] * 500 for turn in range(4)]
+    assert bursts_of(opbox, [timeline(*lives)]) == [[]]
+    lives[2][1200:1260] = ["main hiccup"] * 60
+    (rows,) = bursts_of(opbox, [timeline(*lives)])
+    assert list(map(placed, rows)) == [("hiccup", 1200, 60)]
+
+
 def test_a_change_of_rate_is_no_burst(opbox):
     """A thread runs for a tenth of the time, and all but one second has a sixteenth of the rate."""
     chance, profile = random.Random(1), Profile(20, timed_from=0)

@@ -1,7 +1,12 @@
 """`report -o FILE.opbox`: a profile of what was selected, with its names."""
 
+import os
+import signal
+
 import pytest
+from support.configs import holds
 from support.fabricate import MILLISECOND, TIMING, Event, Profile, write_all
+from support.opbox import wait_until
 
 pytestmark = pytest.mark.needs("FORMAT_OPBOX")
 START = 1_583_020_800
@@ -69,3 +74,18 @@ def test_takes_along_the_names_that_symfs_gave(opbox):
     assert named[0]["symbol"] == "large" and opbox.report("named.opbox")["rows"] == named
     program.unlink()
     assert opbox.report("named.opbox")["rows"] == named
+
+
+@pytest.mark.needs("FEATURE_ROTATE")
+def test_a_file_that_a_rotation_has_just_begun_takes_nothing_away(opbox, config):
+    busy = opbox.spawn(opbox.workload("split"), 600)
+    opbox.run("start", "-p", busy.pid, "--rotate", "2s", "--flush", 60)
+    wait_until(lambda: list(opbox.session.glob("series-*.opbox")))
+    os.kill(opbox.json("status")["pid"], signal.SIGKILL)
+    samples = opbox.report()["samples"]
+    opbox.run("report", "-o", "kept.opbox")
+    steps = opbox.report("-i", "kept.opbox", "--by", "time")["rows"]
+    assert sum(step["samples"] for step in steps) == samples > 100
+    if holds(config, "APPLET_ARCHIVE"):
+        opbox.run("archive", "-o", "archive")
+        assert opbox.report("-i", "archive")["samples"] == samples

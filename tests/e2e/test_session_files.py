@@ -36,7 +36,7 @@ def plant(box, name, text):
 def test_a_collector_takes_over_no_file(opbox, name, text):
     directory = plant(opbox, name, text).parent
     before = contents(directory)
-    for applet, *words in ["record", "--", "true"], ["start", "-p", os.getpid()]:
+    for applet, *words in ["record", "--", "true"], ["start", "-p", os.getpid()], ["setup"]:
         message = opbox.run(applet, "--session-dir", "debian", *words, status=1).stderr
         assert f"debian/{name} is not opbox's" in message
     assert contents(directory) == before

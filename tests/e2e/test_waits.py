@@ -176,3 +176,9 @@ def test_rare_events_are_all_taken_and_are_no_measure_of_time(user_opbox):
     assert report["samples"] == sum(row["count"] for row in report["rows"]) > 500
     assert "seconds" not in report["rows"][0]
     assert "no measure of" in user_opbox.run("report").stdout
+
+
+def test_unnamed_code_is_weighed_as_the_rows_are(user_opbox):
+    nap = "import time; time.sleep(2)"
+    user_opbox.run("record", "--off-cpu", "--", "/usr/bin/python3", "-c", nap)
+    assert "unnamed-code" not in finding_codes(user_opbox.report())
