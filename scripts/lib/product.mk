@@ -28,8 +28,8 @@ static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z
 lto := $(if $(filter 1,$(LTO)),-flto $(if $(compiler_is_clang),,-flto-partition=one))
 
 # The binary holds the page packed, as a list of bytes.
-page_bytes := $(O)/generated/page.html.inc
-$(page_bytes): $(wildcard $(addprefix core/format/page/*.,html css js)) scripts/lib/join-page.awk
+page_bytes := $(if $(wildcard core/format/page/page.html),$(O)/generated/page.html.inc)
+$(O)/generated/page.html.inc: $(wildcard $(addprefix core/format/page/*.,html css js)) scripts/lib/join-page.awk
 	$(call announce,GEN,$@)
 	$(Q)awk -f scripts/lib/join-page.awk core/format/page/page.html >$(basename $@)
 	$(Q)gzip -9n <$(basename $@) >$(basename $@).gz

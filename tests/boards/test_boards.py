@@ -3,7 +3,15 @@
 import pytest
 from support import lab
 from support.builds import build_workload
-from support.health import KEEP_RATE, NEVER_THROTTLE, PROFILE, alarms, check_profile, check_split, finding
+from support.health import (
+    KEEP_RATE,
+    NEVER_THROTTLE,
+    PROFILE,
+    alarms,
+    check_profile,
+    check_split,
+    finding,
+)
 from support.opbox import finding_codes, shares
 
 pytestmark = pytest.mark.slow

@@ -45,9 +45,9 @@ def board():
 # not, a pass over kallsyms would stop the loop for as long as it takes, so the kernel is hidden.
 TWO_CPUS = """
 taskset 2 family spin 1000000 &
-step system taskset 2 opbox top --format json -n 3 -d 1
+step system taskset 2 opbox top -F 1000 --format json -n 3 -d 1
 sysctl -qw kernel.kptr_restrict=2
-step process opbox top --format json -n 2 -d 1 -p $!
+step process opbox top -F 1000 --format json -n 2 -d 1 -p $!
 """
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.builds import ROOT
+from support.configs import needing
 from support.opbox import finding_codes, shares, wait_until
 
 
@@ -89,7 +90,8 @@ def test_the_collector_holds_nothing_of_its_shell(opbox):
         ("-e cyclez", 2, "cycles"),
         ("-p 4194999", 1, "no process"),
         ("--max-size huge", 2, "size such as"),
-        ("--keep 3", 2, "--rotate"),
+        needing("FEATURE_ROTATE", "--keep 3", 2, "--rotate"),
+        needing("!FEATURE_ROTATE", "--keep 3", 1, "--rotate"),
     ],
 )
 def test_bad_input_changes_nothing(opbox, arguments, code, cause):

@@ -41,6 +41,7 @@ def test_brief_children_of_a_busy_parent_get_their_share(any_opbox, kind):
     assert truth - 3 < seen < truth + 6
 
 
+@pytest.mark.alone
 @pytest.mark.needs("SOURCE_POLL")
 @pytest.mark.parametrize("kind", ["process", "thread"])
 def test_polling_gives_brief_children_their_share(opbox, kind):
@@ -99,6 +100,7 @@ def test_strict_accepts_few_samples_and_what_was_asked_for(opbox):
         assert finding(report, code)["severity"] == "warning"
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("options, status", [([], 0), (["--strict"], 1)])
 def test_a_pmu_that_dies_after_the_last_check(seam_opbox, options, status):
     opbox = seam_opbox("faulty_pmu")
