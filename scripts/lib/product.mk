@@ -19,8 +19,8 @@ common_flags := $(language) $(warnings) -ffunction-sections -fdata-sections \
 
 static_flags := $(common_flags) $(if $(compiler_is_clang),$(clang_warnings),$(gcc_warnings)) \
 	-Os $(size_flags) -g1 -fno-unwind-tables -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
-# For core/sys/exhaustion.c.
-watch_allocations := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+wrap_allocations := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+watch_allocations := $(if $(wildcard core/sys/exhaustion.c),$(wrap_allocations))
 # The file has no padding: none between segments, and none for RELRO, which musl does not protect in
 # a static program. It loads on kernels with pages of up to 64 KiB.
 static_link := -static $(if $(sysroot),-fno-lto) -Wl,--gc-sections,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro \
