@@ -8,6 +8,7 @@
 #define FOLD_AT_THREADS 4096
 #define MOST_OWED_TIMES (64 << 10)
 #define RETRY_NS SECOND
+#define NEAR_END_NS (5 * SECOND)
 /* A pass over kallsyms is dear, so it waits for many samples, and ends just before a write. */
 #define KERNEL_NAMES_AFTER_NS (DEFAULT_FLUSH_NS * 2 / 3)
 
@@ -103,6 +104,15 @@ static bool times_pile_up(const struct collector *collector)
 	       store_owed_times(collector->segment.store) > MOST_OWED_TIMES;
 }
 
+/* The end takes a pass anyway, so one just before it would double the cost of a short run. */
+static bool wants_kernel_names(const struct collector *collector, u64 now)
+{
+	const struct target *target = &collector->target;
+
+	return now >= collector->written_ns + KERNEL_NAMES_AFTER_NS &&
+	       !(target->duration_ns && target->ends_ns < now + NEAR_END_NS);
+}
+
 void saving_keep_up(struct collector *collector, u64 now)
 {
 	u64 cap = collector->request->max_memory ? collector->request->max_memory
@@ -114,7 +124,7 @@ void saving_keep_up(struct collector *collector, u64 now)
 	if (!collector->segment.store)
 		return;
 	owes_names = image_set_name_ahead(sink_images(collector->sink),
-					  now >= collector->written_ns + KERNEL_NAMES_AFTER_NS);
+					  wants_kernel_names(collector, now));
 	if (may_write) {
 		if (collector->segment.profile.threads.len >
 		    FOLD_AT_THREADS + 2 * collector->threads_after_fold)
