@@ -11,7 +11,7 @@ from support.opbox import Opbox
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out the tests marked slow")
+    parser.addoption("--quick", action="store_true", help="no slow or alone tests, and only full")
     parser.addoption("--long", action="store_true", help="add the tests marked long")
     parser.addoption(
         "--in",
@@ -53,7 +53,7 @@ def applies(test):
 def is_wanted(test, options):
     marks = {mark.name for mark in test.iter_markers()}
     return not (
-        ("slow" in marks and options.quick)
+        (marks & {"slow", "alone"} and options.quick)
         or ("long" in marks and not options.long)
         or options.alone == ("none" if "alone" in marks else "only")
     )

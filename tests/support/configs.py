@@ -41,4 +41,5 @@ def misspelt(needs):
 
 def chosen(options):
     """The configs of this run."""
-    return options.configs or (CONFIGS if options.long else ("tiny", "full"))
+    usual = ("full",) if options.quick else ("tiny", "full")
+    return options.configs or (CONFIGS if options.long else usual)
