@@ -52,7 +52,7 @@ step reused-stop opbox stop
 step bystander kill -0 $old
 kill -STOP $busy
 cp /bin/split /tmp/one; cp /bin/split /tmp/two
-opbox start
+opbox start -F 1000
 for name in one two; do echo 4999 >/proc/sys/kernel/ns_last_pid; /tmp/$name 0.2 & wait $!; done
 opbox stop
 step one-pid opbox report --by process --format json
