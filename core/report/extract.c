@@ -139,10 +139,10 @@ static bool copy_times(const struct copying *job, const u32 *counts)
 	u64 start = job->from->run.start_ns;
 
 	/* A timeline has no holes, so it begins after the last samples that have no times. */
-	if (timeline_is_kept(from) ? from->from_ns : job->from->counts.len)
-		to->from_ns = MAX(to->from_ns, timeline_is_kept(from)
-						       ? start + from->from_ns
-						       : profile_run_end_ns(&job->from->run));
+	if (timeline_is_kept(from) && from->from_ns)
+		to->from_ns = MAX(to->from_ns, start + from->from_ns);
+	else if (!timeline_is_kept(from) && job->from->counts.len)
+		to->from_ns = MAX(to->from_ns, profile_run_end_ns(&job->from->run));
 	to->to_ns = MAX(to->to_ns, start + from->to_ns);
 	if (!vec_reserve(&to->records, from->records.len) ||
 	    !vec_reserve(&to->marks, from->marks.len))

@@ -1,7 +1,6 @@
 """`report` on profiles whose every count is known."""
 
 import os
-import pty
 import random
 import re
 import resource
@@ -21,6 +20,7 @@ from support.fabricate import (
     write_all,
 )
 from support.opbox import finding_codes, shares
+from support.terminal import run_on_terminal
 
 KERNEL, LIBC = "[kernel]", "/lib/libc.so.6"
 each_format = pytest.mark.parametrize(
@@ -48,18 +48,6 @@ def known(opbox):
 
 def samples(report, key):
     return {row[key]: row["samples"] for row in report["rows"]}
-
-
-def on_terminal(opbox, *arguments, status=0, **options):
-    ours, theirs = pty.openpty()
-    stderr = opbox.run(*arguments, stdout=theirs, status=status, **options).stderr
-    os.write(theirs, b"\0")
-    text = b""
-    while not text.endswith(b"\0"):
-        text += os.read(ours, 65536)
-    os.close(ours)
-    os.close(theirs)
-    return text[:-1].decode(), stderr
 
 
 def test_json_follows_the_contract(opbox, known):
@@ -323,13 +311,13 @@ def test_a_terminal_gets_colour_and_a_screenful(opbox):
     for index in range(40):
         profile.add(f"f{index}", 100)
     command = ["report", "-i", profile.write(opbox.dir / "p")]
-    text, _ = on_terminal(opbox, *command, env={"TERM": "vt100"})
+    text, _ = run_on_terminal(opbox, *command, env={"TERM": "vt100"})
     assert "\x1b[32mgood" in text and "10 more rows, with 25.0%" in text
     for env in ({"TERM": "vt100", "NO_COLOR": "1"}, {"TERM": "dumb"}):
-        assert "\x1b" not in on_terminal(opbox, *command, env=env)[0]
+        assert "\x1b" not in run_on_terminal(opbox, *command, env=env)[0]
     piped = opbox.run(*command, env={"TERM": "vt100"}).stdout
     assert "\x1b" not in piped and len(re.findall(r" f\d+ ", piped)) == 40
-    text, stderr = on_terminal(opbox, *command, "--format", "pprof", status=2)
+    text, stderr = run_on_terminal(opbox, *command, "--format", "pprof", status=2)
     assert not text and "-o FILE" in stderr
 
 
