@@ -247,12 +247,11 @@ static void perf_judge(struct source *source)
 		judge_kernel_time(source->state);
 }
 
-/* Threads that have inherited a shorter period keep it, and their samples are thinned. */
 static void perf_slow_down(struct source *source, u32 times, u32 over)
 {
 	struct perf_source *perf = source->state;
 
-	/* A thread keeps the period that it inherits, so it must not be born with a long one. */
+	/* A thread keeps the period that it inherits, so that stays short and samples are thinned. */
 	if (source->target->follow && !source->target->system)
 		perf->thinning = MAX(perf_thinning(perf) * times / over, WHOLE_RATE);
 	for (u32 i = 0; i < source->plan->event_count; i++) {

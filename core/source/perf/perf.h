@@ -121,9 +121,8 @@ struct young_thread {
 	u64 life_ns, ended_ns; /* 0 while it lives */
 	u32 cpu;               /* where it ended */
 	u32 speedup;           /* that it inherited */
-	u32 thinning; /* a slowdown that leaves the periods as they are, of WHOLE_RATE; or 0 */
-	u32 samples;  /* of the clock */
-	u32 sampled;  /* a bit for each stream */
+	u32 samples;           /* of the clock */
+	u32 sampled;           /* a bit for each stream */
 };
 
 struct hiding {
