@@ -27,18 +27,18 @@ def hiding(user_opbox):
 
 
 def record_brief(opbox, *arguments, source="perf"):
-    """The children's share by their own clocks, and by the profile."""
+    """The children's share by the workload's accounts, and by the profile."""
     options = "-e", "cpu-clock", "--source", source
     done = opbox.run("record", *options, "--", opbox.workload("brief"), *arguments)
     parent = opbox.report("--by", "thread")["rows"][0]["percent"]
-    return json.loads(done.stdout)["children"], 100 - parent
+    return json.loads(done.stdout), 100 - parent
 
 
 @pytest.mark.parametrize("kind", ["process", "thread"])
 def test_brief_children_of_a_busy_parent_get_their_share(any_opbox, kind):
     truth, seen = record_brief(any_opbox, kind, 500, 2000, 150)
     # Each child reads its clock before it exits, and an ordinary user sees less of the parent.
-    assert truth - 3 < seen < truth + 6
+    assert truth["children"] - 3 < seen < truth["children"] + 6
 
 
 @pytest.mark.alone
@@ -46,8 +46,7 @@ def test_brief_children_of_a_busy_parent_get_their_share(any_opbox, kind):
 @pytest.mark.parametrize("kind", ["process", "thread"])
 def test_polling_gives_brief_children_their_share(opbox, kind):
     truth, seen = record_brief(opbox, kind, 1500, 700, 250, source="poll")
-    # The kernel's books also have each child's exit, which its own clock misses.
-    assert truth - 5 < seen < truth + 12
+    assert seen == pytest.approx(truth["with_exits"], abs=5)
 
 
 @pytest.mark.needs("SOURCE_POLL")

@@ -3,7 +3,8 @@
  *
  *	brief process|thread COUNT PARENT_US CHILD_US
  *
- * The parent works in `in_parent`. Each child is named "child", and works in `in_child`.
+ * The parent works in `in_parent`. Each child is named "child", and works in `in_child`. Their share
+ * is given by their own clocks, and by the kernel's books, which also have their exits.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,12 +20,27 @@
 static volatile unsigned sink;
 static long long child_ns, *children_ns;
 
-static long long thread_ns(void)
+static long long clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static long long thread_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static long long family_ns(void)
+{
+	struct rusage ended;
+
+	getrusage(RUSAGE_CHILDREN, &ended);
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
+	       (ended.ru_utime.tv_sec + ended.ru_stime.tv_sec) * 1000000000LL +
+	       (ended.ru_utime.tv_usec + ended.ru_stime.tv_usec) * 1000LL;
 }
 
 #define WORKER(name, step)                                                                         \
@@ -77,7 +94,8 @@ int main(int argc, char **argv)
 			return 1;
 		in_parent(atoll(argv[3]) * 1000);
 	}
-	printf("{\"children\": %.2f}\n",
-	       100.0 * (double)*children_ns / (double)(*children_ns + thread_ns()));
+	printf("{\"children\": %.2f, \"with_exits\": %.2f}\n",
+	       100.0 * (double)*children_ns / (double)(*children_ns + thread_ns()),
+	       100 - 100.0 * (double)thread_ns() / (double)family_ns());
 	return 0;
 }

@@ -9,10 +9,14 @@ static struct ledger *ledger_of(struct watch *watch, i32 pid, enum ended_kind ki
 	return row == NONE ? NULL : &watch->threads.at[row].ledgers[kind];
 }
 
-/* The ledger that its time goes to when it ends, or NULL; and how much of that time is known. */
+/*
+ * The ledger that its time goes to when it ends, or NULL; and how much the profile has of that time.
+ * A look that meets a brief thread gives it more than it ran, which stands for others that none met.
+ */
 static struct ledger *heir_of(struct watch *watch, const struct watched *thread, i64 *known_ns)
 {
-	*known_ns = (i64)thread->runtime_ns + thread->ledgers[ENDED_THREADS].accounted_ns +
+	*known_ns = (i64)thread->runtime_ns - MIN(thread->owed_ns, 0) +
+		    thread->ledgers[ENDED_THREADS].accounted_ns +
 		    thread->ledgers[ENDED_CHILDREN].accounted_ns;
 	return thread->key == thread->pid ? ledger_of(watch, thread->parent, ENDED_CHILDREN)
 					  : ledger_of(watch, thread->pid, ENDED_THREADS);
@@ -23,8 +27,8 @@ void ended_note(struct watch *watch, const struct watched *thread)
 	i64 known_ns;
 	struct ledger *heir = heir_of(watch, thread, &known_ns);
 
-	if (heir)
-		heir->accounted_ns += known_ns;
+	if (heir) /* what it is still owed was too little for a sample of its own */
+		heir->accounted_ns += known_ns - MAX(thread->owed_ns, 0);
 }
 
 static void read_books(struct watched *leader)
