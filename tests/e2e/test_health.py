@@ -78,7 +78,8 @@ def test_a_short_run_has_few_samples(opbox):
 
 
 def test_threads_that_end_before_their_first_sample_are_a_warning(any_opbox):
-    loop = "i=0; while [ $((i += 1)) -lt 500 ]; do /bin/true; done"
+    # A warning takes over 20 periods of such time, however fast the machine starts a program.
+    loop = "i=0; while [ $((i += 1)) -lt 3000 ]; do /bin/true; done"
     any_opbox.run("record", "-F", "100", "--", "sh", "-c", loop)
     found = finding(any_opbox.report(), "rate-mismatch")
     assert found["severity"] == "warning"
