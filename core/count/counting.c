@@ -53,11 +53,14 @@ static int wait_for_reading(struct counting *counting, u64 due, struct err *err)
 {
 	struct target *target = &counting->target;
 	bool attached = !target->system && !target_is_command(target);
+	bool is_app = ENABLED(COUNT_APP) && counting->request->target.app;
 
 	for (;;) {
 		struct pollfd signals = { .fd = target->signal_fd, .events = POLLIN };
 		u64 now, wait;
 
+		if (is_app)
+			counting_follow_app(counting);
 		counting->ended = target_must_stop(target) || target_ended(target);
 		now = sys_now();
 		if (counting->ended || now - counting->started_ns >= due)
@@ -65,6 +68,8 @@ static int wait_for_reading(struct counting *counting, u64 due, struct err *err)
 		if (attached && read_accounting(counting, err)) /* /proc forgets a task that ends */
 			return -1;
 		wait = MIN(counting->started_ns + due, MIN(target->ends_ns, target->look_ns));
+		if (is_app)
+			wait = MIN(wait, target->following.look_ns);
 		wait -= MIN(wait, now);
 		if (attached)
 			wait = MIN(wait, LOOK_AGAIN_NS);

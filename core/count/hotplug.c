@@ -46,36 +46,20 @@ static void close_slot(struct counting *counting, u32 slot)
 /* A CPU that is online for the first time gets a slot. NONE without memory. */
 static u32 slot_of_cpu(struct counting *counting, u32 cpu)
 {
-	u32 slots = counting->slots.len;
-
-	for (u32 slot = 0; slot < slots; slot++)
+	for (u32 slot = 0; slot < counting->slots.len; slot++)
 		if (counting->slots.at[slot] == cpu)
 			return slot;
-	if (!vec_reserve(&counting->tallies, counting->events.len) || !vec_push(&counting->slots))
-		return NONE;
-	counting->slots.at[slots] = cpu;
-	for (u32 event = counting->events.len; event; event--)
-		vec_splice(&counting->tallies, event * slots, 0, 1);
-	vec_each(&counting->counters, counter)
-		counter->tally += counter->tally / slots;
-	return slots;
+	return counting_add_slot(counting, cpu);
 }
 
 static bool watch_cpu(struct counting *counting, u32 cpu)
 {
-	u32 slot = slot_of_cpu(counting, cpu), first;
-	int rc = 0;
+	u32 slot = slot_of_cpu(counting, cpu);
 
 	if (slot == NONE)
 		return false;
 	close_slot(counting, slot);
-	first = counting->counters.len;
-	for (u32 i = 0; i < counting->events.len && rc >= 0; i++)
-		if (!counting->events.at[i].reason && !counting->events.at[i].by_accounting)
-			rc = counter_open(counting, i, slot, cpu, false);
-	for (u32 i = first; i < counting->counters.len && rc >= 0; i++)
-		rc = sys_ioctl(counting->counters.at[i].fd, PERF_EVENT_IOC_ENABLE, 0);
-	return rc >= 0;
+	return !counting_start_slot(counting, slot);
 }
 
 void counting_follow_cpus(struct counting *counting)

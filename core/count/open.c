@@ -83,7 +83,8 @@ static int add_slots(struct counting *counting, struct err *err)
 		       : err_memory(err);
 }
 
-int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times)
+/* Opens one, disabled. Returns 0, also where the CPU has no PMU or the thread is gone, or -errno. */
+static int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times)
 {
 	const struct target *target = &counting->target;
 	struct counted_event *counted = &counting->events.at[index];
@@ -94,7 +95,8 @@ int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool o
 		.inherit = !target->system && target->follow,
 		.enable_on_exec = pid == target->command_pid,
 		.exclude_user = counted->event.exclude_user,
-		.exclude_kernel = counted->event.exclude_kernel,
+		.exclude_kernel =
+			counted->event.exclude_kernel || !counting->machine.perf.kernel_mode,
 	};
 	int fd = vec_reserve(&counting->counters, 1) ? 0 : -ENOMEM;
 
@@ -116,31 +118,77 @@ int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool o
 	return 0;
 }
 
+/* A thread's counter binds to one PMU, and is silent on the CPUs of the others. */
+static bool is_by_cpu(const struct counting *counting, u32 index)
+{
+	return !counting->target.system && counting->events.at[index].event.is_hardware &&
+	       machine_is_mixed(&counting->machine);
+}
+
+static int open_in_slot(struct counting *counting, u32 index, u32 slot)
+{
+	const struct target *target = &counting->target;
+	int rc = 0;
+
+	if (!is_by_cpu(counting, index))
+		return counter_open(counting, index, slot,
+				    target->system ? counting->slots.at[slot] : NONE, false);
+	cpuset_each(&target->cpus, cpu)
+		if (!rc)
+			rc = counter_open(counting, index, slot, cpu, false);
+	return rc;
+}
+
+/* A child that never ran on a counter's CPU adds no enabled time to it, so a clock must. */
+static int open_clock_beside(struct counting *counting, u32 index, u32 slot)
+{
+	return is_by_cpu(counting, index) ? counter_open(counting, index, slot, NONE, true) : 0;
+}
+
+u32 counting_add_slot(struct counting *counting, u32 id)
+{
+	u32 slots = counting->slots.len;
+
+	if (!vec_reserve(&counting->tallies, counting->events.len) || !vec_push(&counting->slots))
+		return NONE;
+	counting->slots.at[slots] = id;
+	for (u32 event = counting->events.len; event; event--)
+		vec_splice(&counting->tallies, event * slots, 0, 1);
+	vec_each(&counting->counters, counter)
+		counter->tally += counter->tally / slots;
+	return slots;
+}
+
+int counting_start_slot(struct counting *counting, u32 slot)
+{
+	u32 first = counting->counters.len;
+	int rc = 0;
+
+	for (u32 i = 0; i < counting->events.len && !rc; i++)
+		if (!counting->events.at[i].reason && !counting->events.at[i].by_accounting &&
+		    !(rc = open_in_slot(counting, i, slot)))
+			rc = open_clock_beside(counting, i, slot);
+	for (u32 i = first; i < counting->counters.len && rc >= 0; i++)
+		rc = sys_ioctl(counting->counters.at[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+	return MIN(rc, 0);
+}
+
 /* Returns 0, or the first refusal with nothing left open; *pid is then who was refused. */
 static int open_in_all_slots(struct counting *counting, u32 index, int *pid)
 {
 	const struct target *target = &counting->target;
 	struct counted_event *counted = &counting->events.at[index];
-	/* A thread's counter binds to one PMU, and is silent on the CPUs of the others. */
-	bool by_cpu = !target->system && counted->event.is_hardware &&
-		      machine_is_mixed(&counting->machine);
 	u32 first = counting->counters.len;
 	int rc = 0;
 
 	for (u32 slot = 0; !rc && slot < counting->slots.len; slot++) {
 		*pid = target->system ? -1 : (int)counting->slots.at[slot];
-		if (!by_cpu)
-			rc = counter_open(counting, index, slot,
-					  target->system ? counting->slots.at[slot] : NONE, false);
-		cpuset_each(&target->cpus, cpu)
-			if (by_cpu && !rc)
-				rc = counter_open(counting, index, slot, cpu, false);
+		rc = open_in_slot(counting, index, slot);
 	}
 	if (!rc && counting->counters.len == first)
 		rc = cpuset_count(&counted->uncovered) ? -ENOENT : -ESRCH;
-	/* A child that never ran on a counter's CPU adds no enabled time to it, so a clock must. */
-	for (u32 slot = 0; by_cpu && !rc && slot < counting->slots.len; slot++)
-		rc = counter_open(counting, index, slot, NONE, true);
+	for (u32 slot = 0; !rc && slot < counting->slots.len; slot++)
+		rc = open_clock_beside(counting, index, slot);
 	while (rc && counting->counters.len > first)
 		sys_close(counting->counters.at[--counting->counters.len].fd);
 	return rc;

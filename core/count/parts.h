@@ -11,8 +11,10 @@ static inline struct tally *tallies_of(const struct counting *counting, u32 even
 
 /* Parses the events and opens each for every slot. */
 int counters_open(struct counting *counting, struct err *err);
-/* Opens one, disabled. Returns 0, also where the CPU has no PMU or the thread is gone, or -errno. */
-int counter_open(struct counting *counting, u32 index, u32 slot, u32 cpu, bool only_times);
+/* For a CPU or thread that comes during the run. Returns its slot, or NONE without memory. */
+u32 counting_add_slot(struct counting *counting, u32 id);
+/* Opens and enables the counters of such a slot. Returns 0 or -errno. */
+int counting_start_slot(struct counting *counting, u32 slot);
 /* Leaves an event without a count, and reports why. */
 void counting_reject(struct counting *counting, struct counted_event *counted,
 		     struct diagnosis *diagnosis);
@@ -20,6 +22,8 @@ void counting_reject(struct counting *counting, struct counted_event *counted,
 void counting_check(struct counting *counting);
 /* After a reading of whole CPUs: opens counters on those that have come online. */
 void counting_follow_cpus(struct counting *counting);
+/* Opens counters on the app's processes that have started since. */
+void counting_follow_app(struct counting *counting);
 struct children_usage counting_children_usage(void); /* of all that this process has waited for */
 
 /* The kernel's own books, for what perf_event cannot count here. */

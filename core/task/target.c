@@ -151,14 +151,13 @@ static int add_app(struct target *target, const char *package, bool has_command,
 
 	if (rc == -ESRCH && !(has_command && follow_is_on(target)))
 		return err_set(err, "the app %s is not running; launch it", package);
-	if (!follow_is_on(target)) {
-		rc = rc ? rc : target_rescan(target);
-		return rc < 0 ? err_sys(err, rc, "look at %s", package) : 0;
-	}
 	if (follow_name(target, package, err))
 		return -1;
 	target->following.names.at->least = BY_PACKAGE;
-	return follow_begin(target, err);
+	if (follow_is_on(target))
+		return follow_begin(target, err);
+	rc = rc ? rc : target_rescan(target);
+	return rc < 0 ? err_sys(err, rc, "look at %s", package) : 0;
 }
 
 static int choose_cpus(struct target *target, const char *list, struct err *err)

@@ -13,11 +13,13 @@ SCRIPT = f"""
 sysctl -w kernel.perf_event_paranoid=1
 chmod u+s /bin/run-as; mkdir -p /data/data/{APP} /data/local/tmp
 chown 10123 /data/data/{APP}; chmod 700 /data/data/{APP}; chown user /data/local/tmp
-launch() {{ run-as {APP} app "$1" & }}
+launch() {{ run-as {APP} app "$@" & }}
 shell() {{ name=$1; shift; step $name as-user opbox "$@"; }}
 
 shell release record --app com.example.release
 shell unknown record --app com.example.nothing
+(sleep 1; launch {APP} 1000 fork; sleep 0.5; launch {APP}:remote 1000; wait) &
+shell family count --app {APP} -e task-clock --format json -o -
 (sleep 1; launch {APP}; sleep 0.5; launch {APP}:remote; launch {APP}2) &
 shell recorded record --app {APP} --duration 2.5 -g
 shell processes report --by process --format json
@@ -71,6 +73,12 @@ def test_a_session_is_steered_from_the_shell(phone):
     assert "opbox stop" in phone["again"].stderr and phone["over"].returncode == 3
     report = phone["session"].json()
     assert shares(report)["draw"] > 50 and report["marks"][0]["text"] == "--half way"
+
+
+def test_counts_have_each_later_process_once(phone):
+    (clock,) = phone["family"].ok().json()["events"]
+    # The app, its fork and its remote part each use a second.
+    assert clock["value"] == pytest.approx(3e9, rel=0.05)
 
 
 def test_counts_and_a_signalled_recording_come_back(phone):
