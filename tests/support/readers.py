@@ -4,13 +4,12 @@ import base64
 import contextlib
 import json
 import os
-import shutil
 import tempfile
 from functools import cache
 
-import pytest
 from support.browser import Chromium
 from support.builds import BUILD, check_run, locked
+from support.conda import conda_programs
 from support.opbox import wait_until
 
 HOME = BUILD / "readers"
@@ -25,23 +24,8 @@ window.saved
 
 @cache
 def environment():
-    env = os.environ | {"PATH": f"{HOME}/node/bin:{os.environ['PATH']}"}
+    env = os.environ | {"PATH": f"{conda_programs('nodejs=24')}:{os.environ['PATH']}"}
     with locked(HOME):
-        if not (HOME / "node/bin/npm").exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("needs micromamba, to install Node 24")
-            check_run(
-                [
-                    "micromamba",
-                    "create",
-                    "-y",
-                    "-p",
-                    HOME / "node",
-                    "-c",
-                    "conda-forge",
-                    "nodejs=24",
-                ]
-            )
         if not (HOME / "node_modules/speedscope").exists():
             check_run(["npm", "install", "--ignore-scripts", "--prefix", HOME, *PACKAGES], env=env)
     return env
