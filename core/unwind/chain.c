@@ -53,16 +53,23 @@ u32 walk_follow_chain(struct walk *walk, const struct site *site)
 /* Retraces the kernel's steps through the copy, up to the record that the walk has come to. */
 static bool catch_up(struct walk *walk)
 {
-	isa_word record = walk->first_frame_pointer, address;
+	const struct sample *sample = walk->sample;
+	isa_word record = walk->first_frame_pointer, word_bytes = walk->isa->word_bytes;
+	bool is_64 = isa_is_64(walk->isa);
 
 	if (!(walk->known & 1U << SLOT_FP))
 		return false;
-	for (; record != walk->registers[SLOT_FP]; walk->chain++)
-		if (walk->chain == walk->chain_end ||
-		    !walk_peek(walk, record + walk->isa->word_bytes, &address) ||
-		    (u32)address != (u32)*walk->chain || /* the chain has no signatures */
-		    !walk_peek(walk, record, &record))
+	for (; record != walk->registers[SLOT_FP]; walk->chain++) {
+		isa_word at = record - walk->stack_start;
+
+		if (walk->chain == walk->chain_end || at >= sample->stack_bytes ||
+		    sample->stack_bytes - at < 2 * word_bytes)
 			return false;
+		/* The chain has no signatures. */
+		if ((u32)word_from(sample->stack + at + word_bytes, is_64) != (u32)*walk->chain)
+			return false;
+		record = word_from(sample->stack + at, is_64);
+	}
 	return true;
 }
 

@@ -10,15 +10,15 @@
 
 bool walk_is_at_stack_top(struct walk *walk, isa_word address)
 {
-	isa_word word;
+	const struct sample *sample = walk->sample;
+	isa_word below = address - walk->stack_start, word;
 
-	if (address - walk->stack_start > walk->sample->stack_bytes || !walk->sample->stack_bytes)
+	if (below > sample->stack_bytes || !sample->stack_bytes ||
+	    (sample->stack_is_partial && sample->stack_bytes - below < CLEAR_BYTES))
 		return false;
-	for (u32 at = 0; at < CLEAR_BYTES; at += walk->isa->word_bytes) {
-		if (!walk_peek(walk, address + at, &word))
-			return !walk->sample->stack_is_partial;
+	for (u32 at = 0; at < CLEAR_BYTES && walk_peek(walk, address + at, &word);
+	     at += walk->isa->word_bytes)
 		if (word && walk_is_return_address(walk, word))
 			return false;
-	}
 	return true;
 }
