@@ -131,11 +131,15 @@ def record_brood(opbox, count, *options):
 @pytest.mark.long
 def test_50000_short_processes_cost_little_more_than_10000(opbox):
     # A longer run meets more of the kernel's code, whose cost is not that of the processes.
-    runs = (record_brood(opbox, n, "-e", "cpu-clock:u") for n in (10000, 50000))
+    event = "-e", "cpu-clock:u"
+    runs = (record_brood(opbox, n, *event, "--timeline", 0) for n in (10000, 50000))
     (few_kib, few_bytes), (many_kib, many_bytes) = runs
     print(f"{few_kib} and {many_kib} KiB of memory; {few_bytes} and {many_bytes} bytes of profile")
     assert many_kib < 1.5 * few_kib
     assert many_bytes < 3 * few_bytes
+    timed_kib, timed_bytes = record_brood(opbox, 50000, *event)
+    assert timed_kib < 1.5 * few_kib
+    assert timed_bytes < many_bytes + (1 << 20)
 
 
 @pytest.mark.slow
