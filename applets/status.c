@@ -126,9 +126,9 @@ static void write_text(const struct status *status)
 		return;
 	write_row("Settings", reply->run.settings);
 	write_row("Event", reply->events);
-	TEXT_FORMAT(text, "%llu in %s s, %llu lost", reply->samples,
+	TEXT_FORMAT(text, "%llu in %s s%s, %llu lost", reply->samples,
 		    text_decimal(seconds, (double)reply->run.duration_ns / SECOND, 1),
-		    reply->run.lost);
+		    span_of_figures(&reply->run), reply->run.lost);
 	write_row("Samples", text);
 	TEXT_FORMAT(text, "%llu of them; %s", reply->unwritten, HOLDING_ADVICE);
 	write_row("Unwritten", state->pid && reply->unwritten ? text : "");

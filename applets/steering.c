@@ -51,14 +51,12 @@ static int steer(const struct session *session, const struct steering *steering,
 static void show_summary(const struct session_state *state, const char *output)
 {
 	char word[PATH_MAX] = "";
-	bool has_rotated =
-		ENABLED(FEATURE_ROTATE) && state->reply.run.series_ns != state->reply.run.boot_ns;
 
 	if (output)
 		text_append_word(word, sizeof(word), output);
 	applet_say("opbox: %llu sample%s%s, %llu lost, verdict %s; next: opbox %sreport%s%s",
 		   state->reply.samples, plural(state->reply.samples),
-		   has_rotated ? " since the last rotation" : "", state->reply.run.lost,
+		   span_of_figures(&state->reply.run), state->reply.run.lost,
 		   findings_verdict(&state->findings),
 		   output && state->holding ? "stop, and opbox " : "", output ? " -i " : "", word);
 }

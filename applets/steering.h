@@ -15,5 +15,13 @@ struct steering {
 	bool discard;       /* for a stop: give up what cannot be written */
 };
 
+/* The words that follow a collector's figures, which are those of its present file. */
+static inline const char *span_of_figures(const struct profile_run *run)
+{
+	return ENABLED(FEATURE_ROTATE) && run->series_ns != run->boot_ns
+		       ? " since the last rotation"
+		       : "";
+}
+
 /* Has the session's collector write its profile, with `stop` for the last time, and tells of it. */
 int steer_collector(const struct steering *steering, bool stop, struct err *err);

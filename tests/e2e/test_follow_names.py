@@ -117,5 +117,6 @@ def test_a_file_of_a_series_may_lack_the_followed_process(opbox):
     opbox.execute(program, 0.6)
     earlier = set(opbox.session.glob("series-*.opbox"))
     wait_until(lambda: len(set(opbox.session.glob("series-*.opbox")) - earlier) > 1)
+    assert "since the last rotation" in opbox.run("status").stdout
     assert "since the last rotation" in opbox.run("stop").stderr
     assert "none was sampled" not in opbox.run("report").stdout
