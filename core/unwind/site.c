@@ -1,5 +1,6 @@
 #include "core/unwind/site.h"
 
+#include "core/image/symbols.h"
 #include "core/unwind/arm_frame.h"
 #include "core/unwind/cfi.h"
 #include "core/unwind/exidx.h"
@@ -104,6 +105,22 @@ void site_prefer_record(const struct isa *isa, struct rule *rule)
 		rule_from_record(isa, rule);
 }
 
+/* Without a link register, only its symbol tells a function that just jumps on from a switch. */
+static bool is_lone_jump(struct code *code, isa_word address)
+{
+	struct machine machine = { .isa = code->isa, .pc = address };
+	struct symbol_table table;
+	struct elf_symbol symbol;
+
+	if (isa_has_link(code->isa) || !machine_decode(&machine, code) ||
+	    machine.flow != FLOW_INDIRECT || !symbols_open(&table, code->elf, SHT_SYMTAB))
+		return false;
+	while (symbols_next_code(&table, &symbol))
+		if (symbol.start == address && symbol.size == machine.bytes)
+			return true;
+	return false;
+}
+
 static enum rule_kind infer(struct site_finder *finder, isa_word address, bool is_caller,
 			    struct rule *rule)
 {
@@ -122,7 +139,10 @@ static enum rule_kind infer(struct site_finder *finder, isa_word address, bool i
 		code->thumb = true;
 		found = analyse_code(&finder->analysis, code, address, is_caller, rule);
 	}
-
+	if (ENABLED(UNWIND_X86) && !found && !is_caller && is_lone_jump(code, address)) {
+		rule_frameless(rule, code->isa);
+		found = true;
+	}
 	if (found)
 		site_prefer_record(code->isa, rule);
 	return found ? RULE_INFERRED : RULE_NONE;

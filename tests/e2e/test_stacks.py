@@ -52,6 +52,7 @@ def test_stacks_through_qsort_are_exactly_right(opbox, config, build, mode):
     stacks = record(opbox, *USER_ONLY, "--", deep(opbox, build), 1.6, mode)
     # Without tables these are cut, but what there is of them must be true.
     Score(stacks, mode).check(99 if holds(config, "UNWIND_TABLE") else 0)
+    assert "[cut];wrapper_cmp " not in stacks, "musl's function of a single jump has no rule"
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
