@@ -312,6 +312,31 @@ static bool run_from_save(struct search *search, isa_word save, struct rule *rul
 	return false;
 }
 
+/* NULL for code that has no key, as where nothing is kept. */
+static struct known_frame *entry_for(const struct search *search, isa_word save)
+{
+	if (!ENABLED(FAST_SAMPLE_PATH) || !search->code->kept)
+		return NULL;
+	return &search->room->known[(u32)save % ARRAY_LEN(search->room->known)];
+}
+
+/* Most addresses of a function have one frame, and the way from its prologue is long. */
+static bool has_agreed(const struct search *search, isa_word save, i32 bytes)
+{
+	const struct known_frame *known = entry_for(search, save);
+
+	return known && known->file == search->code->file && known->save == save &&
+	       known->bytes == bytes;
+}
+
+static void note_agreement(const struct search *search, isa_word save, i32 bytes)
+{
+	struct known_frame *known = entry_for(search, save);
+
+	if (known)
+		*known = (struct known_frame){ search->code->file, bytes, save };
+}
+
 /*
  * With `has_rule`, the rule from a return stands unless a prologue gives another. But a jump table
  * can look like a prologue, so that one is ignored if an earlier function reaches past it.
@@ -326,11 +351,15 @@ static bool run_backward(struct search *search, struct rule *rule, bool has_rule
 				 MAX_FUNCTION_BYTES - (u32)(search->goal - save));
 		if (!code_matches(search->code, save, PATTERN_SAVE_LINK))
 			break;
+		if (has_rule && !disputed && has_agreed(search, save, rule->caller[SLOT_SP].offset))
+			break;
 		search->framed_to = 0;
 		if (!run_from_save(search, save, disputed ? &other : &found) || disputed)
 			continue;
-		if (has_rule && found.caller[SLOT_SP].offset == rule->caller[SLOT_SP].offset)
+		if (has_rule && found.caller[SLOT_SP].offset == rule->caller[SLOT_SP].offset) {
+			note_agreement(search, save, found.caller[SLOT_SP].offset);
 			break;
+		}
 		disputed = save;
 		search->framed_to = 0;
 		if (!has_rule)

@@ -16,12 +16,22 @@ struct path {
 	u8 since_release; /* instructions since it gave back stack, counting down */
 };
 
-/* Room to work in; it keeps nothing between calls. */
+/* The size of frame on which a prologue and a return have agreed. */
+struct known_frame {
+	u32 file;
+	i32 bytes;
+	isa_word save; /* the prologue's instruction that saves the link register */
+};
+
+#define KNOWN_FRAMES 127
+
+/* Room to work in. All zeros is an empty one; only `known` lasts between calls. */
 struct analysis {
 	struct path pending[MAX_PENDING_PATHS]; /* a ring, with the likeliest first */
 	u32 first, count;
 	struct machine_state before; /* the last instruction that had a condition */
 	u8 visited[VISITED_BITS / 8];
+	struct known_frame known[ENABLED(FAST_SAMPLE_PATH) ? KNOWN_FRAMES : 1];
 };
 
 /* With `is_caller`, the address is where a call returns to. */

@@ -45,6 +45,7 @@ static const char *compare(const struct rule *stated, const struct rule *inferre
 static int compare_rules(const struct applet *self, char **argv)
 {
 	static struct analysis analysis;
+	static struct code_blocks kept;
 	static struct code code;
 	int fd = sys_open(AT_FDCWD, argv[1], O_RDONLY, 0), is_caller;
 	FILE *addresses = fopen(argv[2], "r");
@@ -68,6 +69,9 @@ static int compare_rules(const struct applet *self, char **argv)
 		    cfi_rule(isa, &entry, address - (u64)is_caller, &stated) != RULE_STATED)
 			continue;
 		code_open(&code, isa, elf, thumb);
+		/* As in a recording, earlier addresses help with later ones. */
+		code.kept = &kept;
+		code.file = 1;
 		if (elf->machine == EM_ARM && !is_caller)
 			code.thumb = code_looks_like_thumb(&code, address);
 		found = argv[3] ? arm_frame_rule(&code, address, is_caller, &inferred)

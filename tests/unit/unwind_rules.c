@@ -119,12 +119,14 @@ TEST(exidx_in_each_of_its_forms)
 }
 
 static struct site site;
+static u32 file_key; /* or 0, to keep nothing from one address to the next */
 
 static const char *from_code(u32 machine, u32 offset, bool is_caller, const u8 *code, size_t bytes)
 {
 	static struct site_finder finder = { .use_tables = true };
 	struct elf_file *elf = flat_elf(machine, code, bytes);
 
+	finder.file = file_key;
 	site_find(&finder, isa_of_elf(machine), elf, offset, is_caller, &site);
 	elf_close(elf);
 	return site.flags & SITE_NO_CALL ? "no call" : describe(site.kind, &site.rule);
@@ -157,6 +159,19 @@ TEST(a_call_that_never_returns_does_not_borrow_the_next_function)
 		"sp+16 [cfa-4] fp");
 	/* call; push %rbx; pop %rbx; ret */
 	CHECK_STR(from_code(EM_X86_64, 5, true, BYTES(0xe8, WORD(0), 0x53, 0x5b, 0xc3)), "none");
+}
+
+/* push {r4, r5, r6, lr}; bl; beq to the next bl; pop {r4, r5, r6, pc}; bl; pop {r4, pc} */
+#define STRAYING_FUNCTION                                                                          \
+	WORD(0xe92d4070), WORD(0xeb000100), WORD(0x0a000000), WORD(0xe8bd8070), WORD(0xeb000100),  \
+		WORD(0xe8bd8010)
+
+TEST(a_frame_that_is_known_vouches_for_no_other_size)
+{
+	file_key = 1;
+	CHECK_STR(from_code(EM_ARM, 8, true, BYTES(STRAYING_FUNCTION)), "sp+16 [sp+12] fp");
+	CHECK_STR(from_code(EM_ARM, 20, true, BYTES(STRAYING_FUNCTION)), "sp+16 [cfa-4] fp");
+	file_key = 0;
 }
 
 TEST(a_conditional_epilogue_is_taken_whole)
