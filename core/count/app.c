@@ -7,24 +7,19 @@
 #include "core/task/follow.h"
 #include "core/task/proc.h"
 
-static bool is_counted(const struct target *target, i32 pid)
-{
-	vec_each(&target->roots, root)
-		if (root->pid == pid)
-			return true;
-	return false;
-}
-
-/* A fork of the app itself has the name too. Only such a one can be an orphan. */
+/* The app's own descendants can have its name too, and only they can be orphans. */
 static bool has_inherited(const struct target *target, i32 pid)
 {
 	struct proc_stat stat;
-	i32 parent;
 
-	if (proc_read_stat(pid, pid, &stat))
-		return false;
-	parent = (i32)stat.field[STAT_PARENT];
-	return parent == 1 || is_counted(target, parent);
+	while (pid > 1 && !proc_read_stat(pid, pid, &stat)) {
+		const struct target_root *root = follow_root(target, pid);
+
+		pid = (i32)stat.field[STAT_PARENT];
+		if (root && (!root->is_new || pid == 1))
+			return true;
+	}
+	return false;
 }
 
 /* All threads are listed first, since one that starts later may inherit counters. */
@@ -43,6 +38,15 @@ static int count_process(struct counting *counting, i32 pid)
 	return rc;
 }
 
+static void report_refusal(struct counting *counting, i32 pid, int refusal)
+{
+	struct err why;
+
+	machine_explain(&counting->machine, refusal, pid, &why);
+	finding_set(&counting->findings, FINDING_PROGRAM_HIDDEN, SEVERITY_WARNING, why.text,
+		    "Process %d of the app is not counted.", pid);
+}
+
 void counting_follow_app(struct counting *counting)
 {
 	struct target *target = &counting->target;
@@ -51,12 +55,11 @@ void counting_follow_app(struct counting *counting)
 	if (sys_now() < target->following.look_ns)
 		return;
 	follow_look(target);
-	vec_each(&target->roots, root) {
+	vec_each(&target->roots, root)
 		if (root->is_new && !has_inherited(target, root->pid) &&
 		    (rc = count_process(counting, root->pid)) < 0)
-			finding_set(&counting->findings, FINDING_PROGRAM_HIDDEN, SEVERITY_WARNING,
-				    "Count as root.", "Process %d of the app is not counted: %s.",
-				    root->pid, strerror(-rc));
+			report_refusal(counting, root->pid, rc);
+	/* Only now, as a newcomer has passed no counters to a child that came with it. */
+	vec_each(&target->roots, root)
 		root->is_new = false;
-	}
 }

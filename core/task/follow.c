@@ -28,7 +28,7 @@ int follow_name(struct target *target, const char *name, struct err *err)
 	return 0;
 }
 
-static struct target_root *root_of(const struct target *target, i32 pid)
+const struct target_root *follow_root(const struct target *target, i32 pid)
 {
 	vec_each(&target->roots, root)
 		if (root->pid == pid)
@@ -44,7 +44,7 @@ static void add_bearers(struct target *target, struct followed_name *name, i32 a
 	/* Once the program itself has been seen, `killall NAME` and the like are not taken for it. */
 	match_processes(name->text, after, &name->least, &pids);
 	vec_each(&pids, pid)
-		if (!root_of(target, (i32)*pid) && !target_add_root(target, (i32)*pid))
+		if (!follow_root(target, (i32)*pid) && !target_add_root(target, (i32)*pid))
 			target->roots.at[target->roots.len - 1].is_new = true;
 	vec_free(&pids);
 }

@@ -12,6 +12,7 @@ static inline bool follow_is_on(const struct target *target)
 int follow_name(struct target *target, const char *name, struct err *err);
 /* Where no process has a name yet, a stand-in lets the settings be tried at once. */
 int follow_begin(struct target *target, struct err *err);
+const struct target_root *follow_root(const struct target *target, i32 pid); /* or NULL */
 /* Drops the roots that have ended, and adds processes that now bear a name as new ones. */
 void follow_look(struct target *target);
 /* Whether a root is new. One that `tasks` knows has inherited the events, and is not. */

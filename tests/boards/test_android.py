@@ -18,7 +18,7 @@ shell() {{ name=$1; shift; step $name as-user opbox "$@"; }}
 
 shell release record --app com.example.release
 shell unknown record --app com.example.nothing
-(sleep 1; launch {APP} 1000 fork; sleep 0.5; launch {APP}:remote 1000; wait) &
+(sleep 1; launch {APP} 1000 after; sleep 0.5; launch {APP}:remote 1000 before; wait) &
 shell family count --app {APP} -e task-clock --format json -o -
 (sleep 1; launch {APP}; sleep 0.5; launch {APP}:remote; launch {APP}2) &
 shell recorded record --app {APP} --duration 2.5 -g
@@ -77,8 +77,8 @@ def test_a_session_is_steered_from_the_shell(phone):
 
 def test_counts_have_each_later_process_once(phone):
     (clock,) = phone["family"].ok().json()["events"]
-    # The app, its fork and its remote part each use a second.
-    assert clock["value"] == pytest.approx(3e9, rel=0.05)
+    # The app, its remote part and a fork of each use a second.
+    assert clock["value"] == pytest.approx(4e9, rel=0.05)
 
 
 def test_counts_and_a_signalled_recording_come_back(phone):
