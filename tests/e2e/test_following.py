@@ -13,7 +13,8 @@ each_source = pytest.mark.parametrize("source", ["perf", needing("SOURCE_POLL", 
 
 
 def record(opbox, source, *command):
-    return opbox.run("record", "--source", source, "--", *command)
+    """The workloads divide time, and cycles need not follow that."""
+    return opbox.run("record", "-e", "cpu-clock", "--source", source, "--", *command)
 
 
 def user_shares(opbox, *options):

@@ -43,7 +43,7 @@ def check_turns(report, **truth):
     """No name has more than its own time, and only the change-over is left in doubt."""
     found = shares(report)
     for name, percent in truth.items():
-        assert percent / 2 < found[name] < percent + 8, found
+        assert found[name] == pytest.approx(percent, abs=8), found
 
 
 @pytest.mark.parametrize(

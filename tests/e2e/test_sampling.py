@@ -37,12 +37,12 @@ def textbook_margin(row):
     return 196 * share * ((1 - share) / row["samples"]) ** 0.5 if row["samples"] else 100
 
 
-# True 95% margins fail these once in 700 runs; 80% margins pass the first once in 40.
+# True 95% margins fail these once in 5,000 and 850 runs; 80% margins pass the first once in 145.
 @pytest.mark.alone
 @pytest.mark.parametrize(
     "runs, seconds, least",
     [
-        pytest.param(100, 0.15, 88, marks=pytest.mark.slow),
+        pytest.param(150, 0.15, 132, marks=pytest.mark.slow),
         pytest.param(200, 0.6, 180, marks=pytest.mark.long),
     ],
 )

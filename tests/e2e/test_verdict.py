@@ -60,7 +60,7 @@ def test_polling_notices_a_library_that_takes_the_place_of_another(opbox):
         "record", "--source", "poll", family, "plugins", 200, plugin("early"), plugin("later")
     )
     found = shares(opbox.report())
-    assert found["later"] == pytest.approx(found["early"], rel=0.4)
+    assert found["later"] == pytest.approx(found["early"], rel=0.2)
 
 
 def test_a_profile_that_lacks_most_of_the_time_for_want_of_the_kernel_warns(user_opbox):
@@ -72,7 +72,7 @@ def test_a_profile_that_lacks_most_of_the_time_for_want_of_the_kernel_warns(user
 
 
 def test_time_that_has_no_place_in_the_code_is_a_warning(opbox):
-    record_brief(opbox, "thread", 1000, 300, 20)
+    record_brief(opbox, "thread", 4000, 300, 20)
     (found,) = [each for each in opbox.report()["findings"] if each["code"] == "rate-mismatch"]
     assert found["severity"] == "warning" and "Short-lived" in found["message"]
 

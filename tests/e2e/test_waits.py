@@ -104,7 +104,7 @@ def test_idle_threads_do_not_drown_the_answer(level):
 @pytest.mark.parametrize("level", ["kernel"], indirect=True)
 def test_a_ping_pong_at_full_speed_keeps_its_shares_and_loses_nothing(level):
     """A look through /proc takes as long as such a wait, so only switches can place it."""
-    account = own_account(level.watch("pingpong", 3, 8000))
+    account = own_account(level.watch("pingpong", 3, 4000))
     assert account.pop("turns") > 20000
     report = level.report("--children", "-t", "waiter")
     check_functions(report, account, 6)

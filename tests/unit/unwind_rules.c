@@ -161,16 +161,16 @@ TEST(a_call_that_never_returns_does_not_borrow_the_next_function)
 	CHECK_STR(from_code(EM_X86_64, 5, true, BYTES(0xe8, WORD(0), 0x53, 0x5b, 0xc3)), "none");
 }
 
-/* push {r4, r5, r6, lr}; bl; beq to the next bl; pop {r4, r5, r6, pc}; bl; pop {r4, pc} */
+/* nop; push {r4, r5, r6, lr}; bl; beq to the next bl; pop {r4, r5, r6, pc}; bl; pop {r4, pc} */
 #define STRAYING_FUNCTION                                                                          \
-	WORD(0xe92d4070), WORD(0xeb000100), WORD(0x0a000000), WORD(0xe8bd8070), WORD(0xeb000100),  \
-		WORD(0xe8bd8010)
+	WORD(0xe1a00000), WORD(0xe92d4070), WORD(0xeb000100), WORD(0x0a000000), WORD(0xe8bd8070),  \
+		WORD(0xeb000100), WORD(0xe8bd8010)
 
 TEST(a_frame_that_is_known_vouches_for_no_other_size)
 {
 	file_key = 1;
-	CHECK_STR(from_code(EM_ARM, 8, true, BYTES(STRAYING_FUNCTION)), "sp+16 [sp+12] fp");
-	CHECK_STR(from_code(EM_ARM, 20, true, BYTES(STRAYING_FUNCTION)), "sp+16 [cfa-4] fp");
+	CHECK_STR(from_code(EM_ARM, 12, true, BYTES(STRAYING_FUNCTION)), "sp+16 [sp+12] fp");
+	CHECK_STR(from_code(EM_ARM, 24, true, BYTES(STRAYING_FUNCTION)), "sp+16 [cfa-4] fp");
 	file_key = 0;
 }
 
