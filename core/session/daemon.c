@@ -74,7 +74,8 @@ static int hold_until_written(struct daemon *daemon, struct err *err)
 	struct collector *collector = &daemon->collector;
 	struct pollfd signals = { .fd = sys_signal_catch(DISCARD_SIGNAL), .events = POLLIN };
 	struct control_request request;
-	bool saved_elsewhere = false;
+	bool saved_elsewhere = false, stops;
+	u64 tried_ns = sys_now();
 	struct err ignored;
 	int rc = -1;
 
@@ -87,14 +88,19 @@ static int hold_until_written(struct daemon *daemon, struct err *err)
 		sys_signal_drain();
 		/* A stop sends its signal and then its request, so they are taken in reverse. */
 		command = control_take(daemon->session, &request);
-		if ((sys_stop_take() && saved_elsewhere) || sys_signal_take(DISCARD_SIGNAL) ||
+		stops = sys_stop_take();
+		if ((stops && saved_elsewhere) || sys_signal_take(DISCARD_SIGNAL) ||
 		    is_orphaned(daemon)) {
 			segment_close(&collector->segment, SEGMENT_ABANDON, NULL, &ignored);
 			return 0;
 		}
 		if (command && control_obey(daemon->session, &request, collector))
 			saved_elsewhere |= command == CONTROL_SAVE;
-		rc = collector_finish(collector, err);
+		/* A failed try removes its draft, and the news of that ends the next wait at once. */
+		if (command || stops || sys_now() - tried_ns >= RETRY_MS * MILLISECOND / 2) {
+			rc = collector_finish(collector, err);
+			tried_ns = sys_now();
+		}
 	}
 	return rc;
 }
@@ -191,10 +197,10 @@ int daemon_launch(struct session *session, const struct daemon_plan *plan, struc
 	sys_close(report[0]);
 	if (got == 1)
 		return 0;
-	if (pid > 0) {
-		sys_kill(pid, SIGTERM); /* if it lives, we could not hear it */
+	if (pid > 0 && got <= 0)
+		sys_kill(pid, SIGKILL); /* if it lives, we could not hear it */
+	if (pid > 0)
 		sys_wait(pid, &status, 0, NULL);
-	}
 	if (got < 0)
 		return err_sys(err, (int)got, "start the collector");
 	return got ? -1 : err_set(err, "the collector was ended as it started; try again");

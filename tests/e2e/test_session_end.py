@@ -163,6 +163,16 @@ def test_stop_on_a_full_disk_keeps_the_samples_until_there_is_room(opbox, holdin
     assert report["samples"] == state["samples"] and "unclean-stop" not in finding_codes(report)
 
 
+def test_a_collector_that_holds_samples_leaves_the_cpu_alone(holding):
+    def used_ticks():
+        fields = Path(f"/proc/{holding[1]['pid']}/stat").read_text().rpartition(")")[2].split()
+        return int(fields[11]) + int(fields[12])
+
+    before = used_ticks()
+    time.sleep(1)
+    assert used_ticks() - before < 10
+
+
 def test_held_samples_can_be_saved_elsewhere(opbox, holding):
     _, state = holding
     opbox.run("dump", "-o", "elsewhere")
