@@ -1,7 +1,7 @@
 //kconfig: config FEATURE_APP
 //kconfig:	bool "--app: profile an Android app in one command"
 //kconfig:	default SET_ANDROID
-//kconfig:	depends on FEATURE_FOLLOW
+//kconfig:	depends on FEATURE_FOLLOW && TIMELINE
 //kconfig:	select FEATURE_ANDROID_ADVICE
 #include "applets/app.h"
 
