@@ -295,6 +295,7 @@ static void name_image(struct job *job, u32 image)
 	if (binary->state > BINARY_FOUND && !state->first_name)
 		state->trouble = binary->state;
 	binary->paths.is_missing = state->trouble == BINARY_MISSING;
+	binary->paths.has_only_saved_names = binary->state > BINARY_FOUND && !state->trouble;
 }
 
 static void link_lists(struct job *job)

@@ -80,7 +80,8 @@ bool symbolizer_ran_out(const struct symbolizer *symbolizer);
 /* The files on this machine that a frame's names came from, as texts; 0 where there is none. */
 struct binary_paths {
 	u32 code, debug;
-	bool is_missing; /* and its names were not saved either */
+	bool is_missing;           /* and its names were not saved either */
+	bool has_only_saved_names; /* it is missing, or has been rebuilt */
 	bool is_partial; /* symbolizer_lines met debug information that it could not read */
 };
 

@@ -63,6 +63,27 @@ static u32 add_node(struct report *report, u32 caller, u32 place)
 	return tree_intern(&report->nodes, &key);
 }
 
+static void note_missing_lines(struct report *report, const struct frame_name *name)
+{
+	struct binary_paths paths = symbolizer_binary(report->symbolizer, name->binary);
+	const char *image = symbolizer_text(report->symbolizer, name->image);
+
+	if (finding_of(&report->findings, FINDING_DEBUG_PARTIAL))
+		return;
+	if (paths.is_partial)
+		finding_set(
+			&report->findings, FINDING_DEBUG_PARTIAL, SEVERITY_NOTE,
+			"give --symfs a directory that holds its .dwo, .dwp or dwz files",
+			"some lines or inlined frames of %s are left out: its debug information "
+			"can be read only in part",
+			image);
+	else if (paths.has_only_saved_names)
+		finding_set(&report->findings, FINDING_DEBUG_PARTIAL, SEVERITY_NOTE,
+			    "give --symfs a directory that holds the binaries that ran",
+			    "no lines or inlined frames of %s: the file that ran is not here",
+			    image);
+}
+
 /* With source lines, one frame is a node for its function and one for each inlined in it. */
 static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 {
@@ -78,14 +99,7 @@ static u32 add_source_nodes(const struct adding *adding, u32 caller, u32 frame)
 
 	if (symbolizer_ran_out(report->symbolizer))
 		return NONE;
-	if (symbolizer_binary(report->symbolizer, name->binary).is_partial &&
-	    !finding_of(&report->findings, FINDING_DEBUG_PARTIAL))
-		finding_set(
-			&report->findings, FINDING_DEBUG_PARTIAL, SEVERITY_NOTE,
-			"give --symfs a directory that holds its .dwo, .dwp or dwz files",
-			"some lines or inlined frames of %s are left out: its debug information "
-			"can be read only in part",
-			symbolizer_text(report->symbolizer, name->image));
+	note_missing_lines(report, name);
 	if (!count)
 		return add_node(report, caller, report_place(report, whole, report->fields));
 	for (u32 i = report->fields & FIELD_STACK ? count : 1; i--;) {

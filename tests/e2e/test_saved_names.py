@@ -41,6 +41,17 @@ def test_only_the_functions_that_were_hit_are_saved(opbox):
     assert b"neighbour" not in (opbox.dir / "p").read_bytes()
 
 
+@pytest.mark.needs("FEATURE_LINES")
+@pytest.mark.parametrize("view", ["--by=line", "--inline"])
+def test_lines_that_went_with_the_binary_are_said_to_be_missing(opbox, view):
+    path = opbox.copy(binaries.program())
+    record(opbox, "--", path, 100)
+    assert "debug-partial" not in finding_codes(opbox.report(view))
+    path.unlink()
+    assert "debug-partial" in finding_codes(opbox.report(view))
+    assert "debug-partial" not in finding_codes(opbox.report())
+
+
 @pytest.mark.needs("FEATURE_DIFF")
 def test_the_gate_sees_a_function_grow_across_a_rebuild(opbox):
     for name, flags, milliseconds in (("old", "-O1", 100), ("new", "-O2", 500)):
