@@ -130,7 +130,7 @@ bool debug_reader_open(struct debug_reader *reader, const struct debug_slice sli
 {
 	reader->headers = sys_alloc(sizeof(*reader->headers));
 	if (!reader->headers)
-		return false;
+		debug_run_out();
 	elf_version(EV_CURRENT);
 	write_headers(reader->headers, big_endian ? ELFDATA2MSB : ELFDATA2LSB);
 	reader->elf = elf_memory((char *)reader->headers, sizeof(*reader->headers));

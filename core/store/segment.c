@@ -171,15 +171,22 @@ int segment_save_as(struct segment *segment, const char *path, struct err *err)
 int segment_rescue(struct segment *segment, struct err *err)
 {
 	const char *const places[] = { sys_env("TMPDIR"), "/tmp", "/data/local/tmp" };
+	int cause = ENOENT; /* the first other one says more, as most systems lack a place */
 
-	for (size_t i = 0; i < ARRAY_LEN(places); i++)
-		if (places[i] &&
-		    TEXT_FORMAT(segment->rescued_as, "%s/opbox-%d.opbox", places[i], sys_pid()) &&
-		    !segment_save_as(segment, segment->rescued_as, err))
+	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
+		if (!places[i] ||
+		    !TEXT_FORMAT(segment->rescued_as, "%s/opbox-%d.opbox", places[i], sys_pid()))
+			continue;
+		if (!segment_save_as(segment, segment->rescued_as, err))
 			return 0;
+		if (cause == ENOENT && err->code)
+			cause = -err->code;
+	}
 	*segment->rescued_as = 0;
-	return err_set(err, "the profile's place is gone, and no temporary directory can take it; "
-			    "set TMPDIR, or give -o a place that the command leaves alone");
+	return err_set(err,
+		       "the profile's place is gone, and no temporary directory can take it (%s); "
+		       "set TMPDIR, or give -o a place that the command leaves alone",
+		       strerror(cause));
 }
 
 static void shorten(u64 *ns, u64 by)

@@ -78,7 +78,7 @@ HANG_SECONDS = 90  # dump and stop give up after 60
 TRUE_CAUSE = re.compile(
     "memory|Too many open files|descriptors|Input/output error|No space left|"
     "No child processes|not permitted|does not answer|without answering|ended as it started|"
-    "the target has ended"
+    r"(the target|process \d+) has ended"
 )
 
 
@@ -131,7 +131,14 @@ class Sweep:
             if name in NEED_A_COLLECTOR:
                 self.box.run("stop", status=None)
             if name.startswith("start"):
-                wait_until(lambda: self.box.run("status", status=None).returncode != 0)
+                wait_until(self.collector_has_ended)
+
+    def collector_has_ended(self):
+        """One that cannot write holds its samples until they are given up."""
+        state = self.box.json("status", status=None)
+        if state["holding"]:
+            self.box.run("stop", "--discard", status=None)
+        return not state["running"]
 
     def calls(self):
         return sorted(set(self.log.read_text().splitlines())) if self.log.exists() else []
