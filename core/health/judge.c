@@ -35,6 +35,7 @@ static void sum_totals(const struct watchdog *watchdog, u32 event, struct event_
 		sum->busy_ns += one.busy_ns;
 		sum->throttled += one.throttled;
 		sum->period = MAX(sum->period, one.period);
+		sum->inherited_period = one.inherited_period;
 	}
 }
 
@@ -117,7 +118,9 @@ static void judge_rate(const struct watchdog *watchdog, u32 index)
 	struct event_totals sum;
 
 	sum_totals(watchdog, index, &sum);
-	period = event->is_clock || !sum.period ? event->period : sum.period;
+	/* What threads have under way is no loss, and may be many of a period that has since shrunk. */
+	period = event->is_clock || !sum.period ? event->period
+						: MAX(sum.period, sum.inherited_period);
 	for (u32 cpu = 0; cpu < watchdog->cpus; cpu++)
 		missed += watchdog->marks[index * watchdog->cpus + cpu].missed;
 	due = sum.due / period;

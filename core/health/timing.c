@@ -1,5 +1,6 @@
 #include "core/health/timing.h"
 
+#include "core/base/text.h"
 #include "core/sys/clock.h"
 
 #define FINE_TIMER (100 * MICROSECOND)
@@ -21,7 +22,7 @@ void report_shortfall(struct findings *findings, const char *event, u64 came, u6
 		      const char *advice)
 {
 	finding_add(findings, FINDING_RATE_MISMATCH, SEVERITY_WARNING, advice,
-		    "%s gave %llu samples where %llu were due.", event, came, due);
+		    "%s gave %llu sample%s where %llu were due.", event, came, plural(came), due);
 }
 
 bool ticks_read_cpus(struct cpu_ticks *cpus, u32 count)

@@ -43,7 +43,8 @@ struct event_totals {
 	u64 busy_ns;    /* how long it ran */
 	u64 throttled;
 	/* Not totals: */
-	u64 period;   /* the mean now in use */
+	u64 period;           /* the mean now in use */
+	u64 inherited_period; /* the longest that new threads have kept, or 0 */
 	u64 quiet_ns; /* how long the target has run since the last sample, where that is known */
 };
 

@@ -16,7 +16,9 @@ HOST_WAYS = ["", "-e cpu-clock", "-F 250", "-g", "-F 4000"]
 
 
 def check_board(name, ways, cpus):
-    runs = [(load, way) for load in LOADS for way in ways]
+    # Busy CPUs take turns under -icount, so interrupts do come late: perf too lacks 6 to 11%.
+    loads = [load for load in LOADS if cpus == 1 or load != "overloaded"]
+    runs = [(load, way) for load in loads for way in ways]
     script = PROFILE + (NEVER_THROTTLE + "\n" if cpus > 1 else "")
     script += "".join(
         f"profile {i} {way} -- sh /bin/{load}\n" for i, (load, way) in enumerate(runs)

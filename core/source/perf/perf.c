@@ -189,6 +189,7 @@ static bool perf_read(struct source *source, u32 index, u32 cpu, struct event_to
 
 	perf_read_counters(perf);
 	totals->period = event->period;
+	totals->inherited_period = perf->streams[index].inherited_period;
 	vec_each(&perf->posts, post) {
 		const struct yield *yield = &post->yields[index];
 

@@ -41,6 +41,7 @@ struct stream {
 	bool redraws;                   /* its periods can be changed during the run */
 	u64 owed;                       /* to the first samples of new threads; see young.c */
 	u64 rate_counter, rate_busy_ns; /* the totals when the period last followed the rate */
+	u64 inherited_period; /* the longest that a new thread has been given, which it keeps */
 	struct perf_layout layout;
 	struct planned_event planned; /* its period follows the rate */
 };

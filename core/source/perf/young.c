@@ -42,6 +42,10 @@ void perf_note_life(struct perf_source *perf, const struct post *post, const voi
 		return;
 	thread = &perf->young.at[row];
 	if (is_birth) {
+		for (struct stream *each = perf->streams; each < perf->streams + perf->stream_count;
+		     each++)
+			each->inherited_period =
+				MAX(each->inherited_period, each->planned.event.period);
 		*thread = (struct young_thread){
 			task->tid, task->pid, .born = task->time,
 			.speedup = perf->speedup * MAX(perf_thinning(perf) / WHOLE_RATE, 1)
