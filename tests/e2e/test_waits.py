@@ -115,7 +115,7 @@ def test_a_ping_pong_at_full_speed_keeps_its_shares_and_loses_nothing(level):
 @pytest.mark.alone
 def test_polling_does_not_take_a_woken_thread_for_running_in_its_sleep(user_opbox):
     user_opbox.run("record", "--source", "poll", "--", waiter(user_opbox), "queue", 12)
-    assert shares(user_opbox.report())["parse"] > 45  # perf_event gives about 70
+    assert shares(user_opbox.report())["parse"] > 45  # perf_event gives 70 to 90
 
 
 @pytest.mark.alone
