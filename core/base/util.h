@@ -24,3 +24,12 @@
 #else
 #define OUT_OF_LINE
 #endif
+
+/* For hot paths: a 32-bit core takes hundreds of instructions for a wide division. */
+static inline u64 quotient(u64 dividend, u64 divisor)
+{
+	if (ENABLED(FAST_SAMPLE_PATH) && sizeof(long) < sizeof(u64) &&
+	    !((dividend | divisor) >> 32))
+		return (u32)dividend / (u32)divisor;
+	return dividend / divisor;
+}

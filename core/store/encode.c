@@ -269,7 +269,7 @@ static bool next_count(struct count_walk *walk)
 static u64 common_divisor(u64 a, u64 b)
 {
 	while (b) {
-		u64 rest = a % b;
+		u64 rest = a - quotient(a, b) * b;
 
 		a = b;
 		b = rest;
@@ -303,7 +303,7 @@ static void put_counts(struct encoder *encoder, struct count_walk *walk)
 		put(encoder, unit);
 		put(encoder, mean);
 		for (; more && chunk_has_room(encoder); more = next_count(walk)) {
-			u64 miss = walk->weight / unit - walk->samples * mean;
+			u64 miss = quotient(walk->weight, unit) - walk->samples * mean;
 			u32 stack = walk->key.stack + 1;
 			u32 flags = (walk->key.context != context ? COUNT_HAS_CONTEXT : 0U) |
 				    (walk->samples != 1 ? COUNT_HAS_SAMPLES : 0U) |

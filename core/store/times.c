@@ -110,14 +110,15 @@ static bool make_room(struct times *times, u64 time_ns)
 /* Returns by how much the entry that follows moves the clock. */
 static u64 advance(struct times *times, u64 time_ns)
 {
-	u64 time = time_ns / TIME_UNIT_NS, before = times->block.clock;
+	u64 before = times->block.clock, step;
 
-	if (time < before) {
-		put_order(times, ORDER_EARLIER, before - time);
+	if (time_ns < before * TIME_UNIT_NS) {
+		put_order(times, ORDER_EARLIER, before - time_ns / TIME_UNIT_NS);
 		return 0;
 	}
-	times->block.clock = time;
-	return time - before;
+	step = quotient(time_ns - before * TIME_UNIT_NS, TIME_UNIT_NS);
+	times->block.clock += step;
+	return step;
 }
 
 /* A track spells out its threads, as folding threads changes their ids but not those of strings. */

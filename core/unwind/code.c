@@ -20,6 +20,11 @@ static bool is_generated(const struct code *code)
 	return ENABLED(UNWIND_GENERATED) && !code->elf;
 }
 
+static void pad_block(u8 *bytes, size_t length)
+{
+	memset(bytes + length, 0, CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES - length);
+}
+
 static size_t read_kept_block(struct code *code)
 {
 	struct code_block *block =
@@ -31,8 +36,9 @@ static size_t read_kept_block(struct code *code)
 		block->start = code->start;
 		block->length = (u32)elf_read_address(code->elf, code->start, block->bytes,
 						      sizeof(block->bytes));
+		pad_block(block->bytes, block->length);
 	}
-	memcpy(code->bytes, block->bytes, block->length);
+	code->bytes = block->bytes;
 	return block->length;
 }
 
@@ -42,14 +48,15 @@ static size_t read_block(struct code *code, isa_word address)
 	const struct elf_segment *segment;
 
 	code->start = address & -(isa_word)CODE_BLOCK_BYTES;
+	code->bytes = code->own;
 	if (is_generated(code)) {
 		const struct mapping *mapping = code->mapping;
 
 		if (code->start < mapping->start || code->start >= mapping->end)
 			return 0;
 		return image_read_memory(
-			mapping->image, code->pid, code->start, code->bytes,
-			(size_t)MIN(sizeof(code->bytes), mapping->end - code->start));
+			mapping->image, code->pid, code->start, code->own,
+			(size_t)MIN(sizeof(code->own), mapping->end - code->start));
 	}
 	segment = elf_segment_at(code->elf, address);
 	if (!segment || !(segment->flags & PF_X))
@@ -57,14 +64,15 @@ static size_t read_block(struct code *code, isa_word address)
 	code->start = MAX(code->start, (isa_word)segment->address);
 	if (ENABLED(FAST_SAMPLE_PATH) && code->kept)
 		return read_kept_block(code);
-	return elf_read_address(code->elf, code->start, code->bytes, sizeof(code->bytes));
+	return elf_read_address(code->elf, code->start, code->own, sizeof(code->own));
 }
 
 static OUT_OF_LINE bool change_block(struct code *code, isa_word address)
 {
 	size_t count = read_block(code, address);
 
-	memset(code->bytes + count, 0, sizeof(code->bytes) - count);
+	if (code->bytes == code->own)
+		pad_block(code->own, count);
 	code->length = (u32)MIN(count, CODE_BLOCK_BYTES);
 	return address - code->start < code->length;
 }

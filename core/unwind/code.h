@@ -24,11 +24,12 @@ struct code {
 	const struct mapping *mapping;
 	i32 pid;
 	bool thumb;
-	struct code_blocks *kept; /* or NULL */
+	struct code_blocks *kept; /* which no other uses, or NULL */
 	u32 file;                 /* its key there, which is not 0 */
 	isa_word start;           /* of the block */
 	u32 length;
-	u8 bytes[CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES];
+	const u8 *bytes; /* those of a kept block, or: */
+	u8 own[CODE_BLOCK_BYTES + MAX_INSTRUCTION_BYTES];
 	/* The part of an ISA's patterns that holds some kinds in one state. All zeros is none. */
 	struct pattern_range {
 		const struct isa *isa;
@@ -51,4 +52,9 @@ bool code_looks_like_thumb(struct code *code, isa_word address);
 static inline u32 code_alignment(const struct code *code)
 {
 	return code->thumb ? 2 : code->isa->alignment;
+}
+
+static inline bool code_is_aligned(const struct code *code, isa_word address)
+{
+	return !(address & (code_alignment(code) - 1));
 }

@@ -11,7 +11,7 @@ static bool infer(struct site_finder *finder, isa_word address, bool is_caller, 
 {
 	struct code *code = &finder->code;
 
-	if (address % code_alignment(code))
+	if (!code_is_aligned(code, address))
 		return false;
 	/* Interpreters return to places that follow no call, with any number of words pushed. */
 	if (is_caller && !code_matches(code, address, ANY_CALL))

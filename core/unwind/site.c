@@ -127,7 +127,7 @@ static enum rule_kind infer(struct site_finder *finder, isa_word address, bool i
 	struct code *code = &finder->code;
 	bool found;
 
-	if (address % code_alignment(code))
+	if (!code_is_aligned(code, address))
 		return RULE_NONE;
 	if (!ENABLED(UNWIND_CODE))
 		return isa_is_arm(code->isa) && arm_frame_rule(code, address, is_caller, rule)
@@ -243,7 +243,7 @@ void site_find(struct site_finder *finder, const struct isa *isa, struct elf_fil
 	if (ENABLED(UNWIND_CODE) && find_trampoline(code, address, site))
 		return;
 	if (is_caller) {
-		call = address % code_alignment(code) ? 0 : code_matches(code, address, ANY_CALL);
+		call = code_is_aligned(code, address) ? code_matches(code, address, ANY_CALL) : 0;
 		if (call)
 			look_for_root(code, address, call, site);
 		else if (ENABLED(UNWIND_CODE) && find_coroutine_end(code, address, site))

@@ -48,12 +48,9 @@ struct stream {
 
 static inline u64 perf_round(const struct stream *stream, u64 weight)
 {
-	u64 unit = stream->weight_unit, raised = weight + unit / 2;
+	u64 unit = stream->weight_unit;
 
-	/* A 32-bit core takes hundreds of instructions for the wide division. */
-	if (ENABLED(FAST_SAMPLE_PATH) && sizeof(long) < sizeof(u64) && !((raised | unit) >> 32))
-		return (u32)raised - (u32)raised % (u32)unit;
-	return raised / unit * unit;
+	return quotient(weight + unit / 2, unit) * unit;
 }
 
 static inline bool stream_takes_all(const struct stream *stream)
