@@ -8,7 +8,8 @@
 #include "core/sys/memory.h"
 
 #define PARTS_PER_LISTING 200
-#define SHORTEST_SLICE_NS (100 * MILLISECOND)
+#define SHORTEST_SLICE_NS (25 * MILLISECOND)
+#define SLICE_SHARE 16 /* of the time since the last entry */
 #define MAX_ANCESTORS 16
 
 /* A frame whose name was not at hand when it was sampled. */
@@ -136,8 +137,8 @@ static struct code_span slice_at(struct generated *code, u64 time_ns)
 		slice->from_ns = slice->to_ns = MIN(since_ns, time_ns);
 	while (slice->to_ns <= time_ns) {
 		slice->from_ns = slice->to_ns;
-		slice->to_ns +=
-			SHORTEST_SLICE_NS + (slice->to_ns - MIN(since_ns, slice->to_ns)) / 8;
+		slice->to_ns += SHORTEST_SLICE_NS +
+				(slice->to_ns - MIN(since_ns, slice->to_ns)) / SLICE_SHARE;
 	}
 	return *slice;
 }
