@@ -105,7 +105,7 @@ def test_a_pmu_that_dies_after_the_last_check(seam_opbox, options, status):
     opbox = seam_opbox("faulty_pmu")
     opbox.env["PMU_FAULT"] = "dies-with-file"
     split = opbox.workload("split")
-    opbox.run("record", *options, "sh", "-c", f"{split} 0.15; : >dead; {split} 0.15", status=status)
+    opbox.run("record", *options, "sh", "-c", f"{split} 0.1; : >dead; {split} 0.25", status=status)
     report = opbox.report("-e", "cycles")
     assert report["verdict"] != "good"
     assert {"counter-stalled", "pmu-busy"} & finding_codes(report)
