@@ -108,7 +108,7 @@ static int obey(struct daemon *daemon, const struct control_request *request, st
 	switch (request->command) {
 	case CONTROL_PAUSE:
 		collector_pause(&daemon->collector);
-		return collector_dump(&daemon->collector, err);
+		return collector_dump(&daemon->collector, NULL, err);
 	case CONTROL_RESUME:
 		return collector_resume(&daemon->collector, err);
 	default:

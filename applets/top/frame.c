@@ -62,7 +62,7 @@ static int begin_afresh(struct frame *frame, struct collector *collector, struct
 
 	/* The first takes in a backlog, which is work that the second must drop too. */
 	for (int round = 0; round < 2 && !rc; round++)
-		rc = collector_dump(collector, err);
+		rc = collector_dump(collector, NULL, err);
 	forget_interval(collector);
 	ticks_begin_interval(&frame->ticks);
 	return rc;
@@ -178,7 +178,7 @@ int frame_take(struct frame *frame, struct collector *collector, struct err *err
 	*report = (struct report){ .fields = BY_SYMBOL | BY_THREAD | FIELD_CPU,
 				   .symbolizer = frame->symbolizer };
 	ticks_end_interval(&frame->ticks);
-	if (collector_dump(collector, err))
+	if (collector_dump(collector, NULL, err))
 		return -1;
 	began = sys_now();
 	name_kernel_code(frame, collector);

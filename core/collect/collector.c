@@ -198,9 +198,11 @@ static void drain(struct collector *collector, bool all)
 		segment_follow_clocks(&collector->segment);
 }
 
-static void judge_overhead(struct profile *profile)
+static void judge_overhead(struct collector *collector)
 {
-	u64 percent = 100 * profile->run.own_ns / MAX(profile->run.duration_ns, 1);
+	struct profile *profile = &collector->segment.profile;
+	u64 unasked_ns = profile->run.own_ns - MIN(collector->excused_ns, profile->run.own_ns);
+	u64 percent = 100 * unasked_ns / MAX(profile->run.duration_ns, 1);
 	const struct finding *earlier = finding_of(&profile->findings, FINDING_OVERHEAD);
 
 	if (percent >= HARMFUL_PERCENT && profile->run.duration_ns >= SHORTEST_JUDGED_NS)
@@ -223,7 +225,7 @@ static void drain_and_judge(struct collector *collector)
 		waits_flush(waits_of(collector), collector->accounted_ns);
 	sink_judge(collector->sink);
 	watchdog_judge(collector->watchdog);
-	judge_overhead(&collector->segment.profile);
+	judge_overhead(collector);
 }
 
 static int restart_source(struct collector *collector, struct err *err)
@@ -392,16 +394,22 @@ int collector_run(struct collector *collector, u64 until_ns, struct err *err)
 	return 0;
 }
 
-int collector_dump(struct collector *collector, struct err *err)
+/* A dump or rotation may take a pass over kallsyms. It was asked for, and no rate would lower it. */
+static void excuse_time_since_drain(struct collector *collector)
 {
-	drain_and_judge(collector);
-	return saving_write(collector, STORE_SYNC, err);
+	if (collector->sampling)
+		collector->excused_ns += sys_clock(CLOCK_PROCESS_CPUTIME_ID) - collector->own_ns;
 }
 
-int collector_save_as(struct collector *collector, const char *path, struct err *err)
+int collector_dump(struct collector *collector, const char *path, struct err *err)
 {
+	int rc;
+
 	drain_and_judge(collector);
-	return segment_save_as(&collector->segment, path, err);
+	rc = path ? segment_save_as(&collector->segment, path, err)
+		  : saving_write(collector, STORE_SYNC, err);
+	excuse_time_since_drain(collector);
+	return rc;
 }
 
 int collector_mark(struct collector *collector, u64 time_ns, const char *text, struct err *err)
@@ -427,6 +435,7 @@ static void begin_segment(struct collector *collector)
 		watchdog_begin_segment(collector->watchdog);
 	saving_note_write(collector);
 	collector->threads_after_fold = 0;
+	collector->excused_ns = 0;
 }
 
 void collector_clear(struct collector *collector)
@@ -447,6 +456,7 @@ int collector_rotate(struct collector *collector, const struct store_place *plac
 			   err);
 	if (collector->segment.store != old)
 		begin_segment(collector);
+	excuse_time_since_drain(collector);
 	return rc;
 }
 

@@ -20,6 +20,7 @@ struct collector {
 	u64 timeline_bytes;
 	u64 accounted_ns; /* how far the profile's times are counted */
 	u64 own_ns;       /* the CPU time of opbox then */
+	u64 excused_ns;   /* the part of this segment's that went to dumps and to its rotation */
 	struct budget budget;
 	u64 checked_ns, written_ns;
 	u64 written_work; /* the samples and findings that the last write covered */
@@ -45,10 +46,11 @@ int collector_start(struct collector *collector, const struct store_place *place
  * It also returns about once a second. Call it again while `ended` is false.
  */
 int collector_run(struct collector *collector, u64 until_ns, struct err *err);
-/* Returns once all that was sampled so far is in the profile, judged, and in the file, if any. */
-int collector_dump(struct collector *collector, struct err *err);
-/* The same, but into a finished copy. */
-int collector_save_as(struct collector *collector, const char *path, struct err *err);
+/*
+ * Returns once all that was sampled so far is in the profile, judged, and in the file, if any. With
+ * a path, it goes to a finished copy there instead.
+ */
+int collector_dump(struct collector *collector, const char *path, struct err *err);
 int collector_mark(struct collector *collector, u64 time_ns, const char *text, struct err *err);
 /* Stops and starts the source, for a collector that lives on between samplings. */
 void collector_pause(struct collector *collector);

@@ -86,9 +86,9 @@ bool control_obey(struct session *session, const struct control_request *request
 	int rc = 0;
 
 	if (request->command == CONTROL_DUMP)
-		rc = collector_dump(collector, &err);
+		rc = collector_dump(collector, NULL, &err);
 	else if (request->command == CONTROL_SAVE)
-		rc = collector_save_as(collector, request->text, &err);
+		rc = collector_dump(collector, request->text, &err);
 	else if (request->command == CONTROL_MARK)
 		rc = ENABLED(APPLET_MARK)
 			     ? collector_mark(collector, request->time_ns, request->text, &err)

@@ -24,6 +24,11 @@ def board():
     (while :; do ls -lR /proc/sys >/dev/null; done) & load=$!
     measure default
     measure chosen -F 3000
+    opbox start -F 200
+    sleep 1
+    opbox dump
+    opbox stop
+    step dumped opbox report --format json
     kill $load
     opbox record -g -o changing -- sh -c 'thirds 1; deep 1 recurse'
     step programs opbox report -i changing --by program --format json
@@ -73,3 +78,10 @@ def test_a_cheap_recording_keeps_the_default_rate(board):
     report = board["calm"].json()
     assert "overhead" not in finding_codes(report)
     assert report["samples"] == pytest.approx(1000, rel=0.1)
+
+
+def test_the_cost_of_a_dump_is_measured_but_is_no_fault_of_the_rate(board):
+    """Naming the kernel's samples takes this board most of a second."""
+    report = board["dumped"].json()
+    assert report["overhead_percent"] > 10
+    assert "overhead" not in finding_codes(report)

@@ -64,7 +64,8 @@ def test_the_session_holds_its_targets_work_and_no_other(board, when):
     for step in "setup", "start", "dump", "stop":
         board[step].ok()
     report, used = board[f"{when}.processes"].ok().json(), seconds_used(board, when)
-    assert (report["event"], report["verdict"], report["lost"]) == ("cycles", "good", 0)
+    assert report["verdict"] == "good", report["findings"]
+    assert (report["event"], report["lost"]) == ("cycles", 0)
     (row,) = report["rows"]
     assert row["process"] == "sqlite3"
     assert row["cpu_percent"] / 100 * report["seconds"] == approx(used, rel=0.1)
