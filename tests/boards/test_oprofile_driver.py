@@ -70,7 +70,7 @@ step misses opbox record --source oprofile -e l1d_cache_refill -- true
 step released cat /dev/oprofile/enable
 
 step doctor env OLD_PERF=20622 old-opbox doctor --format json
-step phone env OLD_PERF=20622 old-opbox record -o /tmp/phone -- split 1.5
+step phone env OLD_PERF=20622 old-opbox record -F 250 -o /tmp/phone -- split 4
 step phone-report opbox report -i /tmp/phone --format json
 """
 
