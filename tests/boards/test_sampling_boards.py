@@ -72,7 +72,7 @@ def test_real_time_priority_is_the_collectors_and_not_the_commands():
     taskset -p -c 0 $$
     taskset -c 1 realtime split 5 >/out/truth.json &
     sleep 0.1
-    profile taken -r 2 -p $! --duration 1
+    profile taken -r 2 -F 1000 -p $! --duration 2
     wait
     step policies opbox record -r 2 -- sh -c 'cut -d " " -f 40,41 /proc/$PPID/stat /proc/$$/stat'
     step user as-user opbox record -r 2 -o /tmp/refused -- true

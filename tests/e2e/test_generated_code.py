@@ -54,7 +54,11 @@ def check_turns(report, **truth):
         "anon list old run 900 truncate list new run 300",
         "anon list old pad 40000 run 900 list new run 300",
         needing("FEATURE_JITDUMP", "anon dump list old run 900 list new run 300"),
-        needing("FEATURE_JITDUMP", "anon buffer dump list old run 900 list new run 300 run 1"),
+        # Its doubt is a share of the elapsed time, which other work would stretch.
+        pytest.param(
+            "anon buffer dump list old run 900 list new run 300 run 1",
+            marks=[pytest.mark.needs("FEATURE_JITDUMP"), pytest.mark.alone],
+        ),
     ],
 )
 def test_each_function_at_one_address_keeps_its_own_samples(opbox, steps):
