@@ -71,6 +71,7 @@ def check_profile(box, used):
     return report
 
 
+@pytest.mark.alone
 def test_setup_start_status_dump_report_stop(box):
     servers = [Server(box, job) for job in JOBS]
     pids = ",".join(str(server.child.pid) for server in servers)
