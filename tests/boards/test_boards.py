@@ -46,7 +46,7 @@ profile plain $rate -- $pin split 1.5
 step strict opbox record --strict -o /tmp/strict -- true
 step misses opbox record -e cache-misses -o /tmp/misses -- true
 step count $pin opbox count -e cycles --format json -o /out/count.json -- split 0.1
-profile system -a -F 1000 -- $pin dd if=/proc/kallsyms of=/dev/null bs=4k count=500
+profile system -a {KEEP_RATE} -- $pin dd if=/proc/kallsyms of=/dev/null bs=4k count=500
 """
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from support import lab
 from support.builds import build_opbox, build_workload
-from support.health import NEVER_THROTTLE, PROFILE, check_split
+from support.health import KEEP_RATE, NEVER_THROTTLE, PROFILE, check_split
 from support.lockstep import PERIODS_US
 
 TICK_US = 4000
@@ -72,7 +72,7 @@ def test_real_time_priority_is_the_collectors_and_not_the_commands():
     taskset -p -c 0 $$
     taskset -c 1 realtime split 5 >/out/truth.json &
     sleep 0.1
-    profile taken -r 2 -F 1000 -p $! --duration 2
+    profile taken -r 2 {KEEP_RATE} -p $! --duration 2
     wait
     step policies opbox record -r 2 -- sh -c 'cut -d " " -f 40,41 /proc/$PPID/stat /proc/$$/stat'
     step user as-user opbox record -r 2 -o /tmp/refused -- true
