@@ -258,4 +258,9 @@ def test_real_programs_have_whole_stacks_where_the_copy_holds_them(opbox, name):
     stacks = folded(record(opbox, *options, "--", *command_for(opbox, name)))
     assert share(stacks, "libc_start_main") > 0.95
     if any(frames[0] == CUT for frames in stacks):
-        assert re.search(r"cut: \d+ to keep up\.$", cut_finding(opbox)["message"]), stacks
+        counts = re.findall(r"[:,] (\d+) ([a-z ]+)", cut_finding(opbox)["message"])
+        causes = {cause: int(count) for count, cause in counts}
+        # Their last three instructions "return" to a landing pad, which follows no call.
+        landing = stacks[CUT, "_Unwind_RaiseException"] + stacks[CUT, "_Unwind_Resume"]
+        assert causes and set(causes) <= {"to keep up", "at false callers"}, stacks
+        assert causes.get("at false callers", 0) <= landing, stacks
