@@ -13,6 +13,7 @@ import pytest
 from support.configs import holds
 from support.machine import PARANOID
 from support.opbox import finding_codes, shares, wait_until
+from support.stalls import Stalls
 
 PARTS = "large", "medium", "small"
 
@@ -204,10 +205,11 @@ def test_at_its_memory_cap_it_loses_nothing(opbox):
     job = "import json, re, time\nend = time.process_time() + 2\nwhile time.process_time() < end:"
     job += " re.purge(); re.compile('(a|b)*c{3,9}'); json.dumps(sorted(map(str, range(300))))"
     options = "-e", "cpu-clock", "-F", 4000, "-g", "--max-memory", "256K"
+    stalls = Stalls(opbox, 4000)
     opbox.run("record", *options, "--", "python3", "-c", job)
     report = opbox.report()
     assert "memory-limit" in finding_codes(report)
-    assert report["samples"] + report["lost"] > 7000
+    assert report["samples"] + report["lost"] > 3500 * (2 - stalls.seconds())
 
 
 def test_at_its_largest_size_it_ends_and_says_so(opbox):

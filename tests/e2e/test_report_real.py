@@ -8,6 +8,7 @@ import pytest
 from support.builds import ROOT
 from support.configs import formats
 from support.opbox import finding_codes, shares
+from support.stalls import Stalls
 
 PYTHON_WORK = "d = {}\nfor i in range(4000000): d[i % 5000] = str(i * i).count('1')"
 PROGRAMS = {
@@ -91,12 +92,14 @@ def test_odd_thread_names_stay_one_field(opbox):
 
 @pytest.mark.parametrize("runs", [1, pytest.param(40, marks=pytest.mark.long)])
 def test_cpu_use_is_what_the_program_measured(opbox, runs):
-    program, held = opbox.workload("split"), 0
+    program, held, stalls = opbox.workload("split"), 0, Stalls(opbox)
     for _ in range(runs):
+        before = stalls.seconds()
         used = json.loads(opbox.run("record", "--", program, 0.5).stdout)["seconds"]
+        sampleable = 1 - (stalls.seconds() - before) / used
         report = opbox.report("--by", "thread")
         row, truth = report["rows"][0], 100 * used / report["seconds"]
-        assert row["cpu_percent"] == pytest.approx(truth, rel=0.08)
+        assert 0.92 * sampleable <= row["cpu_percent"] / truth <= 1.08
         held += abs(row["cpu_percent"] - truth) <= row["cpu_margin"]
     print(f"the margin held in {held} of {runs} runs")
     assert runs == 1 or held >= 0.9 * runs

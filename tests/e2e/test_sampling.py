@@ -7,6 +7,7 @@ import statistics
 import pytest
 from support.lockstep import PERIODS_US, burst_error
 from support.opbox import finding_codes
+from support.stalls import Stalls
 
 
 def recorded(opbox, seconds, *options):
@@ -66,8 +67,9 @@ def test_stated_intervals_hold_the_truth(opbox, runs, seconds, least):
     ],
 )
 def test_samples_are_the_rate_times_the_cpu_time(opbox, options, rate):
+    stalls = Stalls(opbox, rate)
     report, seconds = recorded(opbox, 4, *options)
-    assert report["samples"] == pytest.approx(rate * seconds, rel=0.05)
+    assert 0.95 * (seconds - stalls.seconds()) <= report["samples"] / rate <= 1.05 * seconds
     assert ("fixed-period" in finding_codes(report)) == ("--fixed-period" in options)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.opbox import wait_until
+from support.stalls import Stalls
 
 pytestmark = pytest.mark.needs("APPLET_TOP")
 
@@ -30,8 +31,10 @@ def spinner(opbox):
 @pytest.mark.parametrize("source", ["perf", "poll"])
 def test_frames_add_up_to_the_time_that_the_command_used(any_opbox, source):
     command = ("--", any_opbox.workload("family"), "threads", 600)
+    stalls = Stalls(any_opbox) if source == "perf" else None
     done = any_opbox.run("top", "--source", source, "--format", "json", "-d", 0.3, *command)
     frames = frames_of(done.stdout)
+    stalled = stalls.seconds() if stalls else 0
     assert len(frames) >= 3
 
     def seconds(table, name=None):
@@ -39,8 +42,8 @@ def test_frames_add_up_to_the_time_that_the_command_used(any_opbox, source):
         chosen = [(frame, row) for frame, row in rows if name in (None, row.get("thread"))]
         return sum(row["cpu_percent"] / 100 * frame["seconds"] for frame, row in chosen)
 
-    assert seconds("threads", "one") == pytest.approx(0.6, abs=0.08)
-    assert seconds("processes") == pytest.approx(1.2, abs=0.12)
+    assert -0.08 - stalled <= seconds("threads", "one") - 0.6 <= 0.08
+    assert -0.12 - stalled <= seconds("processes") - 1.2 <= 0.12
     assert seconds("cpus") == pytest.approx(seconds("processes"), abs=0.01)
     assert frames[2]["functions"][0]["symbol"] in ("first", "second")
 
