@@ -185,13 +185,13 @@ static enum fault inspect_silence(const struct planned_event *planned,
 	u64 samples = now->weight / MAX(now->period, 1);
 	u64 sampled_ns = now->busy_ns - MIN(now->quiet_ns, now->busy_ns);
 
+	if (now->quiet_ns < SUSPECT_QUIET)
+		return FAULT_NONE;
 	/* A CPU that the target has only just come to has no mean rate of its own. */
 	if (samples < SUSPECT_PERIODS && planned->rate_hz) {
 		samples = planned->rate_hz;
 		sampled_ns = SECOND;
 	}
-	if (now->quiet_ns < SUSPECT_QUIET)
-		return FAULT_NONE;
 	/* Cycles keep to about their mean rate. If they counted on, judge_rates tells of it. */
 	if (planned->event.is_cycles && samples_all_modes(planned) &&
 	    now->weight + SUSPECT_PERIODS * now->period > now->counter)
