@@ -290,6 +290,13 @@ static void recover_r7(struct walk *walk)
 	walk->known |= 1U << SLOT_AUX;
 }
 
+/* A C++ runtime ends a throw by a jump to a landing pad, which its table names as the caller. */
+static bool jumps_to_landing_pad(struct walk *walk, const struct site *site)
+{
+	return isa_scratch_count(walk->isa) && value_is(site->rule.caller[SLOT_PC], BASE_SCRATCH) &&
+	       !walk_is_return_address(walk, walk->registers[SLOT_PC]);
+}
+
 static u32 follow_rules(struct walk *walk, const struct site *site)
 {
 	bool is_caller = false, sp_is_rough = false;
@@ -297,6 +304,7 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 
 	for (u32 depth = 0; site->kind != RULE_OUTERMOST; depth++) {
 		u32 kind, flags;
+		bool returns;
 		isa_word pc;
 
 		if (ENABLED(FAST_SAMPLE_PATH) && site->rule.is_plain) {
@@ -333,10 +341,11 @@ static u32 follow_rules(struct walk *walk, const struct site *site)
 		if (!pc && (kind == RULE_STATED ? is_caller || !ENABLED(UNWIND_FIBRES)
 						: !walk->registers[SLOT_FP]))
 			break;
-		site = walk_add_frame(walk, pc, kind != RULE_SIGNAL);
+		returns = kind != RULE_SIGNAL && !jumps_to_landing_pad(walk, site);
+		site = walk_add_frame(walk, pc, returns);
 		if (!site)
 			return end_at_false_caller(walk, kind, flags, is_caller);
-		is_caller = kind != RULE_SIGNAL;
+		is_caller = returns;
 		sp_is_rough = flags & SITE_GUESSED;
 	}
 	return STACK_IS_WHOLE;

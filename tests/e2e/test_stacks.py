@@ -229,6 +229,13 @@ def perf_stacks(data):
     return ["libc_start_main" in stack for stack in script.strip().split("\n\n")]
 
 
+@pytest.mark.needs("UNWIND_TABLE")
+@pytest.mark.skipif(HOST != "x86_64", reason="the workload is x86_64 assembly")
+def test_a_jump_to_a_landing_pad_has_its_callers(opbox):
+    stacks = folded(record(opbox, *USER_ONLY, "--", opbox.workload("landing", cc="gcc")))
+    assert share(stacks, "^_start;.*;main;catcher;hand_over$") > 0.95
+
+
 PROGRAMS = pytest.mark.parametrize("name", ["python3", "xz", "c++"])
 
 
@@ -260,7 +267,7 @@ def test_real_programs_have_whole_stacks_where_the_copy_holds_them(opbox, name):
     if any(frames[0] == CUT for frames in stacks):
         counts = re.findall(r"[:,] (\d+) ([a-z ]+)", cut_finding(opbox)["message"])
         causes = {cause: int(count) for count, cause in counts}
-        # Their last three instructions "return" to a landing pad, which follows no call.
+        # Just before their last jump, the word that they "return" by is a landing pad's address.
         landing = stacks[CUT, "_Unwind_RaiseException"] + stacks[CUT, "_Unwind_Resume"]
         assert causes and set(causes) <= {"to keep up", "at false callers"}, stacks
         assert causes.get("at false callers", 0) <= landing, stacks
