@@ -30,7 +30,8 @@ def spinner(opbox):
 
 @pytest.mark.parametrize("source", ["perf", "poll"])
 def test_frames_add_up_to_the_time_that_the_command_used(any_opbox, source):
-    command = ("--", any_opbox.workload("family"), "threads", 600)
+    # It ends idle, since less than 0.1 s after the last frame gets no frame.
+    command = ("--", "sh", "-c", '"$0" threads 600; sleep 0.1', any_opbox.workload("family"))
     stalls = Stalls(any_opbox) if source == "perf" else None
     done = any_opbox.run("top", "--source", source, "--format", "json", "-d", 0.3, *command)
     frames = frames_of(done.stdout)
