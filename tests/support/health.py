@@ -44,7 +44,8 @@ def check_split(report, truth, among_others=False):
     """Holds a report within 5 points of what tests/workloads/split.c measured of itself."""
     percent = {name: shares(report).get(name, 0) for name in ("large", "medium", "small")}
     whole = sum(percent.values()) if among_others else 100
-    assert whole > 60, report
+    # Under -icount, a call to another CPU spins until that one has its turn.
+    assert whole > 0.6 * (100 - shares(report).get("smp_call_function_single", 0)), report
     for name, share in percent.items():
         assert abs(100 * share / whole - truth[name]) <= 5, (name, truth, report)
 
