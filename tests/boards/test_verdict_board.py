@@ -20,7 +20,7 @@ def board():
     $unmask
     profile strict --strict -- sh -c "split 0.55; $mask; split 0.05"
     $unmask
-    step brief opbox record -o /out/brief.opbox -- brief thread 400 3000 100
+    step brief opbox record -o /out/brief.opbox -- brief thread 1000 3000 100
     step brief.report opbox report -i /out/brief.opbox --by thread --format json
     """
     files = lab.programs("armv7", "split", "brief", config="tiny")

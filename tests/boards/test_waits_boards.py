@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 LEVELS = {
     "kernel": ("", "", 3, 3),
     "user": ("as-user", "", 6, 14),
-    "poll": ("", "--source poll", 6, 24),
+    "poll": ("", "--source poll", 6, 54),
 }
 REPORT = "opbox report --format json"
 TOTALS = f"{REPORT} --children"
@@ -53,9 +53,9 @@ def test_functions_have_their_wall_time(board, level):
 
 
 def test_the_margins_of_polled_waits_are_those_of_their_few_looks(board):
-    """At a look every millisecond they would be 0.7 points."""
+    """At a look every millisecond they would be 0.5 points."""
     rows = {row["symbol"]: row for row in board["poll-rows"].json()["rows"]}
-    assert 2 < rows["nap"]["total_margin"] < 6
+    assert 2 < rows["nap"]["total_margin"] < 4
 
 
 def test_a_timer_is_named_as_the_waker_of_a_sleep(board):

@@ -27,17 +27,17 @@ def old(seam_opbox):
     return seam_opbox("old_kernel")
 
 
-def check_split(opbox, *options, **how):
+def check_split(opbox, *options, seconds=5, **how):
     """For tests that run alone: on a crowded CPU, polling favours system calls."""
-    done = opbox.run("record", *options, "--", opbox.workload("split"), 5, **how)
+    done = opbox.run("record", *options, "--", opbox.workload("split"), seconds, **how)
     truth, report = json.loads(done.stdout), opbox.report()
     assert "polled" in finding_codes(report)
     assert (report["event"], report["verdict"]) == ("cpu-clock", "degraded")
     for name in ("large", "medium", "small"):
         assert shares(report)[name] == pytest.approx(truth[name], abs=5)
     threads = opbox.report("--by", "thread")
-    seconds = threads["rows"][0]["cpu_percent"] / 100 * threads["seconds"]
-    assert seconds == pytest.approx(truth["seconds"], rel=0.1)
+    seen = threads["rows"][0]["cpu_percent"] / 100 * threads["seconds"]
+    assert seen == pytest.approx(truth["seconds"], rel=0.1)
     return report
 
 
@@ -65,7 +65,7 @@ def test_finds_the_split(any_opbox):
 @pytest.mark.parametrize("kernel", ["no-seize jiffies", "pc-in-stat no-ptrace jiffies"])
 @pytest.mark.alone
 def test_auto_falls_back_on_an_old_kernel(old, kernel):
-    report = check_split(old, env={"KERNEL": kernel})
+    report = check_split(old, seconds=15, env={"KERNEL": kernel})
     assert not any("refused" in each["message"] for each in report["findings"])
 
 

@@ -36,12 +36,12 @@ def waiter(opbox):
 
 @pytest.mark.alone
 def test_each_function_has_its_wall_time_and_states_add_up_to_the_life(level):
-    account = own_account(level.watch("mix", 3))
+    account = own_account(level.watch("mix", 6))
     report = level.report("--children", "-t", "waiter")
     check_functions(report, account, level.points)
     assert report["event"] == "wall-time"
     assert sum(states(level.report("-t", "waiter", "--by", "state")).values()) == pytest.approx(
-        3.015, rel=0.02
+        6.015, rel=0.02
     )
     assert "waits-partial" in finding_codes(report)
     waiting = totals(level.report("--children", "-t", "waiter", "-e", "off-cpu"))
